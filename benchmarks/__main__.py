@@ -1,0 +1,20 @@
+"""Run the named comparisons, or all of them: `python -m benchmarks [NAME ...]`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.timing import DATA
+
+NOT_COMPARISONS = {"__init__", "__main__", "timing"}
+available = sorted({file.stem for file in Path(__file__).parent.glob("*.py")} - NOT_COMPARISONS)
+names = sys.argv[1:] or available
+if not set(names) <= set(available):
+    sys.exit(f"Choose from: {', '.join(available)}")
+for name in names:
+    comparison = import_module(f"benchmarks.{name}")
+    print(f"\n## {name}\n\n{comparison.__doc__}", flush=True)
+    if hasattr(comparison, "DATA") and not DATA.is_dir():
+        print(f"Skipped: it needs the public tables in {DATA}.")
+    else:
+        comparison.main()

@@ -1,0 +1,29 @@
+"""The error that a user can mend, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 12
+
+
+class InputError(ValueError):
+    """A mistake in a file, column or option. The message names it and the way out."""
+
+
+def listing(names: Iterable[object]) -> str:
+    """Quoted names for a message, cut short when there are many."""
+    quoted = [repr(str(name)) for name in names]
+    hidden = len(quoted) - _MOST_LISTED
+    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {hidden} more" if hidden > 0 else "")
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest suggested."""
+    by_lower_case = {str(choice).casefold(): str(choice) for choice in known}
+    nearest = get_close_matches(str(name).casefold(), by_lower_case, n=1)
+    hint = (
+        f"Did you mean {by_lower_case[nearest[0]]!r}?"
+        if nearest
+        else f"Choose from {listing(by_lower_case.values())}."
+    )
+    return InputError(f"There is no {what} {str(name)!r}. {hint}")
