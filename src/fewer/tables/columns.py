@@ -1,0 +1,191 @@
+"""What a model remembers of a column, and how that is learned from a frame."""
+
+import datetime
+import math
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.errors import InputError, listing
+from fewer.tables.dates import days_since_1970
+
+Kind = Literal["number", "category", "date"]
+
+_KIND_OF_DTYPE: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "m": "number"}
+_KIND_OF_DTYPE |= {"M": "date", "b": "category"}
+_KIND_OF_OBJECTS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "number"),
+    **dict.fromkeys(("date", "datetime", "datetime64"), "date"),
+}
+# Below this many cells, plain Python is quicker than a call into pandas.
+FEW_CELLS = 64
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's type and what was seen in it.
+
+    The last three fields say how the training file was written: its decimal mark, its order of
+    day and month, and the codes that stood for an empty cell. They settle doubt in new rows.
+    """
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    label: str = ""
+    unit: str = ""
+    decimal: str = "."
+    day_first: bool | None = None
+    missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # JSON gives lists back.
+        if type(self.levels) is not tuple or type(self.missing) is not tuple:
+            object.__setattr__(self, "levels", tuple(self.levels))
+            object.__setattr__(self, "missing", tuple(self.missing))
+
+
+def level_name(value: object) -> str:
+    """A cell as the text of a level: 1, 1.0 and "1" are all "1". An empty cell is ""."""
+    if isinstance(value, str):
+        return str(value).strip()
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value))
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if value is None or pd.isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating | Decimal):
+        number = float(value)
+        return str(int(value)) if number.is_integer() and abs(number) < 1e18 else str(value)
+    if isinstance(value, datetime.datetime | np.datetime64):
+        return pd.Timestamp(value).isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """An estimator's input as a DataFrame with text for names, sharing its cells."""
+    if type(X).__module__.startswith("polars"):
+        return X.to_pandas()
+    if isinstance(X, pd.DataFrame):
+        if isinstance(X.columns.dtype, pd.StringDtype):
+            return X
+        return X.set_axis([str(name) for name in X.columns], axis=1)
+    if hasattr(X, "toarray"):
+        raise InputError("Sparse input is not supported. Pass X.toarray().")
+    cells = np.asarray(X)
+    if cells.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        cells = np.asarray(X, dtype=object)  # or a list's numbers would turn into text
+    if cells.ndim != 2:
+        raise InputError(
+            f"Expected a 2D table of rows and columns, got {cells.ndim}D. Reshape your data with "
+            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    names = [f"x{at}" for at in range(cells.shape[1])]
+    return pd.DataFrame(
+        cells, columns=names, dtype=object if cells.dtype == object else None, copy=False
+    )
+
+
+def describe_columns(frame: pd.DataFrame) -> list[Column]:
+    """Each column's kind, by its dtype, with its levels or range."""
+    names = frame.columns.tolist()
+    if len(set(names)) < len(names):
+        twice = listing(frame.columns[frame.columns.duplicated()].unique())
+        raise InputError(f"More than one column is named {twice}. Give each its own name.")
+    codes = [dtype.kind for dtype in frame.dtypes.tolist()]
+    if "c" in codes:
+        raise InputError(f"Complex data not supported, as in column {names[codes.index('c')]!r}.")
+    numeric = [at for at, code in enumerate(codes) if code in "iuf"]
+    ranges = dict(zip(numeric, _ranges(number_block(frame, numeric)), strict=True))
+    attrs, bare = frame.attrs, without_attrs(frame)
+    labels, units, orders, strays = (
+        attrs.get(key, {}) for key in ("labels", "units", "day_first", "strays")
+    )
+    decimal, missing = attrs.get("decimal", "."), tuple(attrs.get("missing", ()))
+    columns = []
+    for at, name in enumerate(names):
+        kind: Kind = "number"
+        levels: tuple[str, ...] = ()
+        if at not in ranges:
+            cells = bare[name]
+            kind = kind_of(cells)
+            if kind == "category":
+                levels, ranges[at] = _sorted_levels(distinct_cells(cells)[1]), (None, None)
+            else:
+                (ranges[at],) = _ranges(as_floats(cells, kind)[None])
+        label, unit = labels.get(name, ""), units.get(name, "")
+        (low, high), order, blanks = ranges[at], orders.get(name), (*missing, *strays.get(name, ()))
+        columns.append(Column(name, kind, levels, low, high, label, unit, decimal, order, blanks))
+    return columns
+
+
+def kind_of(cells: pd.Series) -> Kind:
+    if cells.dtype == object:
+        return _KIND_OF_OBJECTS.get(infer_dtype(cells.dropna()), "category")
+    return _KIND_OF_DTYPE.get(cells.dtype.kind, "category")
+
+
+def as_floats(cells: pd.Series, kind: Kind) -> Floats:
+    """A column that is of this kind already, as numbers. Dates and durations are in days."""
+    if kind == "date":
+        return days_since_1970(pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy())
+    if cells.dtype.kind == "m":
+        cells = cells / pd.Timedelta(days=1)
+    return cells.to_numpy(np.float64, na_value=np.nan)
+
+
+def distinct_cells(cells: pd.Series | Array) -> tuple[Ints, list[str]]:
+    """Each cell's index into the distinct texts of the column, and those. Empty cells are ""."""
+    if len(cells) > FEW_CELLS:
+        try:
+            codes, values = pd.factorize(cells, use_na_sentinel=False)
+            return codes, [level_name(value) for value in values.tolist()]
+        except TypeError:  # a cell such as a list cannot be hashed, but its text can
+            pass
+    index: dict[str, int] = {}
+    places = [index.setdefault(level_name(cell), len(index)) for cell in cells.tolist()]
+    return np.array(places, dtype=np.intp), list(index)
+
+
+def number_block(frame: pd.DataFrame, positions: list[int]) -> Floats:
+    """Numeric columns as [columns, rows]. It may be a view of the frame."""
+    if not positions:
+        return np.empty((0, len(frame)))
+    if positions != list(range(frame.shape[1])):
+        frame = without_attrs(frame).take(positions, axis=1)
+    return frame.to_numpy(np.float64).T
+
+
+def without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
+    """The same cells. pandas copies `attrs` in every step, which a loop over columns feels."""
+    return pd.DataFrame(frame) if frame.attrs else frame
+
+
+def _ranges(block: Floats) -> list[tuple[float | None, float | None]]:
+    lows = np.fmin.reduce(block, axis=1, initial=np.inf)
+    highs = np.fmax.reduce(block, axis=1, initial=-np.inf)
+    ranges = list(zip(lows.tolist(), highs.tolist(), strict=True))
+    for at in np.flatnonzero(np.isinf(lows) | np.isinf(highs)):
+        finite = block[at][np.isfinite(block[at])].tolist()
+        ranges[at] = min(finite, default=None), max(finite, default=None)
+    return ranges
+
+
+def _sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:
+    def order(level: str) -> tuple[float, str]:
+        try:
+            return (math.inf if math.isnan(number := float(level)) else number), level
+        except ValueError:
+            return math.inf, level
+
+    return tuple(sorted(set(texts) - {""}, key=order))

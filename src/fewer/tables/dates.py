@@ -1,0 +1,77 @@
+"""Dates as people write them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Array
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_CLOCK = (
+    r"(?:(?:T|,? |:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+    r"(?: ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
+)
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d)({_CLOCK})", re.IGNORECASE)
+_OTHER = re.compile(
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0\d|1[012])"
+    rf"|(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[- /,]*(?:\d{{4}}|\d\d)"
+    rf"|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})){_CLOCK}",
+    re.IGNORECASE,
+)
+_SHORT_YEAR = re.compile(rf"(\d\d?[- /]?{_MONTH}[- /]?)(\d\d)(?![\d:])", re.IGNORECASE)
+_FIRST_SHORT_YEAR_OF_1900S = 50
+
+
+def looks_like_date(text: str) -> bool:
+    if parts := _YEAR_LAST.fullmatch(text):
+        # 1.2.10 is a version or a section; a date with dots and a short year is 01.02.10.
+        return parts[2] != "." or len(parts[4]) == 4 or len(parts[1] + parts[3]) == 4
+    return bool(_OTHER.fullmatch(text))
+
+
+def day_comes_first(texts: Sequence[str]) -> bool | None:
+    """The order of day and month that the dates prove, or None if they prove none."""
+    found = [parts for text in texts if (parts := _YEAR_LAST.fullmatch(text))]
+    lead = sum((int(parts[1]) > 12) - (int(parts[3]) > 12) for parts in found)
+    if lead == 0:
+        return True if any(parts[2] == "." for parts in found) else None
+    return lead > 0
+
+
+def order_matters(texts: Sequence[str]) -> bool:
+    found = (_YEAR_LAST.fullmatch(text) for text in texts)
+    return any(parts and int(parts[1]) != int(parts[3]) for parts in found)
+
+
+def read_dates(texts: Sequence[str], day_first: bool) -> Array:
+    """The moments, in UTC where a zone is given; NaT for what is no date."""
+    spelt = pd.Series([_year_first(text, day_first) for text in texts], dtype=object)
+    moments = pd.to_datetime(spelt, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
+    # A year-first text that is no ISO date must not be rescued by swapping day and month.
+    swappable = spelt.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)", na=True).astype(bool)
+    if (rest := moments.isna() & ~swappable).any():
+        moments[rest] = pd.to_datetime(spelt[rest], format="mixed", utc=True, errors="coerce")
+    return moments.dt.tz_localize(None).to_numpy()
+
+
+def days_since_1970(moments: Array) -> Array:
+    return (moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def _year_first(text: str, day_first: bool) -> str | None:
+    if not looks_like_date(text):
+        return None
+    if parts := _YEAR_LAST.fullmatch(text):
+        day, month = parts.group(1, 3) if day_first else parts.group(3, 1)
+        return f"{_full_year(parts[4])}-{month:0>2}-{day:0>2}{parts[5].lstrip(',')}"
+    if parts := _SHORT_YEAR.match(text):
+        return parts[1] + _full_year(parts[2]) + text[parts.end() :]
+    return text
+
+
+def _full_year(year: str) -> str:
+    if len(year) == 4:
+        return year
+    return ("19" if int(year) >= _FIRST_SHORT_YEAR_OF_1900S else "20") + year

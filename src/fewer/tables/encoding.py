@@ -1,0 +1,123 @@
+"""A frame as one array of numbers, by the columns of training."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.errors import InputError, listing
+from fewer.tables.columns import (
+    FEW_CELLS,
+    Column,
+    as_floats,
+    distinct_cells,
+    kind_of,
+    number_block,
+    without_attrs,
+)
+from fewer.tables.dates import days_since_1970
+from fewer.tables.known import known_dates, known_levels, known_numbers, label_key
+from fewer.tables.names import locate
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """`values` is [columns, rows]: a number, a level's index, or days since 1970; else NaN.
+
+    The counts are by column, and leave out zeros.
+    """
+
+    values: Floats
+    empty: dict[str, int]
+    unseen: dict[str, int]
+    outside: dict[str, int]
+
+
+def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
+    """Take the columns from the frame by name, and read each by its type in training."""
+    names = [column.name for column in columns]
+    positions = _positions(names, frame)
+    is_numeric = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
+    ready = [is_numeric[p] and c.kind == "number" for p, c in zip(positions, columns, strict=True)]
+    unseen = np.zeros(len(columns), dtype=np.intp)
+    if all(ready):
+        values = np.array(number_block(frame, positions), order="C")
+    else:
+        values = np.empty((len(columns), len(frame)))
+        block = np.array(positions)[ready].tolist()
+        values[ready] = number_block(frame, block)
+        few = len(frame) <= FEW_CELLS and frame.size <= FEW_CELLS * (len(columns) - len(block))
+        bare = without_attrs(frame)
+        objects = bare.to_numpy(object) if few else None
+        for at in np.flatnonzero(np.logical_not(ready)).tolist():
+            column, position = columns[at], positions[at]
+            if column.kind == "category":
+                cells = bare.iloc[:, position] if objects is None else objects[:, position]
+                values[at], unseen[at] = _level_indices(cells, column)
+            else:
+                values[at] = _measurements(bare.iloc[:, position], column)
+
+    for at, column in enumerate(columns):
+        if column.missing and column.kind == "number":
+            for code in map(label_key, column.missing):
+                if isinstance(code, float):
+                    values[at, values[at] == code] = np.nan
+    is_void = ~np.isfinite(values)
+    empty = _count(is_void)
+    if empty.any():
+        values[is_void] = np.nan
+    lows = np.array([-math.inf if column.low is None else column.low for column in columns])
+    highs = np.array([math.inf if column.high is None else column.high for column in columns])
+    outside = _count((values < lows[:, None]) | (values > highs[:, None]))
+
+    def by_name(counts: Ints) -> dict[str, int]:
+        return {names[at]: int(counts[at]) for at in counts.nonzero()[0].tolist()}
+
+    return Encoded(values, by_name(empty - unseen), by_name(unseen), by_name(outside))
+
+
+def _count(marks: Bools) -> Ints:
+    return marks.sum(axis=1) if marks.any() else np.zeros(len(marks), dtype=np.intp)
+
+
+def _positions(names: list[str], frame: pd.DataFrame) -> list[int]:
+    present = frame.columns.tolist()
+    if present == names:
+        return list(range(len(names)))
+    found = locate(names, [str(name) for name in present])
+    if absent := [name for name, at in zip(names, found, strict=True) if at is None]:
+        raise InputError(
+            f"The table lacks the column{'s' * (len(absent) > 1)} "
+            f"{', '.join(map(repr, absent[:100]))}{' and more' * (len(absent) > 100)}. "
+            f"It has {listing(present)}."
+        )
+    if len(set(present)) < len(present):
+        for name in set(frame.columns[frame.columns.duplicated()]).intersection(names):
+            raise InputError(f"More than one column is named {name!r}. Give each its own name.")
+    return [at for at in found if at is not None]
+
+
+def _level_indices(cells: pd.Series | Array, column: Column) -> tuple[Floats, int]:
+    """Each cell's index among the levels, and how many cells hold a new level."""
+    codes, texts = distinct_cells(cells)
+    index = {"": math.nan, **{level: float(at) for at, level in enumerate(column.levels)}}
+    indices = np.array([index.get(level, math.inf) for level in known_levels(texts, column)])[codes]
+    return indices, int(np.count_nonzero(indices == math.inf))
+
+
+def _measurements(cells: pd.Series, column: Column) -> Floats:
+    if kind_of(cells) == column.kind:
+        with suppress(ValueError):  # odd objects are named below
+            return as_floats(cells, column.kind)
+    codes, texts = distinct_cells(cells)
+    if column.kind == "date":
+        return days_since_1970(known_dates(texts, column))[codes]
+    # A number that arrives as a number has a decimal point, whatever training's file had.
+    has_floats = cells.dtype != "str" and any(
+        isinstance(cell, float) and cell % 1 > 0 for cell in cells
+    )
+    return known_numbers(texts, column, "." if has_floats else "")[codes]

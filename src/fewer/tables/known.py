@@ -1,0 +1,109 @@
+"""Reading cells by the type that a column had in training."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError
+from fewer.tables.columns import Column
+from fewer.tables.dates import day_comes_first, read_dates
+from fewer.tables.names import fold, tidy
+from fewer.tables.numbers import EMPTY, UNIT, Number, decimal_mark, is_empty, read_number
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def label_key(text: str) -> str | float:
+    """What is the same in `Yes` and `yes `, or in `1`, `1.0` and `01`."""
+    folded = fold(text)
+    number = read_number(folded)
+    if number and not number.is_bound and not number.unit and len(folded) < 16:
+        return number.value(".")
+    return _TRUTH.get(folded, folded)
+
+
+def declared_empty(texts: Sequence[str], codes: Iterable[str]) -> list[str]:
+    """The texts, with "" in place of those that the user declared missing."""
+    keys = {label_key(code) for code in codes}
+    return ["" if label_key(text) in keys else text for text in texts] if keys else list(texts)
+
+
+def known_levels(texts: Sequence[str], column: Column) -> list[str]:
+    """Each text as the level that it spells, "" if it is empty, and as it is if it is new."""
+    levels = {"", *column.levels}
+    if levels.issuperset(texts):
+        return list(texts)
+    by_key: dict[str | float, str | None] = {}
+    for level in column.levels:
+        key = label_key(level)
+        by_key[key] = None if key in by_key else level
+
+    def spelt(text: str, declared: str) -> str:
+        if text in levels:
+            return text
+        is_blank = fold(declared) in EMPTY or declared == "NA"
+        return by_key.get(label_key(text)) or ("" if is_blank else text)
+
+    return list(map(spelt, texts, declared_empty(texts, column.missing)))
+
+
+def known_numbers(texts: Sequence[str], column: Column, decimal: str = "") -> Floats:
+    """The texts as numbers. `decimal` is the mark that the rest of their file proves."""
+    texts = declared_empty(texts, column.missing)
+    numbers = [read_number(text) for text in texts]
+    decimal = decimal_mark(numbers) or decimal or _likelier_mark(numbers, column)
+    values = np.full(len(texts), math.nan)
+    for at, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        if number:
+            values[at] = number.value(decimal) / _unit_divisor(text, number.unit, column)
+        elif fold(text) in _TRUTH:
+            values[at] = _TRUTH[fold(text)]
+        elif not is_empty(text):
+            raise _misfit(column, text)
+    return values
+
+
+def known_dates(texts: Sequence[str], column: Column, day_first: bool | None = None) -> Array:
+    """The texts as moments. `day_first` is the order that the rest of their file proves."""
+    texts = [tidy(text) for text in declared_empty(texts, column.missing)]
+    orders = day_comes_first(texts), day_first, column.day_first
+    order = next((order for order in orders if order is not None), None)
+    moments = read_dates(texts, order is not False)
+    for at in np.flatnonzero(np.isnat(moments)):
+        if not is_empty(texts[at]):
+            raise _misfit(column, texts[at])
+    if order is None:
+        for at in np.flatnonzero(~np.isnat(moments) & (moments != read_dates(texts, False))):
+            raise InputError(
+                f"In column {column.name!r}, {texts[at]!r} could have the day or the month first. "
+                "Write dates as 2024-12-31."
+            )
+    return moments
+
+
+def _likelier_mark(numbers: list[Number | None], column: Column) -> str:
+    """Training's decimal mark, unless the other one puts more values in training's range."""
+    low, high = column.low or 0, column.high or 0
+    doubtful = [number for number in numbers if number and number.is_ambiguous]
+    marks = column.decimal, "." if column.decimal == "," else ","
+    return max(marks, key=lambda mark: sum(low <= n.value(mark) <= high for n in doubtful))
+
+
+def _unit_divisor(text: str, unit: str, column: Column) -> int:
+    if unit and UNIT.fullmatch(column.unit) and unit.rstrip("s") != column.unit.rstrip("s"):
+        raise InputError(
+            f"Column {column.name!r} was in {column.unit} in training, but holds {text!r}. "
+            "Convert it."
+        )
+    # A workbook stores 12% as 0.12, and saves it to CSV as 12%.
+    was_fraction = column.unit != "%" and max(abs(column.low or 0), abs(column.high or 0)) <= 1
+    return 100 if unit == "%" and was_fraction else 1
+
+
+def _misfit(column: Column, text: str) -> InputError:
+    return InputError(
+        f"Column {column.name!r} holds {text[:80]!r}, which is not a {column.kind}. "
+        "Correct it, or name it with --missing if it means an empty cell."
+    )

@@ -1,0 +1,39 @@
+"""The largest input that is read. docs/tables.md states the same figures."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from fewer.errors import InputError
+
+MOST_ROWS = 10_000_000
+MOST_COLUMNS = 200_000
+MOST_CELLS = 200_000_000
+MOST_SHEET_CELLS = 20_000_000
+MOST_BYTES = 2_000_000_000
+MOST_LEVELS = 1_000
+
+
+def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+    for count, most, what in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, most_cells, "cells"),
+    ):
+        if count > most:
+            raise InputError(f"It is past the limit of {most:,} {what}. Use a part of it.")
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"It is past the limit of {MOST_BYTES / 1e9:g} GB, unpacked. Use a part of it."
+        )
+
+
+def pieces(stream: IO[bytes]) -> Iterator[bytes]:
+    """A stream in pieces, up to the limit. An archive's own word for its size is not trusted."""
+    size = 0
+    while piece := stream.read(1 << 22):
+        size += len(piece)
+        check_bytes(size)
+        yield piece

@@ -1,0 +1,113 @@
+"""Column names as people type them."""
+
+import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from fewer.errors import InputError, listing, unknown
+
+Names = str | Iterable[str]
+
+
+def tidy(text: str) -> str:
+    """Text without stray spaces or invisible marks, and with accents in one form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """What is the same in two spellings of one name or label."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+
+def name_key(name: str) -> str:
+    """What is the same in `body_mass` and `Body Mass`."""
+    return fold(name.replace("_", " "))
+
+
+def unique_names(raw: Iterable[object]) -> list[str]:
+    """Tidy names: a blank one is `column_<position>`, and a second `age` is `age_2`."""
+    names = [tidy(str(name)) or f"column_{at}" for at, name in enumerate(raw, 1)]
+    taken = set(names)
+    copies: dict[str, int] = {}
+    for at, name in enumerate(names):
+        if name in copies:
+            while names[at] in taken:
+                copies[name] += 1
+                names[at] = f"{name}_{copies[name]}"
+            taken.add(names[at])
+        else:
+            copies[name] = 1
+    return names
+
+
+def locate(wanted: Iterable[str], names: list[str]) -> list[int | None]:
+    """The position of each wanted name, spelt exactly or else loosely; None if it is absent."""
+    wanted = list(wanted)
+    exact = {name: at for at, name in enumerate(names)}
+    positions = [exact.get(name) for name in wanted]
+    if None in positions:
+        loose: dict[str, list[int]] = {}
+        for at, name in enumerate(names):
+            loose.setdefault(name_key(name), []).append(at)
+        claimed = set(positions)
+        for index, name in enumerate(wanted):
+            if positions[index] is None:
+                matches = [at for at in loose.get(name_key(name), ()) if at not in claimed]
+                if len(matches) > 1:
+                    spellings = listing(names[at] for at in matches)
+                    raise InputError(f"{name!r} could be any of {spellings}. Spell it exactly.")
+                positions[index] = matches[0] if matches else None
+    return positions
+
+
+def find_column(name: str, names: Iterable[str], what: str = "column") -> str:
+    """The one of `names` that the user means."""
+    names = list(names)
+    (position,) = locate([str(name)], names)
+    if position is None:
+        raise unknown(what, name, names)
+    return names[position]
+
+
+def match_columns(patterns: Names | None, names: Iterable[str], option: str) -> list[str]:
+    """The columns that a comma list or a sequence of names and patterns means, in its order."""
+    names = list(names)
+    exact = set(names)
+    keys: list[str] = []
+
+    def named(text: str) -> list[str]:
+        if text in exact:
+            return [text]
+        if not keys:
+            keys.extend(map(name_key, names))
+        wanted = name_key(text)
+        return [name for name, key in zip(names, keys, strict=True) if key == wanted]
+
+    def fitting(pattern: str) -> list[str]:
+        found = [name for name in names if fnmatchcase(fold(name), fold(pattern))]
+        if not found:
+            raise InputError(f"{option}: {unknown('column', pattern.strip(), names)}")
+        return found
+
+    most_parts = 1 + max((name.count(",") for name in names), default=0)
+    matched: list[str] = []
+    for item in as_list(patterns):
+        parts = item.split(",")
+        while parts:
+            # The longest run of parts that is a real name wins over its pieces.
+            runs = range(min(most_parts, len(parts)), 0, -1)
+            used = next((run for run in runs if named(",".join(parts[:run]))), 1)
+            text, parts = ",".join(parts[:used]), parts[used:]
+            if text.strip():
+                matched += named(text) or fitting(text)
+    return list(dict.fromkeys(matched))
+
+
+def as_list(items: object) -> list[str]:
+    """An option that takes one value or several, as a list of texts."""
+    if items is None:
+        return []
+    several = isinstance(items, Iterable) and not isinstance(items, str)
+    return [str(item) for item in items] if several else [str(items)]  # type: ignore[attr-defined]

@@ -1,0 +1,97 @@
+"""Numbers and empty cells as people write them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fewer.tables.names import fold
+
+# These mean "no value" in any column.
+EMPTY = frozenset(
+    {"", "?", "nan", "n/a", "null", "<na>", "nat", "\\n", "#n/a", "#na", "#value!", "#div/0!"}
+    | {"#ref!", "#name?", "#num!", "#null!"}
+)
+# These mean it among numbers and dates. Among labels they can be real: `None`, `-`, `unknown`.
+EMPTY_AMONG_VALUES = EMPTY | {
+    *("na", "n.a.", "n.a", "none", "nil", "missing", "unknown", "nd", "n.d.", "n/d"),
+    *("not available", "not applicable", "-", "--", "---", "\u2013", "\u2014"),
+    *(".", "..", "...", ":", "*", "??"),
+}
+
+_MONEY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|kr\.?|zł"
+UNIT = re.compile(
+    rf"{_MONEY}|[%‰]|°[CF]?|[kmμ]?g(?:/(?:[dm]?[lL]|m2|kg))?|[kcm]?m[23]?|m[lL]|lbs?|oz|ft|ha"
+    r"|[mμ]mol/[lL]|mmHg|bpm|kcal|km/h|m/s|ms|sec|min|hours?|days?|weeks?|months?|years?|yrs?"
+)
+_NUMBER = re.compile(
+    rf"(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<money>{_MONEY})? ?(?P<inner_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?"
+    rf"(?P<last>[-+]?) ?(?P<unit>{UNIT.pattern})?"
+)
+# Thousands come in threes; in India, in twos before the last three.
+_DIGITS = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[,' ]\d{3})+))(?:\.\d*)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
+}
+_LONGEST = 64
+
+
+class Number(NamedTuple):
+    """A written number, read with each decimal mark; NaN where that mark cannot be meant."""
+
+    with_point: float
+    with_comma: float
+    unit: str = ""
+    is_bound: bool = False
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return abs(self.with_point - self.with_comma) > 0
+
+    def value(self, decimal: str) -> float:
+        first, second = self[:2] if decimal == "." else self[1::-1]
+        return second if math.isnan(first) else first
+
+
+def read_number(text: str) -> Number | None:
+    """Read `1,234.5`, `3,5 %`, `($12)`, `12-` or `<5`; None if it is no number."""
+    if len(text) > _LONGEST:
+        return None
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        text = text.replace("\u2212", "-").replace("\u2013", "-").replace("\u2019", "'")
+    text = text.strip()
+    if text.lstrip("+-").lower() in ("inf", "infinity", "∞"):
+        infinity = -math.inf if text[0] == "-" else math.inf
+        return Number(infinity, infinity)
+    if text.endswith(")"):  # an accountant's minus
+        text = text[:-1].replace("(", "-", 1) if "(" in text else text
+    if not (parts := _NUMBER.fullmatch(text)):
+        return None
+    sign = "-" if "-" in parts["sign"] + parts["inner_sign"] + parts["last"] else ""
+
+    def read(decimal: str) -> float:
+        if not _DIGITS[decimal].fullmatch(parts["digits"]):
+            return math.nan
+        whole, _, fraction = parts["digits"].partition(decimal)
+        whole = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
+        return float(f"{sign}{whole}.{fraction}{parts['power'] or ''}")
+
+    with_point, with_comma = read("."), read(",")
+    if math.isnan(with_point) and math.isnan(with_comma):
+        return None
+    is_bound = bool(parts["bound"]) or parts["last"] == "+"
+    return Number(with_point, with_comma, parts["money"] or parts["unit"] or "", is_bound)
+
+
+def decimal_mark(numbers: Iterable[Number | None]) -> str:
+    """The mark that most of the numbers prove, or "" if they prove none."""
+    lead = sum(math.isnan(n.with_comma) - math.isnan(n.with_point) for n in numbers if n)
+    return "." if lead > 0 else "," if lead < 0 else ""
+
+
+def is_empty(text: str) -> bool:
+    """Whether a cell among numbers or dates says that it has no value."""
+    return fold(text) in EMPTY_AMONG_VALUES

@@ -1,0 +1,128 @@
+"""Columns and rows that would mislead a study, found without looking at any target."""
+
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Floats, Ints
+from fewer.tables.columns import Column, describe_columns
+from fewer.tables.encoding import encode
+from fewer.tables.limits import MOST_LEVELS
+
+_ID_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id|identifier|uuid|mrn|(?:record|patient|subject|case|site|sample|row|user"
+    r"|customer|person|participant)[\W_]?(?:id|no|nr|number))$|[a-z](?:ID|Id)$|^(?i:id)[\W_]|^PID$"
+)
+# With fewer values than this, all can differ by chance.
+_FEWEST_FOR_ID = 10
+# Where chance would give this many ties, it gives none once in 160,000 times.
+_TIES_BEYOND_CHANCE = 12
+_NEIGHBOURS = 8
+_WORDS_OF_FREE_TEXT = 4
+_LETTERS_OF_FREE_TEXT = 40
+_MATCHES_BY_CHANCE = 0.01
+# A pattern this common is a kind of row, not one record entered again.
+_COMMON_SHARE, _COMMON_COUNT = 0.05, 10
+
+
+def screen_columns(frame: pd.DataFrame, keep: Iterable[str] = ()) -> dict[str, str]:
+    """The columns to leave out, each with its reason. Those in `keep` stay."""
+    kept = set(keep)
+    columns = describe_columns(frame)
+    values = encode(frame, columns).values
+    excluded: dict[str, str] = {}
+    originals: dict[object, str] = {}
+    for at in sorted(
+        range(len(columns)), key=lambda i: (columns[i].name not in kept, columns[i].name)
+    ):
+        column = columns[at]
+        reason = None if column.name in kept else _fault(column, values[at])
+        if not reason:
+            content = column.kind, column.levels, blake2b(_comparable(values[at]).data).digest()
+            original = originals.setdefault(content, column.name)
+            if original != column.name and column.name not in kept:
+                reason = f"an exact copy of {original}"
+        if reason:
+            excluded[column.name] = reason
+    return dict(sorted(excluded.items()))
+
+
+def repeated_rows(frame: pd.DataFrame) -> Ints | None:
+    """A group per row, shared by rows too alike for chance; None if there are no such rows."""
+    columns = describe_columns(frame)
+    values = encode(frame, columns).values
+    rows = len(frame)
+    pattern = np.zeros(rows, dtype=np.int64)
+    # Logarithms in whole millionths, so that their sum is the same in any order of columns.
+    log_chance = np.zeros(rows, dtype=np.int64)
+    has_text = np.zeros(rows, dtype=bool)
+    for column, cells in zip(columns, values, strict=True):
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        pattern, patterns = pd.factorize(pattern * len(distinct) + codes)
+        if len(patterns) == rows:
+            return None
+        share_of_others = np.maximum(np.bincount(codes) - 1, 1) / (rows - 1)
+        log_chance += np.rint(1e6 * np.log(share_of_others)).astype(np.int64)[codes]
+        if _is_free_text(column, int(np.count_nonzero(~np.isnan(cells)))):
+            has_text |= ~np.isnan(cells)
+    copies = np.bincount(pattern)[pattern]
+    is_unlikely = (rows - 1) * np.exp(log_chance / 1e6) < _MATCHES_BY_CHANCE
+    is_rare = copies <= max(_COMMON_COUNT, _COMMON_SHARE * rows)
+    is_repeat = (copies > 1) & (has_text | (is_unlikely & is_rare))
+    if not is_repeat.any():
+        return None
+    return pd.factorize(np.where(is_repeat, pattern, rows + np.arange(rows)))[0]
+
+
+def _comparable(cells: Floats) -> Floats:
+    """Equal cells as equal bytes, which -0.0 and 0.0 are not."""
+    return cells + 0.0
+
+
+def _fault(column: Column, cells: Floats) -> str | None:
+    filled = cells[~np.isnan(cells)]
+    if len(filled) == 0:
+        return "empty: it holds no values"
+    if len(filled) == len(cells) and filled.min() == filled.max():
+        return "constant: every row has the same value"
+    levels = len(column.levels)
+    if _is_free_text(column, len(filled)):
+        return "free text: name it with --text to use what it says"
+    if levels == len(filled) >= min(_FEWEST_FOR_ID, len(cells)) or (
+        column.kind == "number" and _is_numeric_id(column.name, filled)
+    ):
+        return "an id: it tells the rows apart, but measures nothing"
+    if levels > MOST_LEVELS or levels > max(2 * _FEWEST_FOR_ID, len(filled) / 2):
+        return f"too many levels: {levels:,} different labels in {len(filled):,} rows"
+    return None
+
+
+def _is_free_text(column: Column, filled: int) -> bool:
+    levels = column.levels
+    if len(levels) < 3 or len(levels) <= min(filled / 5, MOST_LEVELS):
+        return False
+    sample = levels[:: len(levels) // 1000 + 1]
+    words = np.mean([len(level.split()) for level in sample])
+    # Chinese and Japanese put no spaces between words.
+    letters = np.mean([len(level) + 2 * sum(c >= "\u3000" for c in level) for level in sample])
+    is_varied = len(levels) > min(filled / 2, 5 * _FEWEST_FOR_ID)
+    return is_varied and bool(words >= _WORDS_OF_FREE_TEXT or letters >= _LETTERS_OF_FREE_TEXT)
+
+
+def _is_numeric_id(name: str, filled: Floats) -> bool:
+    if filled[0] % 1 or (filled != np.rint(filled)).any():
+        return False
+    distinct = np.unique(filled)
+    ties = len(filled) - len(distinct)
+    if _ID_NAME.search(name):
+        return len(distinct) > max(2, len(filled) / 2)
+    if ties == 0 and distinct[-1] - distinct[0] == len(distinct) - 1:
+        counts_rows = len(filled) >= _FEWEST_FOR_ID / 2 and bool((filled == distinct).all())
+        if counts_rows or len(filled) >= _FEWEST_FOR_ID:
+            return True
+    # Whole measurements that lie a mean gap g apart tie with a neighbour about once in 2g.
+    gaps = (distinct[_NEIGHBOURS:] - distinct[:-_NEIGHBOURS]) / _NEIGHBOURS
+    return bool(np.sum(0.5 / gaps) >= _TIES_BEYOND_CHANCE * (1 + ties))
