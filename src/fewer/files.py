@@ -71,3 +71,13 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         for source, target in reversed(done):
             target.replace(source)
         raise
+
+
+def check_writable(folder: PathLike) -> None:
+    """Refuse now, not after a long run, a folder that cannot be written. None is made yet."""
+    destination = Path(folder)
+    existing = next(
+        path for path in (destination, *destination.absolute().parents) if path.exists()
+    )
+    with _scratch_in(existing, destination):
+        pass

@@ -1,0 +1,37 @@
+"""MDL cuts as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from fewer.arrays import Floats
+from fewer.binning.mdl import UNKNOWN, mdl_cuts, to_levels
+from fewer.estimator import TableEstimator, class_codes
+
+
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
+    """Replace each number by its interval's index, and each category by its level's.
+
+    A value equal to a cut is in the lower interval. Empty cells stay empty. After `fit`,
+    `cuts_` has a list of ascending cuts per column, or None for a category.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        values = self._learn_table(X)
+        _, classes = class_codes(self._checked_target(y, values.shape[1]))
+        self.cuts_ = [
+            None if column.kind == "category" else cuts.tolist()
+            for column, cuts in zip(self.columns_, mdl_cuts(values, classes), strict=True)
+        ]
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        levels = to_levels(self._read_table(X), self.cuts_).T
+        return np.where(levels == UNKNOWN, np.nan, levels)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

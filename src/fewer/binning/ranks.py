@@ -1,0 +1,84 @@
+"""Each cell as one byte: a number's quantile rank, or a category's place among the commonest."""
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.jit import lean_kernel
+
+BINS = 256
+EMPTY = BINS - 1
+
+
+def learn_edges(values: Floats, is_category: Bools) -> Floats:
+    """A row of ascending edges per column, padded with infinity.
+
+    A number's edges lie between its bins. A category's edges are the codes that have a bin.
+    """
+    edges = np.full((len(values), BINS), np.inf)
+    _quantile_edges(np.sort(values, axis=1), is_category, edges)
+    for column in np.flatnonzero(is_category):
+        cells = values[column]
+        counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+        commonest = np.argsort(-counts, kind="stable")[: min(EMPTY, np.count_nonzero(counts))]
+        edges[column, : len(commonest)] = np.sort(commonest)
+    return edges
+
+
+def to_bins(values: Floats, edges: Floats, is_category: Bools) -> Array:
+    """The bin of each cell. Empty cells and levels without a bin get `EMPTY`."""
+    bins = np.empty(values.shape, np.uint8)
+    _search(np.ascontiguousarray(values), edges, is_category, bins)
+    return bins
+
+
+def quantile_classes(numbers: Floats, most: int) -> Ints:
+    """Numbers as up to `most` ordered classes of about equal size, counted from 0."""
+    edges = np.quantile(numbers, np.linspace(0, 1, most + 1)[1:-1])
+    # Both sides, so that a value which fills several quantiles gets a class of its own.
+    ranks = np.searchsorted(edges, numbers, "left") + np.searchsorted(edges, numbers, "right")
+    alone = np.isin(numbers, edges[1:][np.diff(edges) == 0])
+    return np.unique(np.where(alone, ranks, ranks - ranks % 2), return_inverse=True)[1]
+
+
+@lean_kernel
+def _quantile_edges(ascending: Floats, is_category: Bools, edges: Floats) -> None:
+    for column in range(len(ascending)):
+        if is_category[column]:
+            continue
+        cells = ascending[column]
+        filled = len(cells)
+        while filled and np.isnan(cells[filled - 1]):
+            filled -= 1
+        gaps = 0
+        for i in range(filled - 1):
+            gaps += cells[i] != cells[i + 1]
+        made = start = 0
+        for i in range(filled - 1):
+            below, above = cells[i], cells[i + 1]
+            if below == above:
+                continue
+            spare = EMPTY - 1 - made
+            # Sharing out what is left keeps one very common value from using up many bins.
+            if spare and (gaps <= spare or (i + 1 - start) * (spare + 1) >= filled - start):
+                middle = below / 2 + above / 2
+                edges[column, made] = middle if middle < above else below
+                made += 1
+                start = i + 1
+            gaps -= 1
+
+
+@lean_kernel
+def _search(values: Floats, edges: Floats, is_category: Bools, bins: Array) -> None:
+    for column in range(len(values)):
+        cells, own_edges, found = values[column], edges[column], bins[column]
+        found[:] = 0
+        # One halving for all cells at a time: no branch, and no cell waits for its last step.
+        step = BINS // 2
+        while step:
+            if own_edges[step - 1] < np.inf:
+                for i in range(len(cells)):
+                    found[i] += step * (own_edges[np.uint8(found[i] + step - 1)] < cells[i])
+            step //= 2
+        for i in range(len(cells)):
+            if np.isnan(cells[i]) or (is_category[column] and own_edges[found[i]] != cells[i]):
+                found[i] = EMPTY

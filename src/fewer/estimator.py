@@ -1,0 +1,75 @@
+"""The base of every scikit-learn class here: it reads raw tables and targets."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError
+from fewer.tables import Column, as_frame, describe_columns, encode
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes frames with text, categories and empty cells, and arrays too."""
+
+    columns_: list[Column]
+
+    def _checked_frame(self, X: Any, *, reset: bool) -> Any:
+        checked = X if hasattr(X, "columns") else as_array(X)
+        validate_data(self, checked, reset=reset, skip_check_array=True)
+        frame = as_frame(checked)
+        if 0 in frame.shape:
+            raise InputError(f"The table is empty: its shape is {frame.shape}.")
+        return frame
+
+    def _learn_table(self, X: Any) -> Floats:
+        """Note the columns of `X`, and give its values by column."""
+        frame = self._checked_frame(X, reset=True)
+        self.columns_ = describe_columns(frame)
+        return encode(frame, self.columns_).values
+
+    def _read_table(self, X: Any) -> Floats:
+        """The values of `X` by column, read as the columns were in `fit`."""
+        check_is_fitted(self)
+        frame = self._checked_frame(X, reset=False)
+        names = [column.name for column in self.columns_]
+        if list(frame.columns) != names:  # An array after a frame, or the reverse.
+            frame = frame.set_axis(names, axis=1)
+        return encode(frame, self.columns_).values
+
+    def _checked_target(self, y: Any, n_rows: int) -> Array:
+        if y is None:
+            name = type(self).__name__
+            raise InputError(f"{name} requires y to be passed, but the target y is None.")
+        target = column_or_1d(y, warn=True)
+        check_consistent_length(target, range(n_rows))
+        return check_array(target, ensure_2d=False, dtype=None, input_name="y")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+def as_array(X: Any) -> Array:
+    array = check_array(X, dtype=None, ensure_all_finite=False)
+    # A nested list of text and numbers would otherwise become all text.
+    return np.array(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def class_codes(target: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each row's place among them."""
+    check_classification_targets(target)
+    return np.unique(target, return_inverse=True)
+
+
+def seed_from(random_state: Any) -> int:
+    """One whole number from anything that scikit-learn takes as `random_state`."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -1,0 +1,1 @@
+"""Correlations, entropies and metrics."""

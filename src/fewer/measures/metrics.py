@@ -1,0 +1,200 @@
+"""Scores of predictions. A score that some rows cannot give, as AUC on one class, is NaN."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.errors import InputError, listing, unknown
+
+TOLERANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score, and what its function reads.
+
+    `order` and `probabilities` take classes and a column of probabilities per class. `counts`
+    takes confusion matrices (observed by predicted, the positive class last) in its last two
+    axes. `numbers` takes observed and predicted numbers.
+    """
+
+    name: str
+    label: str
+    reads: Literal["order", "probabilities", "counts", "numbers"]
+    function: Callable[..., float | Floats]
+    low: float = 0.0
+    high: float = 1.0
+    sign: int = 1  # -1 where smaller is better.
+    in_target_units: bool = False
+
+    def slack(self, tolerance: float | None, best: float) -> float:
+        """How far below the best a score is still as good: `tolerance`, or else the default."""
+        if tolerance is not None:
+            return tolerance
+        return TOLERANCE * (abs(best) if self.in_target_units else 1)
+
+
+def binary_auc(is_positive: Bools, scores: Floats) -> float:
+    """The chance that a positive row scores above a negative one, ties counting half."""
+    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    if not len(positives) or not len(negatives):
+        return np.nan
+    below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(below.sum() / (2 * len(positives) * len(negatives)))
+
+
+def auc(classes: Ints, probabilities: Floats) -> float:
+    """Past two classes: the mean over those present, each against the rest."""
+    if probabilities.shape[1] == 2:
+        return binary_auc(classes == 1, probabilities[:, 1])
+    return float(
+        np.mean([binary_auc(classes == c, probabilities[:, c]) for c in np.unique(classes)])
+    )
+
+
+def confusion(observed: Ints, predicted: Ints, n_classes: int) -> Ints:
+    """Counts of rows, observed class by predicted class."""
+    cells = np.bincount(observed * n_classes + predicted, minlength=n_classes**2)
+    return cells.reshape(n_classes, n_classes)
+
+
+def confusion_by_cutoff(is_positive: Bools, scores: Floats) -> tuple[Floats, Ints]:
+    """Falling cut-offs, from no row positive to every row, and the confusion matrix at each."""
+    order = np.argsort(-scores)
+    falling = scores[order].astype(float)
+    flagged = np.r_[0, np.flatnonzero(np.diff(falling)) + 1, len(scores)]
+    hits = np.r_[0, np.cumsum(is_positive[order])][flagged]
+    alarms = flagged - hits
+    between = (falling[flagged[1:-1] - 1] + falling[flagged[1:-1]]) / 2
+    cutoffs = np.r_[max(1.0, np.nextafter(falling[0], 2)), between, 0.0]
+    counts = np.stack([alarms[-1] - alarms, alarms, hits[-1] - hits, hits], axis=1)
+    return cutoffs, counts.reshape(-1, 2, 2)
+
+
+def class_recalls(counts: Ints) -> Floats:
+    """The share of each class that was found: of two, specificity then sensitivity."""
+    return _ratio(_hits(counts), counts.sum(axis=-1))
+
+
+def _hits(counts: Ints) -> Ints:
+    return np.diagonal(counts, axis1=-2, axis2=-1)
+
+
+def _ratio(part: Array | float, whole: Array | float, otherwise: float = np.nan) -> Floats:
+    return np.divide(part, whole, out=np.full(np.shape(part), otherwise), where=whole != 0)
+
+
+def _positive_or_mean(by_class: Floats) -> Floats:
+    return by_class[..., 1] if by_class.shape[-1] == 2 else np.nanmean(by_class, axis=-1)
+
+
+def _accuracy(counts: Ints) -> Floats:
+    return _hits(counts).sum(axis=-1) / counts.sum(axis=(-2, -1))
+
+
+def _balanced_accuracy(counts: Ints) -> Floats:
+    return np.nanmean(class_recalls(counts), axis=-1)
+
+
+def _recall(counts: Ints) -> Floats:
+    return _positive_or_mean(class_recalls(counts))
+
+
+def _f1(counts: Ints) -> Floats:
+    return _positive_or_mean(_ratio(2 * _hits(counts), counts.sum(axis=-1) + counts.sum(axis=-2)))
+
+
+def _mcc(counts: Ints) -> Floats:
+    observed, predicted = counts.sum(axis=-1, dtype=float), counts.sum(axis=-2, dtype=float)
+    n = observed.sum(axis=-1)
+    covariance = _hits(counts).sum(axis=-1) * n - (observed * predicted).sum(axis=-1)
+    spread = (n**2 - (observed**2).sum(axis=-1)) * (n**2 - (predicted**2).sum(axis=-1))
+    return _ratio(covariance, np.sqrt(spread), otherwise=0.0)
+
+
+def _log_loss(classes: Ints, probabilities: Floats) -> float:
+    of_observed = probabilities[np.arange(len(classes)), classes].astype(float)
+    return float(-np.log(np.maximum(of_observed, np.finfo(float).eps)).mean())
+
+
+def _brier(classes: Ints, probabilities: Floats) -> float:
+    """Half the squared error over all classes, which for two is the usual score."""
+    errors = probabilities - np.eye(probabilities.shape[1])[classes]
+    return float((errors**2).sum(axis=1).mean() / 2)
+
+
+def _r2(observed: Floats, predicted: Floats) -> float:
+    if observed.min() == observed.max():
+        return np.nan
+    return float(1 - np.mean((observed - predicted) ** 2) / observed.var())
+
+
+def _rmse(observed: Floats, predicted: Floats) -> float:
+    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
+
+
+def _mae(observed: Floats, predicted: Floats) -> float:
+    return float(np.mean(np.abs(observed - predicted)))
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("auc", "AUC", "order", auc),
+        Metric("accuracy", "accuracy", "counts", _accuracy),
+        Metric("balanced-accuracy", "balanced accuracy", "counts", _balanced_accuracy),
+        Metric("mcc", "MCC", "counts", _mcc, low=-1),
+        Metric("f1", "F1", "counts", _f1),
+        Metric("recall", "recall", "counts", _recall),
+        Metric("log-loss", "log loss", "probabilities", _log_loss, high=np.inf, sign=-1),
+        Metric("brier", "Brier score", "probabilities", _brier, sign=-1),
+        Metric("r2", "R²", "numbers", _r2, low=-np.inf),
+        Metric("rmse", "RMSE", "numbers", _rmse, high=np.inf, sign=-1, in_target_units=True),
+        Metric("mae", "MAE", "numbers", _mae, high=np.inf, sign=-1, in_target_units=True),
+    )
+}
+
+
+def metrics_for(n_classes: int) -> list[Metric]:
+    """The metrics that suit a target, the default first. A number has no classes."""
+    return [metric for metric in METRICS.values() if (metric.reads == "numbers") != bool(n_classes)]
+
+
+def metric_named(name: str | None, n_classes: int | None = None) -> Metric:
+    """The metric of this name, or the default one, checked against the kind of target if given."""
+    suited = list(METRICS.values()) if n_classes is None else metrics_for(n_classes)
+    if name is None:
+        return suited[0]
+    by_spelling = {key.replace("-", ""): metric for key, metric in METRICS.items()}
+    metric = by_spelling.get("".join(filter(str.isalnum, name.lower())))
+    if metric is None:
+        raise unknown("--metric", name, [choice.name for choice in suited])
+    if metric not in suited:
+        raise InputError(
+            f"--metric {name} does not suit a target of {'classes' if n_classes else 'numbers'}. "
+            f"Choose from {listing(choice.name for choice in suited)}."
+        )
+    return metric
+
+
+def score(
+    metric: Metric,
+    observed: Array,
+    predicted: Floats,
+    labels: Ints | None = None,
+    positive: int = 1,
+) -> float:
+    """Score a column of numbers, or a column of probabilities per class.
+
+    `labels` are the predicted classes; without them the likeliest class is predicted.
+    """
+    if metric.reads == "numbers":
+        return float(metric.function(observed, predicted[:, 0]))
+    if metric.reads != "counts":
+        return float(metric.function(observed, predicted))
+    labels = predicted.argmax(axis=1) if labels is None else labels
+    counts = confusion(observed, labels, predicted.shape[1])
+    return float(metric.function(counts[::-1, ::-1] if positive == 0 else counts))

@@ -1,0 +1,91 @@
+"""Ways to split rows, so that nothing a test row depends on is trained on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.jit import kernel
+
+
+class Split(NamedTuple):
+    """Ascending row numbers to learn from and to predict."""
+
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class RowRule:
+    """How a table's rows depend on each other: a group number and a time per row, or neither."""
+
+    groups: Ints | None = None
+    times: Floats | None = None
+
+    @property
+    def dependent(self) -> bool:
+        return self.groups is not None or self.times is not None
+
+    def splits(self, rows: Ints, strata: Ints, folds: int, seed: int) -> list[Split]:
+        """Split `rows`, sharing out their `strata` evenly. Few groups or times give fewer folds."""
+        rng = np.random.default_rng(seed)
+        groups = rows if self.groups is None else self.groups[rows]
+        groups = np.unique(groups, return_inverse=True)[1]
+        if self.times is None:
+            fold_of = _deal(groups, strata, folds, rng)
+            masks = [(fold_of != fold, fold_of == fold) for fold in range(folds)]
+        else:
+            block_of = _time_blocks(self.times[rows], folds + 1)
+            turn_of = _deal(groups, strata, max(folds, 2), rng)
+            masks = []
+            for block in range(1, block_of.max() + 1):
+                # Test on new groups and, in turn, on some known ones, whose past is then unused.
+                earlier = (block_of < block) & (
+                    ~np.isin(groups, groups[(block_of == block) & (turn_of == block - 1)])
+                )
+                masks.append((earlier, (block_of == block) & ~np.isin(groups, groups[earlier])))
+        return [
+            Split(rows[train], rows[test]) for train, test in masks if train.any() and test.any()
+        ]
+
+
+def _time_blocks(times: Floats, count: int) -> Ints:
+    """Consecutive blocks of about equal size. Rows at one time share a block."""
+    _, moment_of, sizes = np.unique(times, return_inverse=True, return_counts=True)
+    if len(sizes) <= count:
+        return moment_of
+    middles = np.cumsum(sizes) - sizes / 2
+    return np.unique((middles * count / len(times)).astype(int), return_inverse=True)[1][moment_of]
+
+
+def _deal(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
+    """A fold per row, with each group whole."""
+    width = strata.max() + 1
+    holdings = np.bincount(groups * width + strata, minlength=(groups.max() + 1) * width)
+    holdings = holdings.reshape(-1, width)
+    shares = holdings / np.maximum(holdings.sum(axis=0), 1)
+    # Large groups go first, so that small ones can even things out. Sizes are blurred, or
+    # every seed would give the same folds.
+    weights = shares.sum(axis=1) * rng.uniform(0.5, 1.5, len(shares))
+    return _fill_emptiest(shares, np.argsort(-weights), folds)[groups]
+
+
+@kernel
+def _fill_emptiest(shares: Floats, order: Ints, folds: int) -> Ints:
+    """Put each group in the fold that has least of its strata, and then least of all."""
+    held, loads = np.zeros((folds, shares.shape[1])), np.zeros(folds)
+    fold_of = np.empty(len(shares), np.intp)
+    for group in order:
+        best, least = 0, np.inf
+        for fold in range(folds):
+            crowding = 0.0
+            for stratum in range(shares.shape[1]):
+                crowding += shares[group, stratum] * (held[fold, stratum] + 1e-9 * loads[fold])
+            if crowding < least:
+                best, least = fold, crowding
+        fold_of[group] = best
+        for stratum in range(shares.shape[1]):
+            held[best, stratum] += shares[group, stratum]
+            loads[best] += shares[group, stratum]
+    return fold_of

@@ -1,0 +1,142 @@
+"""A nested cross-validation as data: what is trained on, and who may read each prediction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Ints
+from fewer.errors import InputError
+from fewer.validation.folds import RowRule, Split
+
+MOST_OUTER_FOLDS = 100
+MOST_TRAINING_SETS = 1_200
+_INNER_FOLDS = 4
+
+
+class Trial(NamedTuple):
+    """The predictions of one training set on one block of rows, both by their place in the plan."""
+
+    training_set: int
+    block: int
+
+
+class Judge(NamedTuple):
+    """One run of the whole procedure: it decides from `trials` alone, and refits on its own set."""
+
+    trials: tuple[Trial, ...]
+    training_set: int
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPlan:
+    """`outer[i]` is tested on `final.trials[i]`; `final` makes the model that the user gets."""
+
+    training_sets: tuple[Ints, ...]
+    blocks: tuple[Ints, ...]
+    outer: tuple[Judge, ...]
+    final: Judge
+
+    @property
+    def judges(self) -> tuple[Judge, ...]:
+        return (*self.outer, self.final)
+
+    @property
+    def test_share(self) -> float:
+        """Rows tested per row trained on, over the outer folds."""
+        tested = sum(len(self.blocks[trial.block]) for trial in self.final.trials)
+        trained = sum(len(self.training_sets[trial.training_set]) for trial in self.final.trials)
+        return tested / trained
+
+    def blocks_of(self, training_set: int) -> list[int]:
+        """The blocks that some judge needs this training set to predict."""
+        trials = (trial for judge in self.judges for trial in judge.trials)
+        return sorted({trial.block for trial in trials if trial.training_set == training_set})
+
+
+def plan_folds(rule: RowRule, strata: Ints, folds: int, repeats: int, seed: int) -> FoldPlan:
+    """Random, grouped or time folds, as the rule asks."""
+    rows = np.arange(len(strata))
+    if rule.times is not None and rule.groups is None:
+        # The first split only serves the later ones, whose inner fits are the earlier outer ones.
+        splits = rule.splits(rows, strata, folds + 1, seed)
+        return _plan(len(rows), [(splits[i], splits[:i]) for i in range(1, len(splits))])
+    nested = []
+    for repeat in range(repeats):
+        nested += _nest(rule.splits(rows, strata, folds, seed + repeat), rule, strata, seed)
+    return _plan(len(rows), nested)
+
+
+def plan_from_splitter(splitter: Any, rule: RowRule, strata: Ints, seed: int) -> FoldPlan:
+    """Outer folds from a scikit-learn splitter, or from a list of (train, test) row numbers."""
+    pairs = splitter
+    if hasattr(splitter, "split"):
+        pairs = splitter.split(np.zeros((len(strata), 1)), strata, rule.groups)
+    outer = []
+    for train, test in pairs:
+        if np.intersect1d(train, test).size:
+            raise InputError("A split in `folds` tests on rows that it trains on.")
+        outer.append(Split(np.sort(train).astype(np.intp), np.sort(test).astype(np.intp)))
+        _check_fold_count(len(outer))
+    if rule.times is None and all(split.train[-1] < split.test[0] for split in outer):
+        rule = RowRule(rule.groups, np.arange(len(strata), dtype=float))
+    return _plan(len(strata), _nest(outer, rule, strata, seed))
+
+
+def _nest(
+    outer: list[Split], rule: RowRule, strata: Ints, seed: int
+) -> list[tuple[Split, list[Split]]]:
+    """Give each outer split its inner ones, from the other outer folds where they allow it."""
+    _check_fold_count(len(outer))
+    nested = []
+    for split in outer:
+        others = [other.test for other in outer if np.isin(other.test, split.train).all()]
+        if rule.times is None and len(others) > 1 and sum(map(len, others)) == len(split.train):
+            inner = [Split(np.setdiff1d(split.train, test, True), test) for test in others]
+        else:
+            inner = rule.splits(split.train, strata[split.train], _INNER_FOLDS, seed)
+        nested.append((split, inner))
+    return nested
+
+
+def _plan(n_rows: int, nested: Sequence[tuple[Split, Sequence[Split]]]) -> FoldPlan:
+    """Number the distinct sets of rows, so that a fit which two folds need is made once."""
+    training_sets: dict[bytes, int] = {}
+    blocks: dict[bytes, int] = {}
+
+    def place(rows: Ints, known: dict[bytes, int]) -> int:
+        return known.setdefault(rows.tobytes(), len(known))
+
+    def trial(split: Split) -> Trial:
+        return Trial(place(split.train, training_sets), place(split.test, blocks))
+
+    nested = [(split, inner) for split, inner in nested if inner]
+    if len(nested) < 2:
+        raise InputError(
+            "The rows fall into too few groups or times to be tested apart: at least 3 groups "
+            "or 4 times are needed. Check --group and --time."
+        )
+    _check_fold_count(len(nested))
+    tests = tuple(trial(split) for split, _ in nested)
+    outer = tuple(
+        Judge(tuple(map(trial, inner)), test.training_set)
+        for test, (_, inner) in zip(tests, nested, strict=True)
+    )
+    final = Judge(tests, place(np.arange(n_rows), training_sets))
+    if len(training_sets) > MOST_TRAINING_SETS:
+        raise InputError(
+            f"These folds need {len(training_sets):,} training sets; the limit is "
+            f"{MOST_TRAINING_SETS:,}. Lower --folds or --repeats."
+        )
+    sets, tested = (
+        [np.frombuffer(key, np.intp).copy() for key in k] for k in (training_sets, blocks)
+    )
+    return FoldPlan(tuple(sets), tuple(tested), outer, final)
+
+
+def _check_fold_count(count: int) -> None:
+    if count > MOST_OUTER_FOLDS:
+        raise InputError(
+            f"The limit is {MOST_OUTER_FOLDS} folds in all. Lower --folds or --repeats."
+        )
