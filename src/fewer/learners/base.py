@@ -1,0 +1,76 @@
+"""A learner has one method to write, `learn`; its scikit-learn face is the same for all."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+
+from fewer.arrays import Array, Floats
+from fewer.estimator import TableEstimator, class_codes, seed_from
+from fewer.learners.training import Dataset, Fitted, Subset, TrainingSet
+
+_ROWS_WORTH_A_THREAD = 2_000
+
+
+class Learner(TableEstimator, ABC):
+    complexity: ClassVar[int]  # Of equally good learners, a study takes the lowest.
+
+    @abstractmethod
+    def learn(self, train: TrainingSet, columns: Subset) -> Fitted:
+        """Fit some columns of a prepared training set, leaving this object as it is."""
+
+    def check_ready(self) -> None:
+        """Say at once, before any long run, if something has to be installed."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        values = self._learn_table(X)
+        target = self._checked_target(y, values.shape[1])
+        if is_classifier(self):
+            self.classes_, codes = class_codes(target)
+            data = Dataset(values, self.columns_, codes, len(self.classes_))
+        else:
+            data = Dataset(values, self.columns_, target.astype(float), 0)
+        train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
+        self.model_ = self.learn(train, train.all_columns)
+        self._after_fit(train)
+        return self
+
+    def _after_fit(self, train: TrainingSet) -> None:
+        """Set further fitted attributes."""
+
+    def _seed(self, train: TrainingSet) -> int:
+        own = getattr(self, "random_state", None)
+        return int(own) if isinstance(own, int | np.integer) else train.seed
+
+    def _outputs(self, X: Any) -> Floats:
+        values = self._read_table(X)
+        jobs = effective_n_jobs(getattr(self, "n_jobs", None))
+        jobs = min(jobs, values.shape[1] // _ROWS_WORTH_A_THREAD)
+        if jobs < 2:
+            return self.model_.predict(values)
+        parts = map(delayed(self.model_.predict), np.array_split(values, jobs, axis=1))
+        return np.concatenate(Parallel(jobs, prefer="threads")(parts))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """A weight per column, summing to 1."""
+        importance = self.model_.importance
+        if importance is None:
+            raise AttributeError(f"{type(self).__name__} has no importances of its own.")
+        return importance / (importance.sum() or 1)
+
+
+class Classifier(ClassifierMixin, Learner):
+    def predict_proba(self, X: Any) -> Floats:
+        return self._outputs(X)
+
+    def predict(self, X: Any) -> Array:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class Regressor(RegressorMixin, Learner):
+    def predict(self, X: Any) -> Floats:
+        return self._outputs(X)[:, 0]

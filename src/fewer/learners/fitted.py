@@ -1,0 +1,98 @@
+"""Fitted learners that work on terms. Predicting with them needs no scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError
+from fewer.learners.links import softmax, to_probabilities
+from fewer.learners.terms import IS_EMPTY, RAMP, Terms
+
+_DISTANCES_AT_ONCE = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Additive:
+    """A weighted sum of terms per output: a number, or log odds."""
+
+    terms: Terms
+    weights: Floats
+    intercept: Floats
+    n_classes: int
+    importance: Floats
+
+    def predict(self, values: Floats) -> Floats:
+        scores = (self.weights @ self.terms.expand(values)).T + self.intercept
+        return to_probabilities(scores, self.n_classes) if self.n_classes else scores
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveGaussian:
+    """By class and term: a number's mean and variance, or a mark's chance in `means`."""
+
+    terms: Terms
+    log_prior: Floats
+    means: Floats
+    variances: Floats
+    importance: None = None
+
+    def predict(self, values: Floats) -> Floats:
+        cells = self.terms.expand(values)
+        numbers, gaps = self.terms.kind == RAMP, self.terms.kind == IS_EMPTY
+        known, measured = ~np.isnan(cells[numbers]), np.nan_to_num(cells[numbers])
+        means, precisions = self.means[:, numbers], 1 / self.variances[:, numbers]
+        evidence = (means * precisions) @ measured - precisions @ measured**2 / 2
+        evidence += (np.log(precisions) - means**2 * precisions) @ known / 2
+        evidence += np.log(self.means[:, ~numbers]) @ cells[~numbers]
+        evidence += np.log1p(-self.means[:, gaps]) @ (1 - cells[gaps])
+        return softmax(evidence.T + self.log_prior)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRows:
+    """The training rows as terms, and each one's number or 0/1 classes."""
+
+    terms: Terms
+    rows: Floats
+    outcomes: Floats
+    n_neighbors: int
+    importance: None = None
+
+    def predict(self, values: Floats) -> Floats:
+        queries, halves = self.terms.expand(values).T, (self.rows**2).sum(axis=0) / 2
+        means = []
+        for part in np.array_split(queries, len(queries) * len(halves) // _DISTANCES_AT_ONCE + 1):
+            nearest = np.argpartition(halves - part @ self.rows, self.n_neighbors - 1, axis=1)
+            means.append(self.outcomes[nearest[:, : self.n_neighbors]].mean(axis=1))
+        return np.concatenate(means)
+
+
+def xgboost_module() -> Any:
+    try:
+        import xgboost
+    except ImportError as error:
+        raise InputError(
+            "XGBoost is not installed. In fewer's folder, run: pip install '.[xgboost]'"
+        ) from error
+    return xgboost
+
+
+@dataclass(frozen=True, eq=False)
+class XGBoostTrees:
+    """XGBoost's own JSON, as bytes."""
+
+    terms: Terms
+    document: Array
+    n_classes: int
+    importance: Floats
+
+    def predict(self, values: Floats) -> Floats:
+        if "booster" not in self.__dict__:
+            loaded = xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
+            self.__dict__["booster"] = loaded
+        rows = self.terms.expand(values).T
+        scores = self.__dict__["booster"].inplace_predict(rows, predict_type="margin")
+        scores = scores.astype(float).reshape(len(rows), -1)
+        return to_probabilities(scores, self.n_classes) if self.n_classes else scores

@@ -1,0 +1,40 @@
+"""Gaussian naive Bayes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewer.learners.base import Classifier
+from fewer.learners.fitted import NaiveGaussian
+from fewer.learners.terms import RAMP, linear_terms
+from fewer.learners.training import Subset, TrainingSet
+
+
+class GaussianNBClassifier(Classifier):
+    """Numbers are normal within a class, and levels and empty cells are counted.
+
+    `var_smoothing` is the share of a column's variance that is added to each class's.
+    """
+
+    complexity = 20
+
+    def __init__(self, var_smoothing: float = 1e-9) -> None:
+        self.var_smoothing = var_smoothing
+
+    def learn(self, train: TrainingSet, columns: Subset) -> NaiveGaussian:
+        terms = linear_terms(train).of(columns).unfilled()
+        numbers = terms.kind == RAMP
+        terms = replace(
+            terms, centre=terms.centre * numbers, scale=np.where(numbers, terms.scale, 1)
+        )
+        cells = terms.expand(train.values(columns)).T
+        members = (train.target == np.arange(train.n_classes)[:, None]).astype(float)
+        counts, cells = members @ ~np.isnan(cells), np.nan_to_num(cells)
+        sums, divisor = members @ cells, np.maximum(counts, 1)
+        variances = np.maximum(members @ cells**2 / divisor - (sums / divisor) ** 2, 0)
+        return NaiveGaussian(
+            terms,
+            log_prior=np.log(np.maximum(members.mean(axis=1), 1e-300)),
+            means=np.where(numbers, sums / divisor, (sums + 0.5) / (counts + 1)),
+            variances=np.where(counts > 1, variances + self.var_smoothing, 1),
+        )

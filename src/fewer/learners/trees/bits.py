@@ -1,0 +1,39 @@
+"""Machine instructions that Numba does not name, and random numbers without shared state."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from fewer.jit import inline
+
+
+@intrinsic
+def lowest_bit(_context: Any, _word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return types.int64(types.int64), emit
+
+
+@inline
+def draw_below(bound: int, state: int) -> tuple[int, int]:
+    """A random number under `bound`, and the next state. The generator is SplitMix64."""
+    advanced = np.uint64(state) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (advanced ^ (advanced >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    drawn = ((mixed >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)
+    return np.int64(drawn), np.int64(advanced)  # type: ignore[return-value]
+
+
+@inline
+def draw_next(pool: Any, taken: int, state: int) -> tuple[int, int]:
+    """One more member of `pool`, whose first `taken` are drawn already, and the next state."""
+    offset, state = draw_below(len(pool) - taken, state)
+    member = pool[taken + offset]
+    pool[taken + offset] = pool[taken]
+    pool[taken] = member
+    return member, state

@@ -1,0 +1,103 @@
+"""Fitted trees: their words, the edges that bin new rows, and how their leaves add up."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.binning.ranks import BINS, to_bins
+from fewer.jit import lean_kernel
+from fewer.learners.links import to_probabilities
+from fewer.learners.trees import nodes
+
+_BLOCK_ROWS = 8_192
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Tree `i` is `words[starts[i]:starts[i + 1]]`. Each output is `base + scale * leaves`.
+
+    A forest averages its leaves. Boosting sums them, a tree per output in turn, in log odds.
+    """
+
+    words: Ints
+    starts: Ints
+    edges: Floats
+    is_category: Bools
+    base: Floats
+    scale: float
+    n_classes: int
+    boosted: bool
+    importance: Floats
+
+    @property
+    def has_entries(self) -> bool:
+        """Whether a leaf lists classes, in place of one value."""
+        return not self.boosted and len(self.base) > 1
+
+    def trees(self) -> list[Ints]:
+        return [self.words[start:end] for start, end in pairwise(self.starts)]
+
+    def first(self, n_estimators: int) -> "Ensemble":
+        """The model as it stood after this many trees, or rounds of boosting."""
+        count = n_estimators * (len(self.base) if self.boosted else 1)
+        return replace(self, starts=self.starts[: count + 1])
+
+    def predict(self, values: Floats) -> Floats:
+        bins = to_bins(values, self.edges, self.is_category)
+        totals = np.zeros((bins.shape[1], len(self.base)))
+        block = min(len(totals), _BLOCK_ROWS)
+        rows = np.arange(len(totals), dtype=np.uint32)
+        leaves, moving = np.empty(block, np.int64), np.empty(block, np.uint32)
+        _sum_leaves(self.words, self.starts, bins, self.has_entries, rows, leaves, moving, totals)
+        return self.outputs(totals if self.boosted else totals / (len(self.starts) - 1))
+
+    def outputs(self, leaves: Floats) -> Floats:
+        """Predictions from each row's summed or averaged leaves."""
+        scores = self.base + self.scale * leaves
+        if not self.n_classes:
+            return scores
+        if self.boosted:
+            return to_probabilities(scores, self.n_classes)
+        if self.n_classes == 2:
+            return np.hstack([1 - scores, scores])
+        return scores / scores.sum(axis=1, keepdims=True)
+
+    def check(self, width: int) -> None:
+        """Refuse arrays that would lead the kernels out of bounds, as an altered file's could."""
+        sizes = np.diff(self.starts)
+        if (
+            (self.edges.shape, self.is_category.shape) != ((width, BINS), (width,))
+            or (self.words.dtype, self.starts.dtype) != (np.int64, np.int64)
+            or len(self.base) != (self.n_classes if self.n_classes > 2 else 1)
+            or self.starts[0] != 0
+            or self.starts[-1] > len(self.words)
+            or sizes.min() < 1
+        ):
+            raise ValueError("the trees' arrays do not fit together")
+        reached = np.empty(sizes.max(), bool)
+        entries = self.n_classes * self.has_entries
+        if not all(nodes.is_sound(tree, width, entries, reached) for tree in self.trees()):
+            raise ValueError("a tree points outside itself")
+
+
+@lean_kernel
+def _sum_leaves(
+    words: Ints,
+    starts: Ints,
+    bins: Array,
+    has_entries: bool,
+    rows: Array,
+    leaves: Ints,
+    moving: Array,
+    totals: Floats,
+) -> None:
+    for first in range(0, len(rows), max(len(leaves), 1)):
+        block = rows[first : first + len(leaves)]
+        for i in range(len(starts) - 1):
+            tree = words[starts[i] :]
+            nodes.descend(tree, bins, block, leaves, moving)
+            nodes.add_leaves(
+                tree, leaves, block, -1 if has_entries else i % totals.shape[1], totals
+            )

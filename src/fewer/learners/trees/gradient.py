@@ -1,0 +1,268 @@
+"""Boosting's kernel: shallow trees on residuals, every column searched in every node."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.binning.ranks import BINS, EMPTY
+from fewer.jit import inline, lean_kernel
+from fewer.learners.trees import nodes, splits
+from fewer.learners.trees.bits import draw_next
+from fewer.learners.trees.splits import Cuts, Limits
+
+_LARGEST_STEP = 30.0  # In log odds; keeps a leaf of near-certain rows from overflowing.
+_STRIDE = BINS + 8  # Histograms a power of two apart would evict each other from the cache.
+
+
+class Problem(NamedTuple):
+    """What is fitted, and how boldly. For classes, `targets` holds their codes."""
+
+    bins: Array
+    is_category: Bools
+    widths: Ints
+    targets: Floats
+    n_classes: int
+    largest_target: float
+    learning_rate: float
+    l2: float
+    draws: int
+
+
+class Room(NamedTuple):
+    """Working memory, so that the kernel allocates nothing."""
+
+    fitted: Floats  # A row of probabilities per class, or one row of numbers.
+    residuals: Floats
+    cells: Ints
+    gathered: Ints
+    rows: Array
+    spare: Array
+    shuffled: Ints
+    in_sample: Bools
+    pool: Ints
+    pending: Ints
+    histograms: Ints
+
+
+def room_for(problem: Problem, limits: Limits, start: Floats) -> Room:
+    n_columns, n_rows = problem.bins.shape
+    # The smaller child goes first, so at most log2(rows) nodes ever wait.
+    waiting = min(limits.max_depth, n_rows.bit_length()) + 1
+    return Room(
+        fitted=np.repeat(start[:, None], n_rows, axis=1),
+        residuals=np.empty(n_rows),
+        cells=np.empty(n_rows, np.int64),
+        gathered=np.empty(n_rows, np.int64),
+        rows=np.empty(n_rows, np.uint32),
+        spare=np.empty(n_rows, np.uint32),
+        shuffled=np.arange(n_rows, dtype=np.int64),
+        in_sample=np.ones(n_rows, bool),
+        pool=np.arange(n_columns, dtype=np.int64),
+        pending=np.empty((waiting + 1, 4), np.int64),
+        histograms=np.zeros((waiting, n_columns, _STRIDE), np.int64),
+    )
+
+
+@lean_kernel
+def _fill(problem: Problem, rows: Array, room: Room, histograms: Ints) -> None:
+    """Every column's histogram of some rows. Four columns share each pass over them."""
+    bins, cells, n_columns = problem.bins, room.gathered, len(problem.bins)
+    for i in range(len(rows)):
+        cells[i] = room.cells[rows[i]]
+    for column in range(n_columns):
+        histograms[column, : problem.widths[column]] = 0
+        histograms[column, EMPTY] = 0
+    for first in range(0, n_columns - 3, 4):
+        a, b, c, d = bins[first], bins[first + 1], bins[first + 2], bins[first + 3]
+        four = histograms[first:]
+        into_a, into_b, into_c, into_d = four[0], four[1], four[2], four[3]
+        for i in range(len(rows)):
+            row, cell = rows[i], cells[i]
+            into_a[a[row]] += cell
+            into_b[b[row]] += cell
+            into_c[c[row]] += cell
+            into_d[d[row]] += cell
+    for column in range(n_columns - n_columns % 4, n_columns):
+        a, into_a = bins[column], histograms[column]
+        for i in range(len(rows)):
+            into_a[a[rows[i]]] += cells[i]
+
+
+@inline
+def _subtract(widths: Ints, whole: Ints, part: Ints) -> None:
+    for column in range(len(widths)):
+        own, taken = whole[column], part[column]
+        for cell in range(widths[column]):
+            own[cell] -= taken[cell]
+        own[EMPTY] -= taken[EMPTY]
+
+
+@lean_kernel
+def _search_occupied(
+    problem: Problem, column: int, histogram: Ints, total: int, limits: Limits, cuts: Cuts
+) -> tuple[int, int]:
+    """A column's best key, and how many bins are left arranged in `cuts`."""
+    occupied = splits.list_occupied(histogram, problem.widths[column], cuts.order)
+    count, empty = splits.arrange(
+        histogram, occupied, problem.is_category[column], limits.shift, cuts
+    )
+    return splits.best_key(cuts.running, count, empty, total, limits), count
+
+
+@lean_kernel
+def _best_split(
+    problem: Problem, histograms: Ints, limits: Limits, state: int, pool: Ints, cuts: Cuts
+) -> tuple[int, int, int]:
+    """The key and word of the best split, and the next random state."""
+    total = histograms[0, EMPTY]
+    for cell in histograms[0, : problem.widths[0]]:
+        total += cell
+    best, winner = splits.PLACE_BITS, -1  # A split must gain something.
+    for tried in range(limits.max_features):
+        column = tried
+        if limits.max_features < len(pool):
+            column, state = draw_next(pool, tried, state)
+        histogram, width = histograms[column], problem.widths[column]
+        if problem.is_category[column]:
+            key, _ = _search_occupied(problem, column, histogram, total, limits, cuts)
+        else:
+            running = 0
+            for cell in range(width):
+                running += histogram[cell]
+                cuts.running[cell] = running
+            key = splits.best_key(cuts.running, width, histogram[EMPTY], total, limits)
+        if key > best:
+            best, winner = key | splits.PLACE_BITS, column
+    if winner < 0:
+        return 0, 0, state
+    key, count = _search_occupied(problem, winner, histograms[winner], total, limits, cuts)
+    is_category = problem.is_category[winner]
+    return key, splits.split_word(key, winner, is_category, count, total, limits.shift, cuts), state
+
+
+@inline
+def _step_leaf(problem: Problem, output: int, rows: Array, room: Room) -> float:
+    """Take a shrunken Newton step on a leaf's rows, and give its size."""
+    fitted = room.fitted[output]
+    slope, curvature = 0.0, problem.l2
+    for row in rows:
+        if room.in_sample[row]:
+            residual = room.residuals[row]
+            slope += residual
+            # For classes |r| is p or 1 - p, even after this round's earlier trees have moved p.
+            curvature += abs(residual) * (1 - abs(residual)) if problem.n_classes else 1.0
+    step = problem.learning_rate * slope / curvature if curvature > 1e-150 else 0.0
+    if not problem.n_classes:
+        for row in rows:
+            fitted[row] += step
+        return step
+    if problem.n_classes > 2:
+        step *= 1 - 1 / problem.n_classes
+    step = min(max(step, -_LARGEST_STEP), _LARGEST_STEP)
+    factor = np.exp(step)  # One exponential per leaf, not per row.
+    for row in rows:
+        fitted[row] *= factor
+    return step
+
+
+@inline
+def _set_residuals(problem: Problem, output: int, shift: int, room: Room) -> float:
+    """Set each row's residual and histogram cell; give the size of one fixed-point unit."""
+    fitted, residuals, largest = room.fitted[output], room.residuals, 1
+    for row in range(len(residuals)):
+        target = problem.targets[row]
+        residuals[row] = (1.0 * (target == output) if problem.n_classes else target) - fitted[row]
+        # Sizes order as their bit patterns do, and a maximum of integers vectorises.
+        largest = max(largest, np.float64(abs(residuals[row])).view(np.int64))  # type: ignore[call-overload]
+    scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)  # type: ignore[call-overload]
+    for row in range(len(residuals)):
+        room.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * room.in_sample[row]
+        room.rows[row] = row
+    return 1 / scale
+
+
+@lean_kernel
+def _grow_tree(
+    problem: Problem,
+    output: int,
+    limits: Limits,
+    state: int,
+    memory: tuple[Room, Cuts],
+    tree: Ints,
+    gains: Floats,
+) -> tuple[int, int]:
+    """Write one tree for one output; give the words used and the next random state."""
+    room, cuts = memory
+    unit = _set_residuals(problem, output, limits.shift, room)
+    _fill(problem, room.rows, room, room.histograms[0])
+    node = start = depth = waiting = 0
+    end, used = len(room.rows), 1
+    while True:
+        rows, key, word = room.rows[start:end], 0, 0
+        if depth < limits.max_depth and len(rows) >= limits.min_split:
+            histograms = room.histograms[waiting]
+            key, word, state = _best_split(problem, histograms, limits, state, room.pool, cuts)
+        if key:
+            column, child = nodes.column_of(word), used
+            gains[column] += splits.gain_of(key) * unit * unit
+            used = nodes.branch(tree, node, word, cuts.mask, used)
+            middle = start + nodes.partition(
+                tree, tree[node], problem.bins[column], rows, room.spare
+            )
+            later, depth = room.pending[waiting], depth + 1
+            if middle - start <= end - middle:
+                later[0], later[1], later[2], later[3] = child + 1, middle, end, depth
+                node, end = child, middle
+            else:
+                later[0], later[1], later[2], later[3] = child, start, middle, depth
+                node, start = child + 1, middle
+            waiting += 1
+            if depth < limits.max_depth:  # The larger child gets what is left of its parent's.
+                _fill(problem, room.rows[start:end], room, room.histograms[waiting])
+                _subtract(problem.widths, room.histograms[waiting - 1], room.histograms[waiting])
+            continue
+        tree[node] = nodes.with_value(nodes.LEAF, _step_leaf(problem, output, rows, room))
+        if not waiting:
+            return used, state
+        waiting -= 1
+        later = room.pending[waiting]
+        node, start, end, depth = later[0], later[1], later[2], later[3]
+
+
+@inline
+def _normalise(probabilities: Floats, sums: Floats) -> None:
+    sums[:] = 0
+    for label in range(len(probabilities)):
+        for row in range(len(sums)):
+            sums[row] += probabilities[label, row]
+    for label in range(len(probabilities)):
+        for row in range(len(sums)):
+            probabilities[label, row] /= sums[row]
+
+
+@lean_kernel
+def grow_rounds(
+    problem: Problem,
+    limits: Limits,
+    seeds: Ints,
+    memory: tuple[Room, Cuts],
+    words: Ints,
+    sizes: Ints,
+    gains: Floats,
+) -> None:
+    """Write a round per seed: one tree, or past two classes one per class."""
+    room = memory[0]
+    used = made = 0
+    for state in seeds:
+        if problem.draws < len(room.rows):
+            room.in_sample[:] = False
+            for taken in range(problem.draws):
+                row, state = draw_next(room.shuffled, taken, state)
+                room.in_sample[row] = True
+        for output in range(int(problem.n_classes == 2), len(room.fitted)):
+            size, state = _grow_tree(problem, output, limits, state, memory, words[used:], gains)
+            sizes[made] = size
+            used, made = used + size, made + 1
+        if problem.n_classes:
+            _normalise(room.fitted, room.residuals)

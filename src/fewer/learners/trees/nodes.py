@@ -1,0 +1,143 @@
+"""A tree as 64-bit words, the root first, and how rows travel through it.
+
+    bits 0-7    the highest bin that goes left      bit 10      a leaf
+    bit 8       empty cells go left                 bits 11-31  the column
+    bit 9       a split on a category               bits 32-63  where the left child is
+
+The right child follows the left. After a category's children come four words, with a bit set for
+each bin that goes right. A leaf has a float32 in its high half. With more than two classes it has
+instead where its entries start and, in place of the column, how many there are; an entry has a
+class in its low half and that class's share in its high half. Saved models hold these words.
+"""
+
+import numpy as np
+
+from fewer.arrays import Array, Ints
+from fewer.jit import inline, lean_kernel
+
+EMPTY_LEFT, CATEGORY, LEAF = 1 << 8, 1 << 9, 1 << 10
+COLUMN_SHIFT = 11
+MASK_WORDS = 4
+_LOW_HALF = (1 << 32) - 1
+
+
+@inline
+def column_of(word: int) -> int:
+    return (word & _LOW_HALF) >> COLUMN_SHIFT
+
+
+@inline
+def child_of(word: int) -> int:
+    return (word >> 32) & _LOW_HALF
+
+
+@inline
+def value_of(word: int) -> float:
+    return np.int32(word >> 32).view(np.float32)  # type: ignore[return-value]
+
+
+@inline
+def with_value(low_half: int, value: float) -> int:
+    return low_half | (np.int64(np.float32(value).view(np.int32)) << 32)  # type: ignore[return-value]
+
+
+@inline
+def goes_right(tree: Ints, word: int, cell: int) -> int:
+    if word & CATEGORY:
+        return (tree[child_of(word) + 2 + (cell >> 6)] >> (cell & 63)) & 1
+    # Adding one wraps the empty bin round to the far left.
+    return int(((cell + ((word >> 8) & 1)) & 255) > (word & 255))
+
+
+@inline
+def step(tree: Ints, word: int, cell: int) -> int:
+    """The child that a cell leads to."""
+    return tree[np.uint32(child_of(word) + goes_right(tree, word, cell))]
+
+
+@inline
+def branch(tree: Ints, node: int, word: int, mask: Ints, used: int) -> int:
+    """Make `node` a split whose children are the next free words; give the words now used."""
+    tree[node] = word | (used << 32)
+    if not word & CATEGORY:
+        return used + 2
+    for i in range(MASK_WORDS):
+        tree[used + 2 + i] = mask[i]
+    return used + 2 + MASK_WORDS
+
+
+@inline
+def partition(tree: Ints, word: int, cells: Array, rows: Array, spare: Array) -> int:
+    """Move the rows that go left to the front, keeping their order, and count them."""
+    left = right = np.uint64(0)
+    for i in range(len(rows)):
+        row = rows[i]
+        side = np.uint64(goes_right(tree, word, cells[row]))
+        rows[left] = spare[right] = row
+        left += np.uint64(1) - side
+        right += side
+    tail = rows[left:]
+    for i in range(len(tail)):
+        tail[i] = spare[i]
+    return np.int64(left)  # type: ignore[return-value]
+
+
+@lean_kernel
+def descend(tree: Ints, bins: Array, rows: Array, leaves: Ints, moving: Array) -> None:
+    """Find each row's leaf. All rows take a step together, so that none waits on memory."""
+    count = len(rows)
+    for i in range(count):
+        leaves[i], moving[i] = tree[0], i
+    while count and not tree[0] & LEAF:
+        still = np.uint64(0)
+        for j in range(count):
+            i = moving[j]
+            word = step(tree, leaves[i], bins[column_of(leaves[i]), rows[i]])
+            leaves[i], moving[still] = word, i
+            still += np.uint64(not word & LEAF)
+        count = np.int64(still)  # type: ignore[assignment]
+
+
+@lean_kernel
+def add_leaves(tree: Ints, leaves: Ints, rows: Array, output: int, totals: Array) -> None:
+    """Add what the leaves hold to their rows: to one output or, if that is -1, to their classes."""
+    if output >= 0:
+        for i in range(len(rows)):
+            totals[rows[i], output] += value_of(leaves[i])
+        return
+    for i in range(len(rows)):
+        for entry in tree[child_of(leaves[i]) :][: column_of(leaves[i])]:
+            totals[rows[i], entry & _LOW_HALF] += value_of(entry)
+
+
+@inline
+def share_of(tree: Ints, leaf: int, label: int) -> float:
+    """One class's share in a leaf of several classes."""
+    for entry in tree[child_of(leaf) :][: column_of(leaf)]:
+        if entry & _LOW_HALF == label:
+            return value_of(entry)
+    return 0.0
+
+
+@lean_kernel
+def is_sound(tree: Ints, n_columns: int, n_classes: int, reached: Array) -> bool:
+    """Whether every path ends in a leaf and stays in bounds. `n_classes` is 0 without entries."""
+    reached[: len(tree)] = False
+    reached[0] = True
+    for node in range(len(tree)):
+        word = tree[node]
+        if not reached[node] or (word & LEAF and not n_classes):
+            continue
+        child = child_of(word)
+        words = column_of(word) if word & LEAF else 2 + MASK_WORDS * bool(word & CATEGORY)
+        if child <= node or child + words > len(tree):
+            return False
+        if word & LEAF:
+            for entry in tree[child : child + words]:
+                if entry & _LOW_HALF >= n_classes:
+                    return False
+        elif column_of(word) >= n_columns:
+            return False
+        else:
+            reached[child] = reached[child + 1] = True
+    return True

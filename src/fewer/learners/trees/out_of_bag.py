@@ -1,0 +1,96 @@
+"""What a forest says of the rows that each tree did not draw."""
+
+import numpy as np
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.jit import inline, lean_kernel
+from fewer.learners.trees import nodes
+from fewer.learners.trees.bagging import draw_weights
+from fewer.learners.trees.ensemble import Ensemble
+
+
+def _left_out(seed: int, n_rows: int, draws: int) -> Array:
+    weights = np.empty(n_rows, np.uint32)
+    draw_weights(weights, draws, seed)
+    return np.flatnonzero(weights == 0).astype(np.uint32)
+
+
+def out_of_bag_predictions(forest: Ensemble, bins: Array, seeds: Ints, draws: int) -> Floats:
+    """Each row's prediction by the trees that left it out; NaN if none did."""
+    n_rows = bins.shape[1]
+    totals, votes = np.zeros((n_rows, len(forest.base))), np.zeros((n_rows, 1))
+    leaves, moving = np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
+    for tree, seed in zip(forest.trees(), seeds, strict=False):
+        rows = _left_out(seed, n_rows, draws)
+        nodes.descend(tree, bins, rows, leaves, moving)
+        nodes.add_leaves(tree, leaves, rows, -1 if forest.has_entries else 0, totals)
+        votes[rows] += 1
+    return forest.outputs(totals / np.where(votes, votes, np.nan))
+
+
+def out_of_bag_importance(
+    forest: Ensemble, bins: Array, target: Array, seeds: Ints, draws: int
+) -> Floats:
+    """Per column, the rise in a tree's squared error on its left-out rows when it is shuffled."""
+    n_columns, n_rows = bins.shape
+    in_leaf_units = target if forest.has_entries else (target - forest.base) / forest.scale
+    in_leaf_units = in_leaf_units.astype(float)
+    importance, leaves, moving = (
+        np.zeros(n_columns),
+        np.empty(n_rows, np.int64),
+        np.empty(n_rows, np.uint32),
+    )
+    for tree, seed in zip(forest.trees(), seeds, strict=False):
+        rows = _left_out(seed, n_rows, draws)
+        donors = np.random.default_rng(abs(seed)).permutation(rows)
+        nodes.descend(tree, bins, rows, leaves, moving)
+        visited = np.full(n_columns, -1)
+        _add_losses(
+            tree,
+            bins,
+            in_leaf_units,
+            forest.has_entries,
+            (rows, donors, leaves),
+            visited,
+            importance,
+        )
+    return importance * forest.scale**2 / len(seeds)
+
+
+@inline
+def _loss(tree: Ints, leaf: int, target: float, has_entries: bool) -> float:
+    if has_entries:
+        return (1 - nodes.share_of(tree, leaf, int(target))) ** 2
+    return (target - nodes.value_of(leaf)) ** 2
+
+
+@lean_kernel
+def _add_losses(
+    tree: Ints,
+    bins: Array,
+    target: Floats,
+    has_entries: bool,
+    left_out: tuple[Array, Array, Ints],
+    visited: Ints,
+    losses: Floats,
+) -> None:
+    """Shuffling a column only matters from where a row's path first turns another way."""
+    rows, donors, leaves = left_out
+    for i in range(len(rows)):
+        row, donor, word = rows[i], donors[i], tree[0]
+        own_loss = _loss(tree, leaves[i], target[row], has_entries)
+        while not word & nodes.LEAF:
+            shuffled = nodes.column_of(word)
+            astray = nodes.step(tree, word, bins[shuffled, donor])
+            word = nodes.step(tree, word, bins[shuffled, row])
+            if astray == word or visited[shuffled] == i:
+                continue
+            visited[shuffled] = i
+            while not astray & nodes.LEAF:
+                column = nodes.column_of(astray)
+                astray = nodes.step(
+                    tree, astray, bins[column, donor if column == shuffled else row]
+                )
+            losses[shuffled] += (_loss(tree, astray, target[row], has_entries) - own_loss) / len(
+                rows
+            )

@@ -1,0 +1,83 @@
+"""What the forest and boosting share: scikit-learn's settings as the kernels need them."""
+
+from collections.abc import Callable, Iterable
+from math import ceil
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from fewer.arrays import Floats, Ints
+from fewer.binning.ranks import EMPTY
+from fewer.errors import InputError
+from fewer.learners.training import Binned
+from fewer.learners.trees.splits import Limits, fixed_point
+
+Batch = tuple[Ints, Ints, Floats]  # Some trees' words, their sizes, and the gain by column.
+
+_BATCH_WORDS = 1 << 21
+_BATCH_SEEDS = 25
+
+
+def count_of(setting: Any, name: str, whole: int) -> int:
+    """A setting that is a count, or as a float a share of `whole`."""
+    if isinstance(setting, float):
+        check_scalar(setting, name, float, min_val=0, max_val=1, include_boundaries="right")
+        return ceil(setting * whole)
+    return int(check_scalar(setting, name, (int, np.integer), min_val=1))
+
+
+def limits_of(learner: Any, rule: Any, n_columns: int, n_rows: int) -> Limits:
+    """The limits in a learner's settings, with `rule` as its `max_features`."""
+    if isinstance(rule, float):
+        count_of(rule, "max_features", n_columns)
+        tried = rule * n_columns
+    elif rule in (None, "sqrt", "log2"):
+        tried = {None: n_columns, "sqrt": np.sqrt(n_columns), "log2": np.log2(n_columns)}[rule]
+    elif isinstance(rule, str):
+        raise InputError(f"max_features is 'sqrt', 'log2', a count, a share or None, not {rule!r}.")
+    else:
+        tried = count_of(rule, "max_features", n_columns)
+    min_leaf = count_of(learner.min_samples_leaf, "min_samples_leaf", n_rows)
+    depth = (
+        n_rows if learner.max_depth is None else count_of(learner.max_depth, "max_depth", n_rows)
+    )
+    return Limits(
+        shift=fixed_point(n_rows)[0],
+        max_depth=min(depth, n_rows),
+        min_split=max(
+            count_of(learner.min_samples_split, "min_samples_split", n_rows), 2 * min_leaf
+        ),
+        min_leaf=min_leaf,
+        max_features=min(max(int(tried), 1), n_columns),
+    )
+
+
+def widths_of(binned: Binned) -> Ints:
+    """How many bins each column can have, the empty one aside."""
+    return np.minimum(np.isfinite(binned.edges).sum(axis=1) + 1, EMPTY)
+
+
+def tree_seeds(seed: int, n_estimators: int) -> Ints:
+    check_scalar(n_estimators, "n_estimators", (int, np.integer), min_val=1)
+    return np.random.default_rng(seed).integers(2**63, size=n_estimators)
+
+
+def in_batches(seeds: Ints, words_per_seed: int) -> list[Ints]:
+    """Seeds in batches whose trees surely fit a modest buffer, the same for any `n_jobs`."""
+    size = min(max(_BATCH_WORDS // words_per_seed, 1), _BATCH_SEEDS)
+    return [seeds[start : start + size] for start in range(0, len(seeds), size)]
+
+
+def grow_batch(grow: Callable[..., None], n_trees: int, most_words: int, n_columns: int) -> Batch:
+    words, sizes = np.empty(n_trees * most_words, np.int64), np.empty(n_trees, np.int64)
+    gains = np.zeros(n_columns)
+    grow(words, sizes, gains)
+    return words[: sizes.sum()].copy(), sizes, gains
+
+
+def join_batches(batches: Iterable[Batch]) -> Batch:
+    """All the words, where each tree starts, and each column's share of the gain."""
+    words, sizes, gains = zip(*batches, strict=True)
+    gain = np.sum(gains, axis=0)
+    return np.concatenate(words), np.r_[0, np.concatenate(sizes).cumsum()], gain / (gain.sum() or 1)

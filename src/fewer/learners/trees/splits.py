@@ -1,0 +1,159 @@
+"""The best split of one column in one node, from its histogram.
+
+A histogram cell is one integer: the rows' weight in the low `shift` bits, and the weighted sum of
+their targets, in fixed point, above. So one add per row counts both, and sums are exact. The gain
+is the fall in squared error, which for two classes is Gini's.
+
+A split's key is its gain's bit pattern with the place of the cut in the lowest bits. The largest
+key is then the best cut, found without a branch; 0 means that there is none.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.binning.ranks import BINS, EMPTY
+from fewer.jit import inline
+from fewer.learners.trees.nodes import CATEGORY, COLUMN_SHIFT, EMPTY_LEFT, MASK_WORDS
+
+PLACE_BITS = 2 * BINS - 1
+
+
+class Limits(NamedTuple):
+    """What a tree may do, and the bits of a histogram cell that hold the weight."""
+
+    shift: int
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    max_features: int
+
+
+class Cuts(NamedTuple):
+    """Room to search one column: its occupied bins in order, and the sums up to each."""
+
+    order: Array
+    running: Ints
+    means: Floats
+    mask: Ints
+
+
+def room_for_cuts() -> Cuts:
+    return Cuts(
+        np.empty(BINS + 1, np.uint8),
+        np.empty(BINS, np.int64),
+        np.empty(BINS),
+        np.empty(MASK_WORDS, np.int64),
+    )
+
+
+def fixed_point(n_rows: int) -> tuple[int, float]:
+    """The bits for weights, and the largest target whose sum over all rows fits above them."""
+    shift = n_rows.bit_length()
+    return shift, 2.0 ** min(62 - 2 * shift, 40)
+
+
+@inline
+def weight_of(cell: int, shift: int) -> int:
+    return cell & ((1 << shift) - 1)
+
+
+@inline
+def key_of(gain: float, place: int) -> int:
+    return (np.float64(gain).view(np.int64) | PLACE_BITS) - place  # type: ignore[return-value]
+
+
+@inline
+def gain_of(key: int) -> float:
+    return np.int64(key & ~PLACE_BITS).view(np.float64)  # type: ignore[return-value]
+
+
+@inline
+def cut_key(left: int, total: int, place: int, limits: Limits) -> int:
+    """The key of sending `left` one way and the rest of `total` the other."""
+    weight, left_weight = (
+        float(weight_of(total, limits.shift)),
+        float(weight_of(left, limits.shift)),
+    )
+    right_weight = weight - left_weight
+    excess = float(left >> limits.shift) * weight - float(total >> limits.shift) * left_weight
+    key = key_of(excess * excess / (left_weight * right_weight * weight), place)
+    return key if (left_weight >= limits.min_leaf) & (right_weight >= limits.min_leaf) else 0
+
+
+@inline
+def best_key(running: Ints, count: int, empty: int, total: int, limits: Limits) -> int:
+    """The best cut after one of `count` bins, with the empty cells on either side."""
+    best = 0
+    for place in range(count):
+        best = max(best, cut_key(running[place], total, place, limits))
+    if empty:
+        for place in range(count):
+            best = max(best, cut_key(running[place] + empty, total, place + BINS, limits))
+    return best
+
+
+@inline
+def list_occupied(histogram: Ints, width: int, order: Array) -> int:
+    """Put the occupied bins in `order`, from the first `width` and the empty one; count them."""
+    count = np.uint64(0)
+    for cell in range(width):
+        order[count] = cell
+        count += np.uint64(histogram[cell] != 0)
+    order[count] = EMPTY
+    return np.int64(count) + (histogram[EMPTY] != 0)  # type: ignore[return-value]
+
+
+@inline
+def arrange(
+    histogram: Ints, count: int, is_category: bool, shift: int, cuts: Cuts
+) -> tuple[int, int]:
+    """Line up the occupied bins and sum along them. Give how many, and the cell kept aside.
+
+    A number's empty cells are kept aside, to be tried on both sides. A category's levels, the
+    empty one among them, are sorted by mean target: the best split is then a cut in that order.
+    """
+    order, empty = cuts.order, 0
+    if is_category:
+        for i in range(count):
+            level = order[i]
+            mean = (histogram[level] >> shift) / weight_of(histogram[level], shift)
+            j = i
+            while j and cuts.means[j - 1] > mean:
+                cuts.means[j], order[j] = cuts.means[j - 1], order[j - 1]
+                j -= 1
+            cuts.means[j], order[j] = mean, level
+    else:
+        empty = histogram[EMPTY]
+        count -= empty != 0
+    running = 0
+    for i in range(count):
+        running += histogram[order[i]]
+        cuts.running[i] = running
+    return count, empty
+
+
+@inline
+def split_word(
+    key: int, column: int, is_category: bool, count: int, total: int, shift: int, cuts: Cuts
+) -> int:
+    """The node for a key of the arranged column. A category's mask is left in `cuts`.
+
+    Whatever the node has not seen, a level or an empty cell, goes the way of most rows.
+    """
+    place = PLACE_BITS - (key & PLACE_BITS)
+    empty_left, place = place >= BINS, place & (BINS - 1)
+    most_go_left = 2 * weight_of(cuts.running[place], shift) >= weight_of(total, shift)
+    if is_category:
+        for i in range(MASK_WORDS):
+            cuts.mask[i] = 0 if most_go_left else -1
+        for i in range(place + 1, count) if most_go_left else range(0, place + 1):  # noqa: PIE808
+            cuts.mask[cuts.order[i] >> 6] ^= 1 << (cuts.order[i] & 63)
+        return CATEGORY | (column << COLUMN_SHIFT)
+    if cuts.running[count - 1] == total:
+        empty_left = most_go_left
+    highest = EMPTY - 1
+    if place + 1 < count:  # Half way to the next occupied bin.
+        highest = (np.int64(cuts.order[place]) + np.int64(cuts.order[place + 1]) - 1) >> 1  # type: ignore[assignment]
+    return (highest + empty_left) | (EMPTY_LEFT * empty_left) | (column << COLUMN_SHIFT)
