@@ -1,0 +1,166 @@
+"""A selector has one method to write, `path`; its scikit-learn face is the same for all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, _safe_indexing, check_scalar
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.errors import InputError
+from fewer.estimator import TableEstimator, as_array, class_codes, seed_from
+from fewer.learners.base import Learner
+from fewer.learners.names import as_learner
+from fewer.learners.training import Dataset, Subset, TrainingSet, looks_like_classes
+from fewer.measures.metrics import Metric, metric_named
+from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
+from fewer.validation.folds import RowRule
+
+
+class Selector(SelectorMixin, TableEstimator, ABC):
+    """Keeps `size` columns; with None, as many as its own rule says, else cross-validation.
+
+    After `fit`: `support_`, `ranking_` (1 for every kept column, then 2, 3, ...) and, where the
+    selector has them, `scores_`. A frame is transformed to a frame, so its types are kept.
+    """
+
+    size: int | None
+
+    @abstractmethod
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        """Subsets for these places, from a prepared training set, leaving this object as it is."""
+
+    def named_places(self) -> list[Place]:
+        """Places other than sizes that a study should try."""
+        return []
+
+    def check_ready(self, n_classes: int) -> None:
+        """Say at once, before any long run, if this cannot work on such a target."""
+        if (learner := getattr(self, "learner", None)) is not None:
+            as_learner(learner, n_classes)
+
+    def complete_path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        """The path, with `OWN` on it if that is asked for."""
+        if OWN not in places or self.has_own_rule():
+            return self.path(train, places)
+        sizes = self._sizes_to_compare(train)
+        size = self._size_by_cross_validation(train, sizes)
+        path = self.path(train, [*(place for place in places if place != OWN), size])
+        return replace(path, subsets={**path.subsets, OWN: path.at(size)})
+
+    def has_own_rule(self) -> bool:
+        """Whether `path` itself fills in `OWN`."""
+        return False
+
+    def _learner(self, train: TrainingSet) -> Learner:
+        """The learner that a wrapper was given, or else the forest."""
+        given = getattr(self, "learner", None)
+        return as_learner("forest" if given is None else given, train.n_classes)
+
+    def _metric(self, train: TrainingSet) -> Metric:
+        return metric_named(getattr(self, "metric", None), train.n_classes)
+
+    def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
+        return size_grid(len(train.all_columns))
+
+    def _held_out_scores(self, train: TrainingSet, test: Ints, sizes: list[int]) -> Floats:
+        """Each size's score on the test rows, larger being better."""
+        path, learner, metric = self.path(train, sizes), self._learner(train), self._metric(train)
+        subsets = [path.at(size) for size in sizes]
+        scores = {
+            subset: train.data.merit(learner.learn(train, subset), subset, test, metric)
+            for subset in set(subsets)
+        }
+        return np.array([scores[subset] for subset in subsets])
+
+    def _size_by_cross_validation(self, train: TrainingSet, sizes: list[int]) -> int:
+        """The smallest size that is as good as the best; all columns if no fold can tell."""
+        folds = train.splits(getattr(self, "cv", 5))
+        scores = np.array([self._held_out_scores(part, test, sizes) for part, test in folds])
+        scores = scores.reshape(-1, len(sizes))
+        scores = scores[~np.isnan(scores).any(axis=1)]
+        if not len(scores):
+            return max(sizes)
+        means = scores.mean(axis=0)
+        tolerance = self._metric(train).slack(getattr(self, "tolerance", None), means.max())
+        return int(np.array(sizes)[means >= means.max() - tolerance].min())
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose the columns. Rows with the same `groups` value are never split apart."""
+        values = self._learn_table(X)
+        target, n_classes = self._coded(self._checked_target(y, values.shape[1]))
+        rule = RowRule(None if groups is None else np.unique(groups, return_inverse=True)[1])
+        data = Dataset(values, self.columns_, target, n_classes, rule)
+        place: Place = OWN
+        if self.size is not None:
+            check_scalar(self.size, "size", (int, np.integer), min_val=1)
+            place = min(int(self.size), len(values))
+        train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
+        path = self.complete_path(train, [place])
+        self.support_ = np.isin(train.all_columns, path.at(place))
+        self.ranking_ = self._ranks(path, path.at(place))
+        if path.scores is not None:
+            self.scores_ = path.scores
+        return self
+
+    def _coded(self, target: Array) -> tuple[Array, int]:
+        """The target for the engine, and its number of classes. A given learner settles which."""
+        learner = getattr(self, "learner", None)
+        type_of_target(target, input_name="y", raise_unknown=True)
+        if hasattr(learner, "fit") and (is_classifier(learner) or is_regressor(learner)):
+            has_classes = is_classifier(learner)
+        else:
+            has_classes = looks_like_classes(target)
+        if not has_classes:
+            return target.astype(float), 0
+        classes, codes = (
+            class_codes(target)
+            if hasattr(learner, "fit")
+            else np.unique(target, return_inverse=True)
+        )
+        if len(classes) < 2:
+            raise InputError("The target has only one class, so no column can predict it.")
+        return codes, len(classes)
+
+    def _ranks(self, path: Path, kept: Subset) -> Ints:
+        rest = path.ranking[~np.isin(path.ranking, kept)]
+        ranks = np.full(len(self.columns_), len(rest) + 2)
+        ranks[list(kept)], ranks[rest] = 1, np.arange(len(rest)) + 2
+        return ranks
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
+
+    def transform(self, X: Any) -> Any:
+        kept = self.get_support(indices=True)
+        self._checked_frame(X, reset=False)
+        return _safe_indexing(X if hasattr(X, "columns") else as_array(X), kept, axis=1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Ranker(Selector):
+    """A selector that scores each column once."""
+
+    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+        self.size = size
+        self.random_state = random_state
+
+    @abstractmethod
+    def column_scores(self, train: TrainingSet) -> Floats:
+        """A score per column, larger being better."""
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        scores = self.column_scores(train)
+        return Path(best_first(scores), scores=scores)

@@ -1,0 +1,41 @@
+"""Filters that compare means: Pearson correlation and the inertia ratio."""
+
+import numpy as np
+
+from fewer.arrays import Floats
+from fewer.learners.terms import linear_terms
+from fewer.learners.training import TrainingSet
+from fewer.selectors.base import Ranker
+
+
+def _best_term(train: TrainingSet, targets: Floats, summed: bool) -> Floats:
+    """Per column, the largest squared cosine between one of its terms and the rows of `targets`."""
+    terms = linear_terms(train)
+    design = terms.expand(train.values())
+    lengths = np.outer(np.einsum("ij,ij->i", design, design), (targets**2).sum(axis=1))
+    cosines = (design @ targets.T) ** 2 / np.maximum(lengths, 1e-200)
+    per_term = cosines.sum(axis=1) if summed else cosines.max(axis=1)
+    return np.maximum.reduceat(per_term, np.unique(terms.column, return_index=True)[1])
+
+
+def _members(train: TrainingSet) -> Floats:
+    return (train.classes == np.unique(train.classes)[:, None]).astype(float)
+
+
+class Correlation(Ranker):
+    """The absolute Pearson correlation with the target.
+
+    A category scores as its best level, and a column with empty cells at least as their mark.
+    Past two classes, the best class against the rest counts.
+    """
+
+    def column_scores(self, train: TrainingSet) -> Floats:
+        targets = _members(train) if train.n_classes else train.target[None]
+        return np.sqrt(_best_term(train, targets - targets.mean(axis=1, keepdims=True), False))
+
+
+class InertiaRatio(Ranker):
+    """The share of a column's variance that lies between the classes, or a number's fifths."""
+
+    def column_scores(self, train: TrainingSet) -> Floats:
+        return _best_term(train, _members(train), True)

@@ -1,0 +1,47 @@
+"""Selectors by the names that the command line and protocols use."""
+
+from typing import Any, NamedTuple
+
+from fewer import selectors
+from fewer.errors import InputError, unknown
+from fewer.learners.names import with_options
+from fewer.selectors.base import Selector
+
+
+class Named(NamedTuple):
+    label: str
+    class_name: str
+    options: dict[str, Any] | None = None
+
+
+SELECTORS = {
+    "correlation": Named("Pearson correlation", "Correlation"),
+    "inertia-ratio": Named("inertia ratio", "InertiaRatio"),
+    "info-gain": Named("information gain", "InfoGain"),
+    "gain-ratio": Named("gain ratio", "GainRatio"),
+    "relieff": Named("ReliefF", "ReliefF"),
+    "importance": Named("importance in the full model", "Importance"),
+    "rfe": Named("recursive elimination", "RFE", {"step": "geometric"}),
+    "forward": Named("forward selection", "Forward"),
+    "interactions": Named("a search for interactions", "Interactions"),
+    "lasso": Named("the lasso", "Lasso"),
+    "mrmr": Named("mRMR", "MRMR"),
+    "boruta": Named("Boruta", "Boruta"),
+    "cfs": Named("correlation-based selection", "CFS"),
+    "best-first": Named("best-first search", "BestFirst"),
+    "genetic": Named("genetic search", "Genetic"),
+    "clusters": Named("clusters of columns", "Clusters"),
+}
+
+
+def as_selector(given: Any, **options: Any) -> Selector:
+    """A selector, or its name in any spelling: `relief-f` is `relieff`."""
+    if isinstance(given, str):
+        by_spelling = {name.replace("-", ""): named for name, named in SELECTORS.items()}
+        named = by_spelling.get("".join(filter(str.isalnum, given.lower())))
+        if named is None:
+            raise unknown("selector", given, SELECTORS)
+        given = getattr(selectors, named.class_name)(**(named.options or {}))
+    elif not isinstance(given, Selector):
+        raise InputError(f"A selector is a name or one from fewer.selectors, not {given!r}.")
+    return with_options(given, options)

@@ -1,0 +1,154 @@
+"""ReliefF: a column matters if it differs between near rows of different outcome."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from fewer.arrays import Floats, Ints
+from fewer.jit import inline, summing_kernel
+from fewer.learners.training import TrainingSet
+from fewer.selectors.base import Ranker
+
+_TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
+
+
+class Rows(NamedTuple):
+    """Rows as Weka compares them. Numbers are scaled to 0..1.
+
+    An empty number differs from a known `z` by `max(z, 1 - z)` and from another by 1. That is the
+    distance from one half, plus a half per empty cell, so the inner loop needs no test.
+    """
+
+    numbers: Floats
+    halves: Floats
+    levels: Floats
+    empty_level_gaps: Floats
+
+
+class ReliefF(Ranker):
+    """Kononenko's ReliefF with Weka's conventions, and RReliefF for a number.
+
+    Its time grows with the square of the rows, so past `max_rows` it takes a random sample.
+    """
+
+    def __init__(
+        self,
+        size: int | None = None,
+        *,
+        n_neighbors: int = 10,
+        max_rows: int = 10_000,
+        random_state: Any = 0,
+    ) -> None:
+        self.size = size
+        self.n_neighbors = n_neighbors
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def column_scores(self, train: TrainingSet) -> Floats:
+        check_scalar(self.n_neighbors, "n_neighbors", (int, np.integer), min_val=1)
+        train = train.sample(self.max_rows)
+        rows, n_rows, target = _as_rows(train), len(train.rows), train.target
+        kinds = target if train.n_classes else np.zeros(n_rows, np.intp)
+        nearest = np.full((n_rows, max(train.n_classes, 1), self.n_neighbors), -1)
+        _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
+        found = nearest >= 0
+        weights = found / np.maximum(found.sum(axis=2, keepdims=True), 1)
+        if train.n_classes:
+            prior = np.bincount(kinds, minlength=train.n_classes) / n_rows
+            by_class = prior / np.maximum(1 - prior[kinds], 1e-12)[:, None]
+            by_class[np.arange(n_rows), kinds] = -1
+            weights *= by_class[:, :, None] / n_rows
+        else:
+            apart = np.abs(target[nearest] - target[:, None, None]) / (np.ptp(target) or 1)
+            differing, alike = weights * apart, weights * (1 - apart)
+            weights = differing / (differing.sum() or 1) - alike / (alike.sum() or 1)
+        scores = np.empty(len(train.all_columns))
+        is_category = train.data.is_category
+        scores[~is_category], scores[is_category] = _weigh_gaps(
+            rows, nearest.reshape(n_rows, -1), weights.reshape(n_rows, -1)
+        )
+        return scores
+
+
+def _as_rows(train: TrainingSet) -> Rows:
+    values, is_category = train.values(), train.data.is_category
+    numbers = values[~is_category].T
+    least = np.fmin.reduce(numbers, axis=0)
+    span = np.fmax.reduce(numbers, axis=0) - least
+    scaled = np.ascontiguousarray((numbers - least) / np.where(span > 0, span, 1))
+    empty = np.isnan(scaled)
+    scaled[empty] = 0.5
+    counts = [max(len(train.data.columns[c].levels), 1) for c in np.flatnonzero(is_category)]
+    return Rows(
+        scaled, empty / 2, np.ascontiguousarray(values[is_category].T), 1 - 1 / np.array(counts)
+    )
+
+
+@inline
+def _level_gap(rows: Rows, one: int, other: int, column: int) -> float:
+    a, b = rows.levels[one, column], rows.levels[other, column]
+    return rows.empty_level_gaps[column] if np.isnan(a + b) else 1.0 * (a != b)
+
+
+@inline
+def _offer(nearest: Ints, distances: Floats, row: int, distance: float) -> None:
+    """Put a row in an ascending list of the nearest, in place of the farthest."""
+    slot = len(nearest) - 1
+    while slot and distances[slot - 1] > distance:
+        nearest[slot], distances[slot] = nearest[slot - 1], distances[slot - 1]
+        slot -= 1
+    nearest[slot], distances[slot] = row, distance
+
+
+@summing_kernel
+def _find_nearest(rows: Rows, kinds: Ints, nearest: Ints, distances: Floats) -> None:
+    """Each row's nearest of every kind. A pair is measured once, four against two at a time."""
+    numbers, (n_rows, width), last = rows.numbers, rows.numbers.shape, nearest.shape[2] - 1
+    extra, block = np.zeros(n_rows), np.empty((4, 2))
+    for row in range(n_rows):
+        for column in range(width):
+            extra[row] += rows.halves[row, column]
+    tile, top = max(_TILE_CELLS // max(width, 1) // 4, 1) * 4, n_rows - 1
+    for tile_start in range(0, n_rows, tile):
+        for i in range(tile_start, n_rows, 4):
+            a, b = numbers[i], numbers[min(i + 1, top)]
+            c, d = numbers[min(i + 2, top)], numbers[min(i + 3, top)]
+            for j in range(tile_start, min(tile_start + tile, i + 4, n_rows), 2):
+                x, y = numbers[j], numbers[min(j + 1, top)]
+                ax = bx = cx = dx = ay = by = cy = dy = 0.0
+                for k in range(width):
+                    ax, ay = ax + abs(a[k] - x[k]), ay + abs(a[k] - y[k])
+                    bx, by = bx + abs(b[k] - x[k]), by + abs(b[k] - y[k])
+                    cx, cy = cx + abs(c[k] - x[k]), cy + abs(c[k] - y[k])
+                    dx, dy = dx + abs(d[k] - x[k]), dy + abs(d[k] - y[k])
+                block[0, 0], block[1, 0], block[2, 0], block[3, 0] = ax, bx, cx, dx
+                block[0, 1], block[1, 1], block[2, 1], block[3, 1] = ay, by, cy, dy
+                for one in range(i, min(i + 4, n_rows)):
+                    for other in range(j, min(j + 2, one)):
+                        distance = block[one - i, other - j] + extra[one] + extra[other]
+                        for column in range(rows.levels.shape[1]):
+                            distance += _level_gap(rows, one, other, column)
+                        for row, neighbour in ((one, other), (other, one)):
+                            kind = kinds[neighbour]
+                            if distance < distances[row, kind, last]:
+                                _offer(
+                                    nearest[row, kind], distances[row, kind], neighbour, distance
+                                )
+
+
+@summing_kernel
+def _weigh_gaps(rows: Rows, nearest: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """The weighted sum of each number's and each category's gaps between rows and neighbours."""
+    numbers, levels = np.zeros(rows.numbers.shape[1]), np.zeros(rows.levels.shape[1])
+    for one in range(len(nearest)):
+        for slot in range(nearest.shape[1]):
+            other, weight = nearest[one, slot], weights[one, slot]
+            if other < 0:
+                continue
+            for k in range(len(numbers)):
+                gap = abs(rows.numbers[one, k] - rows.numbers[other, k])
+                numbers[k] += weight * (gap + rows.halves[one, k] + rows.halves[other, k])
+            for k in range(len(levels)):
+                levels[k] += weight * _level_gap(rows, one, other, k)
+    return numbers, levels

@@ -1,0 +1,99 @@
+"""Recursive elimination: fit, drop the least important columns, and fit again."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from fewer.arrays import Floats, Ints
+from fewer.learners.training import Fitted, Subset, TrainingSet
+from fewer.selectors.base import Selector
+from fewer.selectors.importance import importance_in
+from fewer.selectors.path import Path, Place, as_subset, size_grid
+
+_HALVING_ABOVE = 50
+
+
+class RFE(Selector):
+    """With `size=None` this is RFECV: the smallest size within `tolerance` of the best.
+
+    `learner` is a name or an estimator; None is the forest. `step` is how many columns go at a
+    time: a count, a share of all columns, or "geometric" (half while there are many, then about
+    a fifth). `importance` is as `Importance`'s `kind`. `metric` is AUC or R2 by default.
+    """
+
+    def __init__(
+        self,
+        learner: Any = None,
+        size: int | None = None,
+        *,
+        step: float | str = 1,
+        importance: str = "own",
+        cv: int = 5,
+        metric: str | None = None,
+        tolerance: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.learner = learner
+        self.size = size
+        self.step = step
+        self.importance = importance
+        self.cv = cv
+        self.metric = metric
+        self.tolerance = tolerance
+        self.random_state = random_state
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        least = min((place for place in places if isinstance(place, int)), default=1)
+        ranking = np.array(train.all_columns)
+        for columns, _, order in self._eliminate(train, self._schedule(len(ranking), least)[:-1]):
+            ranking[: len(columns)] = order
+        return Path(ranking)
+
+    def _schedule(self, n_columns: int, least: int) -> list[int]:
+        """Falling sizes, from all columns to `least`."""
+        if self.step == "geometric":
+            sizes = [n_columns]
+            while sizes[-1] > 2 * _HALVING_ABOVE:
+                sizes.append(sizes[-1] // 2)
+            sizes += size_grid(min(sizes[-1], _HALVING_ABOVE + 1))[-2::-1]
+        else:
+            check_scalar(
+                self.step, "step", (int, float, np.integer), min_val=0, include_boundaries="neither"
+            )
+            step = float(self.step)
+            sizes = list(range(n_columns, 0, -int(max(step * n_columns, 1) if step < 1 else step)))
+        return [size for size in sizes if size > least] + [least]
+
+    def _eliminate(
+        self, train: TrainingSet, sizes: list[int]
+    ) -> Iterator[tuple[Subset, Fitted, Ints]]:
+        """At each size: the columns, their model, and the columns from most to least important."""
+        learner, order = self._learner(train), np.array(train.all_columns)
+        for size in sizes:
+            columns = as_subset(order[:size])
+            fitted = learner.learn(train, columns)
+            weights = importance_in(fitted, learner, train, columns, self.importance)
+            # Of equals the earlier column goes first, as in scikit-learn.
+            order = np.array(columns)[np.argsort(weights, kind="stable")[::-1]]
+            yield columns, fitted, order
+
+    def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
+        return self._schedule(len(train.all_columns), 1)
+
+    def _held_out_scores(self, train: TrainingSet, test: Ints, sizes: list[int]) -> Floats:
+        """The fits that rank the columns also score the sizes."""
+        metric, steps = self._metric(train), self._eliminate(train, sizes)
+        return np.array(
+            [train.data.merit(fitted, columns, test, metric) for columns, fitted, _ in steps]
+        )
+
+    def _ranks(self, path: Path, kept: Subset) -> Ints:
+        """Columns that went in one step share a rank."""
+        ranks = np.ones(len(path.ranking), int)
+        rising = self._schedule(len(ranks), len(kept))[::-1]
+        for rank, (start, end) in enumerate(pairwise(rising), 2):
+            ranks[path.ranking[start:end]] = rank
+        return ranks
