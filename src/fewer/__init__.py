@@ -6,7 +6,17 @@ __version__ = "0.1.0"
 
 _MODULE_OF = {
     "InputError": "errors",
+    "Model": "models.model",
+    "Protocol": "studies.protocol",
+    "Result": "api.result",
+    "StudyClassifier": "api.estimators",
+    "StudyRegressor": "api.estimators",
+    "cluster": "api.cluster",
+    "evaluate": "api.evaluating",
+    "load": "models.model",
     "read_table": "tables",
+    "select": "api.studying",
+    "study": "api.studying",
 }
 __all__ = list(_MODULE_OF)
 __getattr__ = exports(__name__, _MODULE_OF)

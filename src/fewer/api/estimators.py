@@ -1,0 +1,119 @@
+"""A whole study as one scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from fewer.api.studying import study
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError
+from fewer.estimator import TableEstimator, class_codes, seed_from
+from fewer.tables import level_name
+
+
+class _Study(TableEstimator):
+    """The settings are `fewer.study`'s. After `fit`: `result_`, `model_` and `support_`."""
+
+    def __init__(
+        self,
+        *,
+        max_columns: int | None = None,
+        keep: Any = None,
+        ignore: Any = None,
+        positive: Any = None,
+        group: str | None = None,
+        time: str | None = None,
+        folds: Any = None,
+        repeats: int | None = None,
+        protocol: Any = "default",
+        selectors: Any = None,
+        learners: Any = None,
+        metric: str | None = None,
+        tolerance: float | None = None,
+        cutoff: float | None = None,
+        min_sensitivity: float | None = None,
+        seed: Any = 0,
+        jobs: int | None = None,
+    ) -> None:
+        self.max_columns = max_columns
+        self.keep = keep
+        self.ignore = ignore
+        self.positive = positive
+        self.group = group
+        self.time = time
+        self.folds = folds
+        self.repeats = repeats
+        self.protocol = protocol
+        self.selectors = selectors
+        self.learners = learners
+        self.metric = metric
+        self.tolerance = tolerance
+        self.cutoff = cutoff
+        self.min_sensitivity = min_sensitivity
+        self.seed = seed
+        self.jobs = jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        frame = self._checked_frame(X, reset=True)
+        self._names = list(frame.columns)
+        outcome = self._checked_target(y, len(frame))
+        options = self.get_params(deep=False) | {"seed": seed_from(self.seed)}
+        target = self._unused(str(getattr(y, "name", None) or "target"))
+        if is_classifier(self):
+            self.classes_ = class_codes(outcome)[0]
+            options["categorical"] = [target]
+        else:
+            outcome, options["metric"] = outcome.astype(float), self.metric or "r2"
+        added = {target: outcome}
+        if groups is not None:
+            options["group"] = self._unused("group")
+            added[options["group"]] = np.asarray(groups)
+        table = frame.reset_index(drop=True).join(pd.DataFrame(added))
+        self.result_ = study(table, target, progress=False, **options)
+        self.model_ = self.result_.model
+        self.support_ = np.isin(self._names, self.model_.columns)
+        return self
+
+    def _unused(self, name: str) -> str:
+        return (
+            self._unused(f"{name}_") if name.casefold() in map(str.casefold, self._names) else name
+        )
+
+    def _rows(self, X: Any) -> Any:
+        """A frame needs only the chosen columns; an array needs all, in their order."""
+        check_is_fitted(self)
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            return X
+        return self._checked_frame(X, reset=False).set_axis(self._names, axis=1)
+
+
+class StudyClassifier(ClassifierMixin, _Study):
+    """A study of classes. `predict` uses the study's cut-off, which need not be one half."""
+
+    def predict(self, X: Any) -> Array:
+        rows = self._rows(X)
+        predicted = pd.Index(self.model_.classes_).get_indexer(self.model_.predict(rows))
+        return self.classes_[np.argsort(self._model_places())[predicted]]
+
+    def predict_proba(self, X: Any) -> Floats:
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows)[:, self._model_places()]
+
+    def _model_places(self) -> list[int]:
+        """Where each of `classes_` is among the model's, which sorts "2" before "10"."""
+        known = [level_name(label).casefold() for label in self.model_.classes]
+        labels = [level_name(label).casefold() for label in self.classes_]
+        if sorted(known) != sorted(labels):
+            raise InputError("Some classes differ only in case or spaces, or mean an empty cell.")
+        return [known.index(label) for label in labels]
+
+
+class StudyRegressor(RegressorMixin, _Study):
+    """A study of a number."""
+
+    def predict(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return self.model_.predict(rows)

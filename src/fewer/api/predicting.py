@@ -1,0 +1,26 @@
+"""Predictions for a file, beside the columns that identify its rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from fewer.api.reading import read_with
+from fewer.files import PathLike
+from fewer.models.model import load
+from fewer.tables import Column, match_columns
+
+
+def predict_table(
+    model_path: PathLike, table: Any, ids: Sequence[str], reading: dict[str, Any]
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row per row of the table, and warnings about its cells."""
+    model = load(model_path)
+    # Ids are read as text, so that 007 stays 007.
+    names = {name.strip() for given in ids for name in (given, *given.split(","))}
+    as_text = [Column(name, "category") for name in sorted(names - set(model.columns))]
+    frame = read_with(table, reading, model.columns, [*model.inputs, *as_text])
+    copied = frame[match_columns(ids, frame.columns, "--id") if ids else []].reset_index(drop=True)
+    prediction = model.apply(frame)
+    predictions = copied.join(model.as_table(prediction), lsuffix="_id")
+    return predictions, [*frame.attrs.get("warnings", ()), *prediction.notes]

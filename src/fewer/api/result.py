@@ -1,0 +1,110 @@
+"""What a study gives."""
+
+import json
+import math
+import warnings
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewer.files import PathLike, replacing_files
+from fewer.models.model import Model
+from fewer.models.storage import NotStorableError, write_archive
+from fewer.reports.wording import headline
+from fewer.tables import write_csv
+from fewer.validation.estimate import Estimate
+
+
+def as_json(summary: Any) -> str:
+    """Strict JSON, in which a score that could not be had is null."""
+
+    def strict(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: strict(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [strict(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(strict(summary), indent=1, default=lambda number: number.item()) + "\n"
+
+
+def in_frame(page: str) -> str:
+    """A whole page inside a notebook, where its styles cannot spill out."""
+    style = "width:100%;height:720px;border:0"
+    return f'<iframe sandbox srcdoc="{escape(page)}" style="{style}"></iframe>'
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`summary` is all that `result.json` holds; `candidates` has a row per candidate."""
+
+    summary: dict[str, Any]
+    candidates: pd.DataFrame
+    model: Model
+
+    @property
+    def target(self) -> str:
+        return self.summary["target"]
+
+    @property
+    def rows(self) -> int:
+        return self.summary["rows"]
+
+    @property
+    def columns(self) -> list[str]:
+        """The chosen columns."""
+        return self.summary["columns"]
+
+    @property
+    def selector(self) -> str:
+        return self.summary["selector"]
+
+    @property
+    def learner(self) -> str:
+        return self.summary["learner"]
+
+    @property
+    def metric(self) -> str:
+        return self.summary["metric"]
+
+    @property
+    def estimate(self) -> Estimate:
+        """The score to expect on new rows, with its 95% interval."""
+        return self.model.estimate
+
+    @property
+    def excluded(self) -> dict[str, str]:
+        return self.summary["excluded"]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.summary["warnings"]
+
+    def report(self) -> str:
+        """The report, as one self-contained page of HTML."""
+        from fewer.reports.study import study_page
+
+        return study_page(self.summary, self.candidates)
+
+    def save(self, folder: PathLike) -> Path:
+        """Write the report, result, candidates and model: all of them, or none."""
+        with replacing_files(folder, outdated=("model.fewer",)) as drafts:
+            summary = self.summary
+            try:
+                write_archive(drafts / "model.fewer", self.model)
+            except NotStorableError as reason:
+                warnings.warn(str(reason), stacklevel=2)
+                summary = {**summary, "warnings": [*self.warnings, str(reason)]}
+            (drafts / "result.json").write_text(as_json(summary), "utf-8")
+            (drafts / "report.html").write_text(self.report(), "utf-8")
+            write_csv(self.candidates, drafts / "candidates.csv")
+        return Path(folder)
+
+    def __repr__(self) -> str:
+        return headline(self.summary)
+
+    def _repr_html_(self) -> str:
+        return in_frame(self.report())

@@ -1,0 +1,50 @@
+"""The command line: one thin file per command."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from fewer import __version__
+from fewer.errors import InputError
+
+# Each is a module with a `run` function, which imports its heavy parts only when called.
+COMMANDS = (
+    "study",
+    "demo",
+    "select",
+    "cluster",
+    "inspect",
+    "embed",
+    "predict",
+    "evaluate",
+    "serve",
+    "export",
+)
+
+
+def _application() -> App:
+    app = App(
+        name="fewer",
+        help="Find the few columns of a table that matter, with a score you can trust.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, name in enumerate(COMMANDS):
+        app.command(import_module(f"fewer.cli.{name}").run, name=name, sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit code."""
+    try:
+        _application()(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError) as error:
+        print(f"fewer: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("fewer: stopped.", file=sys.stderr)
+        return 130
+    return 0

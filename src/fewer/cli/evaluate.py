@@ -1,0 +1,43 @@
+"""`fewer evaluate`."""
+
+from pathlib import Path
+
+from fewer.cli.options import AsJson, keywords
+from fewer.cli.output import tell, warn
+from fewer.cli.reading import Reading
+
+
+def run(
+    model: Path,
+    table: Path,
+    /,
+    *,
+    out: Path | None = None,
+    target: str | None = None,
+    group: str | None = None,
+    as_json: AsJson = False,
+    reading: Reading | None = None,
+) -> None:
+    """Score a model on another labelled table, with intervals.
+
+    Parameters
+    ----------
+    model
+        A study's model.fewer.
+    table
+        Rows that the study never saw, with their outcomes.
+    out
+        A folder for evaluation.html and evaluation.json.
+    target
+        The outcome's column, if its name is not the one in the study.
+    group
+        A column whose rows depend on each other; the intervals then allow for that.
+    """
+    from fewer.api import evaluating, result
+    from fewer.reports.wording import evaluation_lines
+
+    found = evaluating.evaluate(model, table, target=target, group=group, **keywords(reading))
+    print(result.as_json(found.summary) if as_json else "\n".join(evaluation_lines(found.summary)))
+    warn(found.summary["warnings"])
+    if out is not None:
+        tell([f"Report: {found.save(out) / 'evaluation.html'}"])

@@ -1,0 +1,46 @@
+"""`fewer select`."""
+
+from pathlib import Path
+
+from fewer.cli.options import AsJson, Running, Scope, Scoring, keywords
+from fewer.cli.output import warn
+from fewer.cli.reading import Reading
+
+
+def run(
+    table: Path,
+    /,
+    *,
+    target: str,
+    selector: str,
+    size: int | None = None,
+    learner: str | None = None,
+    as_json: AsJson = False,
+    reading: Reading | None = None,
+    scope: Scope | None = None,
+    scoring: Scoring | None = None,
+    running: Running | None = None,
+) -> None:
+    """Run one selector on all rows, and print its columns, the best first.
+
+    Parameters
+    ----------
+    table
+        The table, as you saved it.
+    target
+        The column to predict.
+    selector
+        correlation, inertia-ratio, info-gain, gain-ratio, relieff, importance, rfe, forward,
+        interactions, lasso, mrmr, boruta, cfs, best-first, genetic or clusters.
+    size
+        How many columns to keep. By default the selector's own rule, else cross-validation.
+    learner
+        The learner inside importance, rfe, best-first or genetic.
+    """
+    from fewer.api import result, studying
+
+    options = keywords(reading, scope, scoring, running)
+    found = studying.select(table, target, selector, size, learner=learner, **options)
+    summary = {"target": target, "selector": selector, **found._asdict()}
+    print(result.as_json(summary) if as_json else "\n".join(found.columns))
+    warn(found.warnings)

@@ -1,0 +1,121 @@
+"""The model that a study gives: it reads raw rows and predicts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError, listing
+from fewer.files import PathLike, replacing_file
+from fewer.learners.training import Fitted
+from fewer.models.decision import Decision
+from fewer.models.storage import read_archive, write_archive
+from fewer.tables import Column, Encoded, as_frame, encode, level_name
+from fewer.validation.estimate import Estimate
+
+
+class Prediction(NamedTuple):
+    """A class or number per row, probabilities for classes, and what was odd about the rows."""
+
+    values: Array
+    probabilities: Floats | None
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`inputs` are the chosen columns as they were in training. A number has no `classes`."""
+
+    target: str
+    inputs: tuple[Column, ...]
+    classes: tuple[Any, ...]
+    fitted: Fitted
+    decision: Decision | None
+    learner: str
+    metric: str
+    estimate: Estimate
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that new rows need, in any order."""
+        return [column.name for column in self.inputs]
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, in the order of `predict_proba`'s columns."""
+        if not self.classes:
+            raise AttributeError(f"This model predicts a number, {self.target!r}, not classes.")
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def predict(self, rows: Any) -> Array:
+        """A number, or the class at the model's cut-off, for each row."""
+        return self.apply(rows).values
+
+    def predict_proba(self, rows: Any) -> Floats:
+        """Calibrated probabilities, a column per class."""
+        if (probabilities := self.apply(rows).probabilities) is None:
+            raise InputError(f"This model predicts a number, {self.target!r}. Use predict.")
+        return probabilities
+
+    def apply(self, rows: Any) -> Prediction:
+        """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
+        encoded = encode(_as_rows(rows), self.inputs)
+        raw, notes = self.fitted.predict(encoded.values), _notes(encoded)
+        if self.decision is None:
+            return Prediction(raw[:, 0], None, notes)
+        probabilities = self.decision.probabilities(raw)
+        return Prediction(self.classes_[self.decision.labels(probabilities)], probabilities, notes)
+
+    def as_table(self, prediction: Prediction) -> pd.DataFrame:
+        """`prediction`, then `p_<class>` for each class."""
+        table = pd.DataFrame({"prediction": prediction.values})
+        if prediction.probabilities is None:
+            return table
+        names = [f"p_{level_name(label)}" for label in self.classes]
+        return table.join(pd.DataFrame(prediction.probabilities, columns=names))
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that `fewer.load` opens. It holds no code."""
+        with replacing_file(path) as draft:
+            write_archive(draft, self)
+
+    def check(self) -> None:
+        """Raise if the parts do not fit together, as in an altered file."""
+        for part in (self.fitted, getattr(self.fitted, "terms", None)):
+            if hasattr(part, "check"):
+                part.check(len(self.inputs))  # type: ignore[union-attr]
+        raw = self.fitted.predict(np.full((len(self.inputs), 1), np.nan))
+        outputs = raw if self.decision is None else self.decision.probabilities(raw)
+        if outputs.shape != (1, len(self.classes) or 1) or not np.isfinite(outputs).all():
+            raise ValueError("its predictions do not fit its target")
+
+
+def load(path: PathLike) -> Model:
+    """Open a saved model. No code from the file is run."""
+    return read_archive(path, Model)
+
+
+def _as_rows(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, pd.Series):
+        rows = rows.to_dict()
+    if isinstance(rows, Mapping):
+        rows = [rows] if all(np.ndim(cell) == 0 for cell in rows.values()) else pd.DataFrame(rows)
+    if isinstance(rows, list) and rows and isinstance(rows[0], Mapping):
+        rows = pd.DataFrame(rows, dtype=object)
+    return as_frame(rows)
+
+
+def _notes(encoded: Encoded) -> list[str]:
+    kinds = (
+        (encoded.empty, "empty"),
+        (encoded.unseen, "a category that training never saw, taken as empty"),
+        (encoded.outside, "outside the training range, where the model is untested"),
+    )
+    return [
+        f"{sum(counts.values()):,} of the cells: {what} (in {listing(counts)})."
+        for counts, what in kinds
+        if counts
+    ]

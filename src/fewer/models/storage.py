@@ -1,0 +1,147 @@
+"""Saved objects: a zip of JSON and `.npy` arrays, with a format number and a checksum.
+
+Only the types in `STORED` can be written or read, so a file cannot make us run its code. Their
+names here and their fields are the format: changing either needs a new number and a migration.
+"""
+
+import hashlib
+import json
+import zipfile
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fewer.arrays import Array
+from fewer.errors import InputError
+from fewer.files import PathLike
+
+T = TypeVar("T")
+
+FORMAT = 1
+MOST_BYTES = 1 << 30
+MOST_JSON_BYTES = 1 << 26
+STORED = {
+    "model": "fewer.models.model:Model",
+    "column": "fewer.tables.columns:Column",
+    "decision": "fewer.models.decision:Decision",
+    "estimate": "fewer.validation.estimate:Estimate",
+    "terms": "fewer.learners.terms:Terms",
+    "additive": "fewer.learners.fitted:Additive",
+    "gaussian": "fewer.learners.fitted:NaiveGaussian",
+    "neighbours": "fewer.learners.fitted:StoredRows",
+    "xgboost": "fewer.learners.fitted:XGBoostTrees",
+    "trees": "fewer.learners.trees.ensemble:Ensemble",
+}
+_NAME_OF = {place: name for name, place in STORED.items()}
+_DOCUMENT, _CHECKSUM = "model.json", "checksum.txt"
+
+
+class NotStorableError(InputError):
+    """The object holds something that only a pickle could save, or is too large."""
+
+
+def write_archive(path: Path, content: Any) -> None:
+    arrays: list[Array] = []
+    document = json.dumps({"format": FORMAT, "content": _flatten(content, arrays)}).encode()
+    if sum(array.nbytes for array in arrays) > 0.9 * MOST_BYTES or len(document) > MOST_JSON_BYTES:
+        raise NotStorableError(
+            "The model is too large to save: the limit is 1 GiB. Use fewer trees."
+        )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(_member(_DOCUMENT), document)
+        for number, array in enumerate(arrays):
+            with archive.open(_member(f"{number}.npy"), "w") as member:
+                np.save(member, array, allow_pickle=False)
+        archive.writestr(_member(_CHECKSUM), _checksum(document, arrays))
+
+
+def read_archive(path: PathLike, expected: type[T]) -> T:
+    """The object in a file, which must be of the expected type and pass its own `check`."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path}. A study writes model.fewer in its folder.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            content = _read(archive, path)
+        if not isinstance(content, expected):
+            raise ValueError("it holds something else")
+        getattr(content, "check", lambda: None)()
+    except InputError:
+        raise
+    except Exception as error:  # Damage can surface as nearly any error of zip, JSON or NumPy.
+        raise InputError(
+            f"{path} is damaged, or is not a model saved by fewer. Copy it again, or run the "
+            "study again."
+        ) from error
+    return content
+
+
+def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
+    if (
+        sum(member.file_size for member in archive.infolist()) > MOST_BYTES
+        or archive.getinfo(_DOCUMENT).file_size > MOST_JSON_BYTES
+    ):
+        raise InputError(f"{path} unpacks to more than a model may: 1 GiB, with 64 MiB of JSON.")
+    document = archive.read(_DOCUMENT)
+    stored = json.loads(document)
+    if stored["format"] > FORMAT:
+        raise InputError(
+            f"{path} is in format {stored['format']}, and this fewer reads up to {FORMAT}. "
+            "Upgrade fewer."
+        )
+    arrays = []
+    for number in range(len(archive.infolist()) - 2):
+        with archive.open(f"{number}.npy") as member:
+            arrays.append(np.lib.format.read_array(member, allow_pickle=False))
+    with archive.open(_CHECKSUM) as member:
+        if member.read(100).decode() != _checksum(document, arrays):
+            raise ValueError("its checksum differs")
+    return _rebuild(stored["content"], arrays)
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    """An entry without today's date, so that the same model gives the same bytes."""
+    member = zipfile.ZipInfo(name)
+    member.compress_type = zipfile.ZIP_DEFLATED
+    return member
+
+
+def _checksum(document: bytes, arrays: list[Array]) -> str:
+    digest = hashlib.sha256(document)
+    for array in arrays:
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def _flatten(value: Any, arrays: list[Array]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if name := _NAME_OF.get(f"{type(value).__module__}:{type(value).__name__}"):
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+        return {"type": name, "fields": {n: _flatten(getattr(value, n), arrays) for n in names}}
+    if isinstance(value, tuple | list):
+        return [_flatten(item, arrays) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise NotStorableError(
+        f"There is no model file: {type(getattr(value, 'estimator', value)).__name__} could only "
+        "be saved as a pickle, which runs code when opened. Use result.model in Python, or one "
+        "of fewer's learners."
+    )
+
+
+def _rebuild(value: Any, arrays: list[Array]) -> Any:
+    if isinstance(value, list):
+        return tuple(_rebuild(item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    kind = resolve_name(STORED[value["type"]])
+    return kind(**{name: _rebuild(item, arrays) for name, item in value["fields"].items()})

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports, their figures, and their sentences."""

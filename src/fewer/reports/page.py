@@ -1,0 +1,43 @@
+"""Templates to pages. Everything put in a page is escaped, except our own figures."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fewer.measures.metrics import METRICS
+from fewer.reports import wording
+from fewer.validation.estimate import Estimate
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(**context)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("fewer.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(METRICS=METRICS, wording=wording)
+    environment.filters.update(
+        number=_number,
+        percent=lambda share, digits=0: f"{share:.{digits}%}",
+        counted=wording.counted,
+        value=lambda estimate: _number(estimate["value"], Estimate(**estimate).digits),
+        interval=_interval,
+    )
+    return environment
+
+
+def _number(value: float | None, digits: int = 3) -> str:
+    return "n/a" if value is None or value != value else f"{value:,.{digits}f}"
+
+
+def _interval(estimate: dict[str, float]) -> str:
+    digits = Estimate(**estimate).digits
+    return f"{_number(estimate['low'], digits)} to {_number(estimate['high'], digits)}"

@@ -1,0 +1,57 @@
+"""The pages of a study and of an evaluation."""
+
+from collections import defaultdict
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.reports import figures
+from fewer.reports.page import render
+from fewer.reports.wording import Summary
+
+_MOST_CANDIDATES = 15
+_MOST_CLASSES_IN_A_TABLE = 9
+
+
+def study_page(summary: Summary, candidates: pd.DataFrame) -> str:
+    by_reason = defaultdict(list)
+    for column, reason in summary["excluded"].items():
+        by_reason[reason].append(column)
+    shown = (np.arange(len(candidates)) < _MOST_CANDIDATES) | candidates["chosen"]
+    return render(
+        "study.html",
+        summary=summary,
+        size_figure=figures.score_by_size(summary),
+        drawn=_diagnostic_figures(summary),
+        candidates=candidates[shown].to_dict("records"),
+        n_candidates=len(candidates),
+        excluded_by_reason=by_reason,
+        analysis_figures={
+            name: import_module(f"fewer.reports.analyses.{name}").figures(data, summary)
+            for name, data in summary["analyses"].items()
+        },
+    )
+
+
+def evaluation_page(summary: Summary) -> str:
+    return render("evaluation.html", summary=summary, drawn=_diagnostic_figures(summary))
+
+
+def _diagnostic_figures(summary: Summary) -> dict[str, Any]:
+    data, classes = summary["diagnostics"], summary["classes"]
+    if not classes:
+        return {"scatter": figures.predicted_against_observed(data["scatter"], summary["target"])}
+    counts, at_cutoff = np.array(data["confusion"]), None
+    if len(classes) == 2:
+        at_cutoff = counts if summary["positive"] == classes[1] else counts[::-1, ::-1]
+    drawn = {
+        "roc": figures.roc(
+            data["roc"], [classes[curve["class"]] for curve in data["roc"]], at_cutoff
+        ),
+        "calibration": figures.calibration(data["calibration"]),
+    }
+    if len(classes) > _MOST_CLASSES_IN_A_TABLE:
+        drawn["confusion"] = figures.confusion_map(data["confusion"], classes)
+    return drawn

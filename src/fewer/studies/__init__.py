@@ -1,0 +1,1 @@
+"""Protocols, the nested run, the choice, and the result."""

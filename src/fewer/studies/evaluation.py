@@ -1,0 +1,88 @@
+"""A saved model's scores on other labelled rows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Ints
+from fewer.errors import InputError
+from fewer.measures.metrics import Metric, metrics_for, score
+from fewer.models.model import Model
+from fewer.studies.diagnostics import diagnose
+from fewer.studies.preparation import group_codes
+from fewer.studies.summary import FORMAT
+from fewer.tables import Column, encode, find_column, level_name
+from fewer.validation.intervals import bootstrap_estimate
+
+
+def target_column(model: Model, name: str | None = None) -> Column:
+    """The target as a column to read: by the model's classes, or as a number."""
+    levels = tuple(map(level_name, model.classes))
+    return Column(name or model.target, "category" if levels else "number", levels)
+
+
+def evaluate_model(
+    model: Model, frame: pd.DataFrame, target: str | None, group: str | None
+) -> dict[str, Any]:
+    name = find_column(target or model.target, frame.columns, "target column")
+    encoded = encode(frame, [target_column(model, name)])
+    known = ~np.isnan(encoded.values[0])
+    if known.sum() < 2:
+        raise InputError(
+            f"Fewer than two rows have a value of {name!r} that the model knows. Check --target."
+        )
+    rows, observed = frame[known], encoded.values[0][known]
+    prediction, labels, positive = model.apply(rows), None, 1
+    warnings = [*frame.attrs.get("warnings", ()), *prediction.notes]
+    for counts, kind in (
+        (encoded.empty, "without a value"),
+        (encoded.unseen, "with an unknown class"),
+    ):
+        warnings += [f"Rows {kind} of {name!r} were left out: {n:,}." for n in counts.values()]
+    predicted = prediction.values[:, None]
+    if model.decision is not None and prediction.probabilities is not None:
+        observed, predicted = observed.astype(np.intp), prediction.probabilities
+        labels, positive = (
+            pd.Index(model.classes_).get_indexer(prediction.values),
+            model.decision.positive,
+        )
+    groups = (
+        None
+        if group is None
+        else group_codes(rows[find_column(group, frame.columns, "--group column")])
+    )
+
+    def score_rows(metric: Metric, drawn: Ints) -> float:
+        return score(
+            metric,
+            observed[drawn],
+            predicted[drawn],
+            None if labels is None else labels[drawn],
+            positive,
+        )
+
+    metrics = {}
+    for metric in metrics_for(len(model.classes)):
+        estimate = bootstrap_estimate(partial(score_rows, metric), metric, observed, groups)
+        if np.isnan(estimate.value):
+            warnings.append(f"These rows all have one outcome, so they give no {metric.label}.")
+        else:
+            metrics[metric.name] = estimate._asdict()
+    metric_name = model.metric if model.metric in metrics else next(iter(metrics))
+    return {
+        "format": FORMAT,
+        "target": name,
+        "rows": len(observed),
+        "columns": model.columns,
+        "metric": metric_name,
+        "estimate": metrics[metric_name],
+        "study": {"metric": model.metric, "estimate": model.estimate._asdict()},
+        "metrics": metrics,
+        "classes": list(model.classes),
+        "positive": model.classes[positive] if len(model.classes) == 2 else None,
+        "cutoff": model.decision and model.decision.cutoff,
+        "warnings": warnings,
+        "diagnostics": diagnose(observed, predicted, labels, positive),
+    }

@@ -1,0 +1,157 @@
+"""The nested run: every judge races and chooses, and each outer one is tested on unseen rows."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError
+from fewer.learners.training import Dataset, TrainingSet
+from fewer.measures.metrics import Metric, metric_named
+from fewer.models.decision import Decision
+from fewer.selectors.path import size_grid
+from fewer.studies import choice, race
+from fewer.studies.archive import Archive, Runner
+from fewer.studies.judging import Judging
+from fewer.studies.preparation import Prepared
+from fewer.studies.protocol import Protocol
+from fewer.studies.recipe import ALL, Candidate, make_recipe
+from fewer.studies.scoreboard import Scoreboard
+from fewer.studies.settings import Settings
+from fewer.validation.estimate import Estimate
+from fewer.validation.intervals import fold_estimate
+from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter
+
+CHOICE, BASELINE = "choice", "baseline"
+Question = str | int  # The choice, the baseline, or the best with at most so many columns.
+
+
+class Outcome(NamedTuple):
+    """One outer fold's answer to a question, and its predictions for that fold's unseen rows."""
+
+    candidate: Candidate
+    decision: Decision | None
+    observed: Array
+    raw: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`boards` and `picks` have an entry per outer fold, then one for the model on all rows."""
+
+    prepared: Prepared
+    protocol: Protocol
+    settings: Settings
+    archive: Archive
+    boards: list[Scoreboard]
+    picks: list[dict[Question, Candidate]]
+
+    @property
+    def judging(self) -> Judging:
+        return self.boards[-1].judging
+
+    @property
+    def questions(self) -> list[Question]:
+        """Those that every judge could answer."""
+        return [question for question in self.picks[-1] if all(question in p for p in self.picks)]
+
+    def outcomes(self, question: Question = CHOICE) -> list[Outcome]:
+        found = []
+        for trial, board, picks in zip(
+            self.archive.plan.final.trials, self.boards, self.picks, strict=False
+        ):
+            raw = self.archive.predicted(trial, candidate := picks[question])
+            assert raw is not None
+            found.append(
+                Outcome(candidate, board.decision(candidate), self.archive.observed(trial), raw)
+            )
+        return found
+
+    def fold_scores(self, question: Question = CHOICE, metric: Metric | None = None) -> Floats:
+        metric = metric or self.judging.metric
+        scores = [
+            self.judging.score(metric, o.observed, o.raw, o.decision)
+            for o in self.outcomes(question)
+        ]
+        return np.array(scores)
+
+    def estimate(self, question: Question = CHOICE, metric: Metric | None = None) -> Estimate:
+        metric, scores = metric or self.judging.metric, self.fold_scores(question, metric)
+        return fold_estimate(scores, self.archive.plan.test_share, metric, self.archive.data.target)
+
+
+def make_plan(data: Dataset, protocol: Protocol, settings: Settings) -> FoldPlan:
+    strata = TrainingSet(data).classes
+    if settings.folds is not None and not isinstance(settings.folds, Integral):
+        return plan_from_splitter(settings.folds, data.rule, strata, settings.seed)
+    folds = int(settings.folds or protocol.folds)
+    # Each fold must have every class, or two numbers, to be scored.
+    most = int(np.bincount(data.target).min()) if data.n_classes else len(strata) // 2
+    if folds > most and settings.folds:
+        raise InputError(f"There are too few rows for --folds {folds}: at most {most} will do.")
+    repeats = settings.repeats or protocol.repeats
+    return plan_folds(data.rule, strata, min(folds, most), repeats, settings.seed)
+
+
+def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runner: Runner) -> Run:
+    data = prepared.data
+    if data.n_classes != 2 and (settings.cutoff, settings.min_sensitivity) != (None, None):
+        raise InputError("--cutoff and --min-sensitivity need a target of two classes.")
+    metric = metric_named(settings.metric or protocol.metric, data.n_classes)
+    judging = Judging(metric, prepared.target.positive, settings.cutoff, settings.min_sensitivity)
+    recipe, plan = make_recipe(protocol, settings, data), make_plan(data, protocol, settings)
+    archive = Archive(data, plan, recipe, settings.seed, runner)
+    boards = [Scoreboard(archive, judge, judging) for judge in plan.judges]
+
+    shares = race.ROUND_SHARES if protocol.race else (sum(race.ROUND_SHARES),)
+    for round_number, share in enumerate(shares):
+        lists = [
+            race.entrants(round_number, recipe.candidates, board, settings.tolerance)
+            if protocol.race
+            else recipe.candidates
+            for board in boards
+        ]
+        wanted = [(judge.training_set, ()) for judge in plan.judges]
+        for judge, own in zip(plan.judges, lists, strict=True):
+            wanted += [(trial.training_set, own) for trial in judge.trials]  # type: ignore[misc]
+        archive.fill(wanted, share)
+        for board, own in zip(boards, lists, strict=True):
+            board.enter(own)
+
+    while True:
+        picks = [_answer(board, protocol, settings) for board in boards]
+        tested = list(zip(plan.final.trials, boards, picks, strict=False))
+        archive.fill(
+            [(trial.training_set, own.values()) for trial, _, own in tested], 1 - sum(shares)
+        )
+        failed = [
+            (board, candidate)
+            for trial, board, own in tested
+            for candidate in set(own.values())
+            if archive.predicted(trial, candidate) is None
+        ]
+        if not failed:
+            return Run(prepared, protocol, settings, archive, boards, picks)
+        for board, candidate in failed:
+            del board.merits[candidate]
+
+
+def _answer(board: Scoreboard, protocol: Protocol, settings: Settings) -> dict[Question, Candidate]:
+    eligible = choice.within(board, settings.max_columns)
+    if not eligible:
+        reason = next(
+            iter(board.archive.failures), "Raise --max-columns, or try other --selectors."
+        )
+        raise InputError(f"No candidate could be fitted within the limits. {reason}")
+    picks: dict[Question, Candidate] = {
+        CHOICE: choice.RULES[protocol.choice](board, eligible, settings.tolerance)
+    }
+    if baselines := [candidate for candidate in board.merits if candidate.selector == ALL]:
+        picks[BASELINE] = choice.best(board, baselines)
+    n_columns = len(board.archive.data.columns)
+    for size in size_grid(min(n_columns, settings.max_columns or n_columns)):
+        if rivals := choice.within(board, size):
+            picks[size] = choice.best(board, rivals)
+    return picks

@@ -1,0 +1,1 @@
+"""The further tables of each paper's protocol: a module per analysis, with `analyse(run)`."""

@@ -1,0 +1,100 @@
+"""A protocol is data: which selectors, sizes, learners, folds and rule of choice."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from fewer.errors import InputError, unknown
+from fewer.studies.settings import as_list
+
+_BUILT_IN = Path(__file__).with_name("protocols")
+_PAPERS = Path(__file__).with_name("papers")
+_CHOICES = ("smallest", "best", "borda")
+_TYPES = {
+    "name": str,
+    "folds": int,
+    "repeats": int,
+    "race": bool,
+    "balance": bool,
+    "category_levels": int,
+}
+
+Entries = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """`selectors` and `learners` are lists of names or objects, or tables of settings by label.
+
+    In a table, `use` names the selector or learner if the label does not. A selector's `sizes`
+    are its places to try and its `learners` the labels to try them with; a learner's
+    `max_columns` is the most it is given. All else goes to the selector or learner itself.
+    """
+
+    selectors: Any
+    learners: Any
+    name: str = "custom"
+    folds: int = 5
+    repeats: int = 1
+    metric: str | None = None
+    choice: str = "smallest"
+    race: bool = False
+    balance: bool = False
+    category_levels: int = 0
+    analyses: Any = ()
+
+    def __post_init__(self) -> None:
+        for name, kind in _TYPES.items():
+            if not isinstance(getattr(self, name), kind):
+                raise InputError(f"A protocol's {name} must be of type {kind.__name__}.")
+        if self.folds < 2 or self.repeats < 1:
+            raise InputError("A protocol needs at least 2 folds and 1 repeat.")
+        if self.choice not in _CHOICES:
+            raise unknown("rule of choice", self.choice, _CHOICES)
+        analyses = [file.stem for file in _PAPERS.glob("[a-z]*.py")]
+        for name in set(as_list(self.analyses)) - set(analyses):
+            raise unknown("analysis", name, analyses)
+
+
+def read_protocol(given: Any) -> Protocol:
+    """A `Protocol`, a mapping of its fields, a built-in name, or the path of a TOML file."""
+    if isinstance(given, Protocol):
+        return given
+    if not isinstance(given, Mapping):
+        given = _read_file(str(given))
+    known = [field.name for field in fields(Protocol)]
+    for name in given.keys() - known:
+        raise unknown("protocol setting", name, known)
+    if not given.keys() >= {"selectors", "learners"}:
+        raise InputError("A protocol must list its selectors and its learners.")
+    return Protocol(**given)
+
+
+def _read_file(name: str) -> dict[str, Any]:
+    built_in = {file.stem: file for file in sorted(_BUILT_IN.glob("*.toml"))}
+    path = built_in.get(name, Path(name))
+    if not path.is_file():
+        raise unknown("protocol or protocol file", name, built_in)
+    try:
+        return {"name": path.stem, **tomllib.loads(path.read_text("utf-8-sig"))}
+    except (tomllib.TOMLDecodeError, UnicodeError, OSError) as error:
+        raise InputError(f"Cannot read the protocol {path}: {error}.") from error
+
+
+def entries(given: Any, usual: Entries | None = None) -> Entries:
+    """Settings by label, from any form of list. A bare name takes its settings from `usual`."""
+    if isinstance(given, Mapping):
+        return {
+            label: {"use": label, **entry} if isinstance(entry, Mapping) else {"use": entry}
+            for label, entry in given.items()
+        }
+    found: Entries = {}
+    for item in as_list(given):
+        if isinstance(item, str):
+            found[item] = dict((usual or {}).get(item, {"use": item}))
+        else:
+            label = type(item).__name__
+            found[f"{label}-{len(found) + 1}" if label in found else label] = {"use": item}
+    return found

@@ -1,0 +1,187 @@
+"""A finished run as plain data: what `result.json` holds and the report shows."""
+
+from collections import Counter
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.errors import InputError
+from fewer.learners.fitted import StoredRows
+from fewer.measures.metrics import metrics_for
+from fewer.models.model import Model
+from fewer.studies import choice
+from fewer.studies.diagnostics import diagnose
+from fewer.studies.nested import BASELINE, CHOICE, Question, Run
+from fewer.studies.recipe import Candidate
+from fewer.studies.scoreboard import Scoreboard
+from fewer.studies.settings import as_list
+from fewer.validation.estimate import Estimate
+from fewer.validation.intervals import corrected_error
+
+FORMAT = 1
+_LIBRARIES = ("fewer", "numpy", "numba", "scipy", "scikit-learn", "pandas")
+
+
+def final_model(run: Run, question: Question = CHOICE) -> Model:
+    """The answer to a question, refitted on all rows."""
+    board, candidate, target = run.boards[-1], run.picks[-1][question], run.prepared.target
+    estimate = run.estimate(question)
+    if np.isnan(estimate.value):
+        raise InputError(
+            f"Fewer than two folds hold different values of {target.name!r}, so no score can be "
+            "trusted. Check --group and --time, or add rows."
+        )
+    train, columns = run.archive.training_set(board.judge.training_set), board.columns(candidate)
+    return Model(
+        target=target.name,
+        inputs=tuple(run.archive.data.columns[column] for column in columns),
+        classes=target.classes,
+        fitted=run.archive.recipe.learners[candidate.learner].learn(train, columns),
+        decision=board.decision(candidate),
+        learner=candidate.learner,
+        metric=run.judging.metric.name,
+        estimate=estimate,
+    )
+
+
+def summarise(run: Run, model: Model) -> dict[str, Any]:
+    prepared, data, plan = run.prepared, run.archive.data, run.archive.plan
+    chosen, metrics = run.picks[-1][CHOICE], metrics_for(data.n_classes)
+    estimates = {metric.name: run.estimate(CHOICE, metric) for metric in metrics}
+    folds = [
+        {**_described(board, picks[CHOICE]), "score": score}
+        for board, picks, score in zip(
+            run.boards, run.picks, run.fold_scores().tolist(), strict=False
+        )
+    ]
+    times_chosen = Counter(dict.fromkeys(model.columns, 0))
+    times_chosen.update(name for fold in folds for name in fold["columns"])
+    return {
+        "format": FORMAT,
+        "target": model.target,
+        "rows": len(data.target),
+        "columns": model.columns,
+        "selector": chosen.selector,
+        "learner": chosen.learner,
+        "metric": model.metric,
+        "estimate": model.estimate._asdict(),
+        "beats_guessing": bool(estimates[metrics[0].name].low > (0.5 if data.n_classes else 0)),
+        "excluded": prepared.excluded,
+        "warnings": _warnings(run, model),
+        "notes": prepared.notes,
+        "columns_considered": len(data.columns),
+        "labels": {column.name: column.label for column in model.inputs if column.label},
+        "classes": list(model.classes),
+        "class_counts": np.bincount(data.target).tolist() if data.n_classes else [],
+        "positive": model.classes[prepared.target.positive] if data.n_classes == 2 else None,
+        "cutoff": model.decision and model.decision.cutoff,
+        "baseline": _answered(run, BASELINE) if BASELINE in run.questions else None,
+        "metrics": _known(estimates),
+        "curve": [
+            {"size": size, **_answered(run, size)}
+            for size in run.questions
+            if isinstance(size, int)
+        ],
+        "times_chosen": dict(times_chosen.most_common()),
+        "folds": folds,
+        "diagnostics": _diagnostics(run),
+        "method": {
+            "protocol": run.protocol.name,
+            "choice": run.protocol.choice,
+            "splitting": prepared.splitting,
+            "outer_folds": len(plan.outer),
+            "tolerance": run.judging.metric.slack(run.settings.tolerance, model.estimate.value),
+            "max_columns": run.settings.max_columns,
+            "balanced": run.protocol.balance,
+            "selectors": list(run.archive.recipe.selections),
+            "learners": list(run.archive.recipe.learners),
+            "titles": run.archive.recipe.titles,
+            "seed": int(run.settings.seed),
+            "versions": {library: version(library) for library in _LIBRARIES},
+        },
+        "analyses": {
+            name: import_module(f"fewer.studies.papers.{name}").analyse(run)
+            for name in as_list(run.protocol.analyses)
+        },
+    }
+
+
+def candidate_table(run: Run) -> pd.DataFrame:
+    """A row per candidate that was scored on all rows, the best first."""
+    board, metric = run.boards[-1], run.judging.metric
+    eligible = choice.within(board, run.settings.max_columns)
+    as_good = set(choice.as_good_as_best(board, eligible, run.settings.tolerance))
+    ranked = sorted(board.merits, key=lambda c: (-board.merits[c], board.sizes[c]))
+    scores = np.array([board.scores(candidate) for candidate in ranked])
+    scores = scores[:, ~np.isnan(scores).any(axis=0)]
+    return pd.DataFrame(
+        {
+            "selector": [candidate.selector for candidate in ranked],
+            "place": [str(candidate.place) for candidate in ranked],
+            "learner": [candidate.learner for candidate in ranked],
+            "size": [len(board.columns(candidate)) for candidate in ranked],
+            "score": [metric.sign * board.merits[candidate] for candidate in ranked],
+            "standard_error": corrected_error(scores, run.archive.plan.test_share),
+            "as_good_as_best": [candidate in as_good for candidate in ranked],
+            "chosen": [candidate == run.picks[-1][CHOICE] for candidate in ranked],
+            "columns": [
+                "; ".join(_names(board, c)) if c.selector != "all" else "(all)" for c in ranked
+            ],
+        }
+    )
+
+
+def _names(board: Scoreboard, candidate: Candidate) -> list[str]:
+    return [board.archive.data.columns[column].name for column in board.columns(candidate)]
+
+
+def _described(board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
+    return {
+        "selector": candidate.selector,
+        "learner": candidate.learner,
+        "columns": _names(board, candidate),
+    }
+
+
+def _answered(run: Run, question: Question) -> dict[str, Any]:
+    described = _described(run.boards[-1], run.picks[-1][question])
+    return {**described, "estimate": run.estimate(question)._asdict()}
+
+
+def _known(estimates: dict[str, Estimate]) -> dict[str, dict[str, float]]:
+    return {
+        name: estimate._asdict()
+        for name, estimate in estimates.items()
+        if not np.isnan(estimate.value)
+    }
+
+
+def _diagnostics(run: Run) -> dict[str, Any]:
+    """From the outer folds' predictions, each row taken once however often folds repeat."""
+    plan, outcomes = run.archive.plan, run.outcomes()
+    rows = np.concatenate([plan.blocks[trial.block] for trial in plan.final.trials])
+    once = np.unique(rows, return_index=True)[1]
+    observed = np.concatenate([outcome.observed for outcome in outcomes])[once]
+    predicted, labels = [], []
+    for _, decision, _, raw in outcomes:
+        predicted.append(decision.probabilities(raw) if decision else raw)
+        labels += [decision.labels(predicted[-1])] if decision else []
+    verdicts = np.concatenate(labels)[once] if labels else None
+    return diagnose(observed, np.concatenate(predicted)[once], verdicts, run.judging.positive)
+
+
+def _warnings(run: Run, model: Model) -> list[str]:
+    warnings = [*run.prepared.warnings, *list(run.archive.failures)[:10]]
+    if unscored := int(np.isnan(run.fold_scores()).sum()):
+        warnings.append(
+            f"Folds left out of the estimate, as all their rows had one outcome: {unscored}."
+        )
+    if isinstance(model.fitted, StoredRows):
+        warnings.append(
+            "The model file holds the training rows, which nearest neighbours needs. "
+            "Share it as you would the table."
+        )
+    return warnings
