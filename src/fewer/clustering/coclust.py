@@ -1,0 +1,191 @@
+"""CoClust (Di Lascio and Giannerini): k-plets of columns that one copula fits."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import tee
+from numbers import Integral
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.clustering.base import ColumnClustering, Grouping, check_choice, most_central, named
+from fewer.clustering.copulas import FAMILIES, Family, Likelihood
+from fewer.clustering.kplets import AGGREGATES, kplets
+from fewer.clustering.margins import Margins, Ranks, Stacked
+from fewer.errors import InputError
+
+_STARTING_KPLETS = 2
+_CRITERIA = ("bic", "aic", "loglik", "log-likelihood")
+# Orders x stacked cells x families, summed over the k-plets: some ten minutes.
+_MOST_STACKED_WORK = 2e10
+
+
+@dataclass(frozen=True)
+class FamilyFit:
+    """One family's whole run. Lower criteria are better."""
+
+    family: str
+    size: int
+    theta: float
+    log_likelihood: float
+    criterion: float
+    clusters: list[list[str]]
+    log_likelihoods: list[float]  # After each cluster.
+    criterion_by_size: dict[int, float]  # On the starting k-plets.
+
+
+class _Allocation:
+    """The k-plets of one size that one family has kept so far."""
+
+    def __init__(self, family: Family, margins: Margins, candidates: Iterator[Ints]) -> None:
+        self._family, self._margins, self._candidates = family, margins, candidates
+        self.kept: list[Ints] = []
+        self.log_likelihoods: list[float] = []
+        self.likelihood: Likelihood | None = None
+
+    def consider(self, most_kept: float = math.inf) -> None:
+        """Keep each next candidate if, in its best order, it raises the refitted likelihood."""
+        while len(self.kept) < most_kept and (kplet := next(self._candidates, None)) is not None:
+            highest = self.log_likelihoods[-1] if self.kept else 0.0
+            best, last = None, self.likelihood
+            ways = self._margins.ways(self._family, self.kept, self.likelihood, kplet)
+            for order, likelihood in ways:
+                if (value := likelihood.maximum(near=last)) > highest:
+                    highest, best = value, (order, likelihood)
+                last = likelihood
+            if best is not None:
+                self.kept.append(best[0])
+                self.log_likelihoods.append(highest)
+                self.likelihood = best[1]
+
+
+class CoClust(ColumnClustering):
+    """Clusters of K columns that depend on each other. Unrelated columns stay out.
+
+    `copula` is a family, several, or "auto" for all five; `criterion` ("bic", "aic" or "loglik")
+    chooses among them and among the `sizes`. `aggregate` ("mean", "median" or "max") sums up a
+    column's correlations to a growing k-plet. `margins` is "ranks", or "stacked" for the published
+    algorithm, whose answer changes with the columns' units.
+
+    Also after `fit`: `copula_`, `size_`, `theta_`, `log_likelihood_`, `turned_` (the columns that
+    run against their cluster), `fits_` (each family's run) and `families_` (every family's
+    clusters, each with the families that found it).
+    """
+
+    correlation = "spearman"
+
+    def __init__(
+        self,
+        copula: str | Sequence[str] = "auto",
+        sizes: int | Iterable[int] = (2, 3, 4, 5),
+        margins: str = "ranks",
+        aggregate: str = "median",
+        criterion: str = "bic",
+    ) -> None:
+        self.copula = copula
+        self.sizes = sizes
+        self.margins = margins
+        self.aggregate = aggregate
+        self.criterion = criterion
+
+    def _group(self, values: Floats, names: list[str]) -> Grouping:
+        families, sizes = self._checked_settings()
+        stacked = self.margins == "stacked"
+        if stacked:
+            _refuse_long_stacks(values.shape, sizes, len(families))
+        margins = Stacked(values, self.correlations(values)) if stacked else Ranks(values)
+        candidates = {
+            size: tee(kplets(margins.strengths, size, self.aggregate, stacked), len(families))
+            for size in sizes
+        }
+        fits = {}
+        for at, family in enumerate(families):
+            runs = {
+                size: _Allocation(FAMILIES[family], margins, candidates[size][at]) for size in sizes
+            }
+            if fit := self._run(family, runs, names, values.shape[1]):
+                fits[family] = fit
+        found: dict[frozenset[str], tuple[tuple[str, ...], list[str]]] = {}
+        ranked = sorted(fits.values(), key=lambda fit: fit.criterion)
+        for fit in ranked:
+            for cluster in fit.clusters:
+                found.setdefault(frozenset(cluster), (tuple(cluster), []))[1].append(fit.family)
+        best = ranked[0] if ranked else None
+        number_of = {name: at for at, name in enumerate(names)}
+        kept = (
+            [np.array([number_of[name] for name in own]) for own in best.clusters] if best else []
+        )
+        grouping = named(
+            kept,
+            [most_central(kplet, margins.strengths) for kplet in kept],
+            names,
+            copula=best and best.family,
+            size=best and best.size,
+            theta=best and best.theta,
+            log_likelihood=best.log_likelihood if best else 0.0,
+            turned=[names[column] for kplet in kept for column in margins.turned(kplet)],
+            fits=fits,
+            families=dict(found.values()),
+        )
+        copies = {
+            names[copy]: f"a duplicate of {names[first]!r}: it puts the rows in the same order"
+            for copy, first in margins.copies.items()
+        }
+        return replace(grouping, excluded=copies)
+
+    def _run(
+        self, family: str, runs: dict[int, _Allocation], names: list[str], rows: int
+    ) -> FamilyFit | None:
+        """Choose the size on the starting k-plets, then allocate the rest at that size."""
+        by_size = {}
+        for size, run in runs.items():
+            run.consider(_STARTING_KPLETS)
+            if run.kept:
+                by_size[size] = self._judge(run.log_likelihoods[-1], len(run.kept) * rows)
+        if not by_size:
+            return None
+        size = min(by_size, key=by_size.__getitem__)
+        run = runs[size]
+        run.consider()
+        assert run.likelihood is not None
+        theta, log_likelihood = run.likelihood.fit()
+        return FamilyFit(
+            family=family,
+            size=size,
+            theta=theta,
+            log_likelihood=log_likelihood,
+            criterion=self._judge(log_likelihood, len(run.kept) * rows),
+            clusters=[[names[column] for column in kplet] for kplet in run.kept],
+            log_likelihoods=[*run.log_likelihoods[:-1], log_likelihood],
+            criterion_by_size=by_size,
+        )
+
+    def _judge(self, log_likelihood: float, points: int) -> float:
+        return -2 * log_likelihood + {"bic": math.log(points), "aic": 2.0}.get(self.criterion, 0.0)
+
+    def _checked_settings(self) -> tuple[list[str], list[int]]:
+        check_choice("kind of margins", self.margins, ("ranks", "stacked"))
+        check_choice("aggregate", self.aggregate, AGGREGATES)
+        check_choice("criterion", self.criterion, _CRITERIA)
+        asked = [self.copula] if isinstance(self.copula, str) else list(self.copula or ["auto"])
+        for family in asked:
+            check_choice("copula", family, [*FAMILIES, "auto"])
+        sizes = list(self.sizes) if isinstance(self.sizes, Iterable) else [self.sizes]
+        if not sizes or not all(isinstance(size, Integral) and size >= 2 for size in sizes):
+            raise InputError(f"--sizes is {self.sizes!r}. It must be whole numbers from 2 up.")
+        families = [family for family in FAMILIES if family in asked or "auto" in asked]
+        return families, sorted(set(map(int, sizes)))
+
+
+def _refuse_long_stacks(shape: tuple[int, ...], sizes: list[int], families: int) -> None:
+    columns, rows = shape
+    size = max((size for size in sizes if size <= columns), default=2)
+    # Each candidate is tried in every order, on top of the few k-plets that are usually kept.
+    cells = (columns // size) * min(columns, 10 * size) * (rows + 1000)
+    if families * math.factorial(min(size, 20)) * cells > _MOST_STACKED_WORK:
+        raise InputError(
+            f"Stacked margins try every order of each {size}-plet, which would take too long on "
+            f"{columns:,} columns of {rows:,} rows. Lower --sizes, name one --copula, or use "
+            "--margins ranks."
+        )

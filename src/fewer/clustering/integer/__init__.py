@@ -1,0 +1,1 @@
+"""The two integer programs that cluster columns, and their solver."""

@@ -1,0 +1,272 @@
+"""The proof: branch and bound over sets of centres.
+
+A node holds some centres, and free columns that may yet join them. Give each column a price no
+lower than what it earns now, nor than a common threshold. Whatever centres are added, the
+retained columns then earn at most
+
+    retain * threshold + sum(price - threshold) + the added centres' surpluses over the prices.
+
+That holds for any prices, so a child starts with its parent's and is often closed without reading
+the matrix. Subgradient steps move the prices towards the least such bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.clustering.integer.local_search import Trial
+from fewer.clustering.integer.problem import (
+    TOLERANCE,
+    Problem,
+    bound_weight,
+    pair_cost,
+    retained,
+    surplus,
+    worth,
+)
+from fewer.jit import lean_kernel
+
+_FIRST_STEPS = 4
+_MOST_STEPS = 60
+_SHARE_FOR_PRICES = 0.03
+_LONGEST_STRIDE = 1.5
+
+_NODE = np.dtype(
+    [
+        ("centre", np.int64),  # the one that this node added
+        ("free", np.int64),  # how many columns are
+        ("cost", np.float64),  # of the pairs of centres
+        ("zeta", np.float64),
+        ("threshold", np.float64),
+        ("base", np.float64),  # the bound on the earnings, before any surplus
+        ("bound", np.float64),  # the least so far on the worth of any extension
+        ("last_bound", np.float64),
+        ("stride", np.float64),
+        ("steps", np.float64),  # of the subgradient, still owed to this node
+        ("branched_at", np.float64),  # the work done when its child was opened
+    ]
+)
+
+
+class Tree(NamedTuple):
+    """The open nodes, one per depth. Tables are [depth, column]."""
+
+    nodes: Array
+    free: Ints  # packed to the left
+    earned: Floats  # by each column from the node's centres
+    premiums: Floats  # price - threshold
+    surpluses: Floats
+    dues: Floats  # what each column would cost in pairs with the node's centres
+    least_costs: Floats  # of the pairs among any so many centres
+    leaders: Ints  # the free columns that promise most, in order
+    promises: Floats  # theirs
+    scratch: Floats
+    incumbent: Ints  # the best centres so far; -1 after the last
+
+
+@lean_kernel
+def _price(problem: Problem, tree: Tree, depth: int) -> None:
+    """Bring a node's surpluses in line with its prices."""
+    node, prices = tree.nodes[depth], tree.scratch
+    node.base = problem.retain * node.threshold
+    for i in range(len(prices)):
+        prices[i] = max(node.threshold + tree.premiums[depth, i], tree.earned[depth, i])
+        node.base += prices[i] - node.threshold
+    for column in tree.free[depth, : node.free]:
+        tree.surpluses[depth, column] = surplus(problem.earnings[column], prices)
+
+
+@lean_kernel
+def _prune(problem: Problem, tree: Tree, depth: int, to_beat: float) -> tuple[float, int]:
+    """Bound a node's extensions, and remove the free columns that cannot beat the incumbent.
+
+    Returns the bound, and how many of the leaders reach it.
+    """
+    node, free, weight = tree.nodes[depth], tree.free[depth], bound_weight(problem)
+    needed, room = max(problem.fewest_centres - depth, 1), problem.most_centres - depth
+    leaders, promises, held = tree.leaders, tree.promises, 0
+    for column in free[: node.free]:
+        promise = weight * tree.surpluses[depth, column] - tree.dues[depth, column]
+        if held == room or (held >= needed and promise <= 0.0):
+            if promise <= promises[held - 1]:
+                continue
+            held -= 1
+        place = held
+        while place and promises[place - 1] < promise:
+            leaders[place], promises[place] = leaders[place - 1], promises[place - 1]
+            place -= 1
+        leaders[place], promises[place] = column, promise
+        held += 1
+    total = worth(problem, node.base, node.base / problem.retain, node.cost, node.zeta)
+    bound, all_but_one, taken = -np.inf, -np.inf, 0
+    for count in range(1, min(held + 1, room, node.free) + 1):
+        if count >= needed:
+            all_but_one = max(all_but_one, total - tree.least_costs[count])
+        if count <= held:
+            total += promises[count - 1]
+            if count >= needed and total - tree.least_costs[count] > bound:
+                bound, taken = total - tree.least_costs[count], count
+    kept = 0
+    for column in free[: node.free]:
+        free[kept] = column
+        promise = weight * tree.surpluses[depth, column] - tree.dues[depth, column]
+        kept += all_but_one + promise > to_beat
+    node.free = kept
+    node.bound = min(node.bound, bound) if kept >= needed else -np.inf
+    return bound, taken
+
+
+@lean_kernel
+def _step(problem: Problem, tree: Tree, depth: int, taken: int, gap: float) -> None:
+    """Raise the prices of columns that several leaders claim, and lower those that none does."""
+    node, premiums, slopes = tree.nodes[depth], tree.premiums[depth], tree.scratch
+    earned = tree.earned[depth]
+    slopes[:] = 1.0
+    for leader in tree.leaders[:taken]:
+        earnings = problem.earnings[leader]
+        for i in range(len(slopes)):
+            slopes[i] -= earnings[i] > max(node.threshold + premiums[i], earned[i])
+    shared_slope, norm = float(problem.retain), 0.0
+    for i in range(len(slopes)):
+        lowest = max(earned[i] - node.threshold, 0.0)
+        at_lowest = premiums[i] <= lowest
+        shared_slope -= 1.0 if at_lowest and lowest > 0.0 else 1.0 - slopes[i]
+        premiums[i] = max(premiums[i], lowest)
+        slopes[i] = min(slopes[i], 0.0) if at_lowest else slopes[i]
+        norm += slopes[i] * slopes[i]
+    damping = 1.0 / problem.retain  # The threshold moves every price at once.
+    length = node.stride * gap / max(norm + damping * shared_slope**2, 1.0)
+    node.threshold -= length * damping * shared_slope
+    for i in range(len(slopes)):
+        premiums[i] = max(premiums[i] - length * slopes[i], 0.0)
+
+
+@lean_kernel
+def _branch(problem: Problem, tree: Tree, depth: int, centre: int) -> None:
+    """Open the child that has `centre`; the parent goes on without it."""
+    parent, child, below = tree.nodes[depth], tree.nodes[depth + 1], depth + 1
+    links, kept = problem.correlation[centre], 0
+    for column in tree.free[depth, : parent.free]:
+        tree.free[depth, kept] = tree.free[below, kept] = column
+        tree.surpluses[below, column] = tree.surpluses[depth, column]
+        tree.dues[below, column] = tree.dues[depth, column] + pair_cost(problem, links[column])
+        kept += column != centre
+    parent.free = child.free = kept
+    child.centre, child.zeta = centre, parent.zeta
+    for above in range(1, below):
+        child.zeta = max(child.zeta, links[tree.nodes[above].centre])
+    child.cost = parent.cost + tree.dues[depth, centre]
+    child.base = parent.base + tree.surpluses[depth, centre]
+    child.threshold, child.bound, child.last_bound = parent.threshold, parent.bound, np.inf
+    child.stride, child.steps = _LONGEST_STRIDE, _FIRST_STEPS
+    for i in range(len(links)):
+        tree.earned[below, i] = max(tree.earned[depth, i], problem.earnings[centre, i])
+        tree.premiums[below, i] = tree.premiums[depth, i]
+
+
+@lean_kernel
+def _explore(
+    problem: Problem, tree: Tree, depth: int, best: float, work: float, stop: float
+) -> tuple[int, float, float]:
+    """Search depth first until the work reaches `stop`, or the depth -1."""
+    columns = len(tree.scratch)
+    while depth >= 0 and work < stop:
+        node = tree.nodes[depth]
+        bound, taken = _prune(problem, tree, depth, best + TOLERANCE)
+        work += 20 * node.free + 100
+        if node.bound <= best + TOLERANCE:
+            depth -= 1
+            if depth >= 0:  # Tighter prices are worth a share of what the child took.
+                parent = tree.nodes[depth]
+                spent = (work - parent.branched_at) / (columns * (parent.free + 30))
+                parent.steps += min(_SHARE_FOR_PRICES * spent, _MOST_STEPS)
+        elif node.steps >= 1.0 and bound_weight(problem) > 0.0:
+            node.steps -= 1.0
+            if node.last_bound < np.inf:
+                change = 0.7 if bound > node.last_bound else 1.1
+                node.stride = min(change * node.stride, _LONGEST_STRIDE)
+                _step(problem, tree, depth, taken, (bound - best) / bound_weight(problem))
+            node.last_bound = bound
+            _price(problem, tree, depth)
+            work += columns * (node.free + 30)
+        else:
+            node.branched_at = work
+            _branch(problem, tree, depth, tree.leaders[0])
+            work += 20 * node.free + 25 * columns
+            depth += 1
+            node = tree.nodes[depth]
+            if depth < problem.fewest_centres:
+                continue
+            earned, xi = retained(tree.earned[depth], problem.retain, tree.scratch)
+            value = worth(problem, earned, xi, node.cost, node.zeta)
+            if value > best + TOLERANCE and (node.zeta <= xi or not problem.separated):
+                best = value
+                for place in range(len(tree.incumbent)):
+                    tree.incumbent[place] = tree.nodes[place + 1].centre if place < depth else -1
+            if depth == problem.most_centres:
+                node.free = 0
+    return depth, best, work
+
+
+def _least_costs(problem: Problem) -> Floats:
+    """For each count of centres, a floor under their pair costs: each pays its cheapest."""
+    most = problem.most_centres
+    links = np.sort(problem.correlation, axis=1)[:, : most - 1].T
+    costs = problem.pair_weight * links
+    costs += problem.excess_weight * np.maximum(links - problem.max_between, 0.0)
+    halves = np.sort(np.cumsum(costs, axis=0), axis=1) / 2
+    return np.array([0.0, 0.0, *(halves[count - 2, :count].sum() for count in range(2, most + 1))])
+
+
+class BranchAndBound:
+    """A search that can pause, take a better incumbent from outside, and go on."""
+
+    def __init__(self, problem: Problem, incumbent: Trial) -> None:
+        columns, depths = len(problem.earnings), problem.most_centres + 1
+        self._problem, self._depth = problem, 0
+        self._tree = tree = Tree(
+            nodes=np.zeros(depths, _NODE),
+            free=np.zeros((depths, columns), np.uint32),
+            earned=np.zeros((depths, columns)),
+            premiums=np.zeros((depths, columns)),
+            surpluses=np.zeros((depths, columns)),
+            dues=np.zeros((depths, columns)),
+            least_costs=_least_costs(problem),
+            leaders=np.zeros(columns + 1, np.int64),
+            promises=np.zeros(columns + 1),
+            scratch=np.zeros(columns),
+            incumbent=np.full(problem.most_centres, -1, np.int64),
+        )
+        root = tree.nodes.view(np.recarray)[0]
+        root.free, root.threshold = columns, incumbent.threshold
+        root.bound = root.last_bound = np.inf
+        root.stride, root.steps = _LONGEST_STRIDE, _MOST_STEPS
+        tree.free[0] = np.arange(columns)
+        tree.earned[0] = problem.earnings.min()
+        _price(problem, tree, 0)
+        self.offer(incumbent)
+        self.work = 0.0
+
+    @property
+    def finished(self) -> bool:
+        return self._depth < 0
+
+    @property
+    def centres(self) -> Ints:
+        return self._tree.incumbent[self._tree.incumbent >= 0]
+
+    @property
+    def bound(self) -> float:
+        """No set of centres is worth more."""
+        return float(self._tree.nodes["bound"][: self._depth + 1].max(initial=self.worth))
+
+    def offer(self, better: Trial) -> None:
+        self.worth = better.worth
+        self._tree.incumbent[:] = -1
+        self._tree.incumbent[: len(better.centres)] = better.centres
+
+    def advance(self, work: float) -> None:
+        self._depth, self.worth, self.work = _explore(
+            self._problem, self._tree, self._depth, self.worth, self.work, self.work + work
+        )

@@ -1,0 +1,183 @@
+"""DRMBIP-p and DRMBIP-v (Xu, Cui and Mu) as estimators, with defaults that suit real tables."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
+from fewer.arrays import Floats, Ints
+from fewer.clustering.base import ColumnClustering, Grouping, check_count, check_share, named
+from fewer.clustering.integer.problem import Problem, model_p, model_v
+from fewer.clustering.integer.solver import quick_centres, solve
+from fewer.errors import InputError
+
+MIN_WITHIN, MAX_BETWEEN = 0.54, 0.50  # The paper's lambda and eta.
+TIME_LIMIT = 8.0
+_WORK_IN_A_STUDY = 1e9
+_EQUAL_WEIGHTS = (1.0, 1.0, 1.0)
+
+
+class _IntegerProgram(ColumnClustering):
+    retain: int | None
+    alphas: Sequence[float]
+    time_limit: float | None
+    work_limit: float | None
+
+    @abstractmethod
+    def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem: ...
+
+    def repeatable(self) -> Self:
+        work_limit = self.work_limit or _WORK_IN_A_STUDY
+        return clone(self).set_params(time_limit=None, work_limit=work_limit)
+
+    def _group(self, values: Floats, names: list[str]) -> Grouping:
+        alphas = _checked_alphas(self.alphas)
+        limits = _limit("--time-limit", self.time_limit), _limit("work_limit", self.work_limit)
+        if self.retain is not None:
+            usable = f"as there are {len(names)} feature(s) to cluster"
+            check_count("--retain", self.retain, len(names), usable)
+        strengths = np.ascontiguousarray(np.abs(self.correlations(values)))
+        problem = self._problem(strengths, alphas)
+        solution = solve(problem, *limits)
+        clusters = _assign(strengths, solution.centres, problem.retain)
+        between = strengths[np.ix_(solution.centres, solution.centres)]
+        return named(
+            clusters,
+            [cluster[0] for cluster in clusters],
+            names,
+            objective=solution.objective,
+            bound=solution.bound,
+            gap=(solution.objective - solution.bound) / max(abs(solution.objective), 1e-9),
+            proven=solution.proven,
+            retain=problem.retain,
+            xi=float(min(strengths[cluster[0], cluster[-1]] for cluster in clusters)),
+            zeta=float(np.triu(between, 1).max()),
+        )
+
+
+class IntegerP(_IntegerProgram):
+    """DRMBIP-p: retain so many columns, and find the number of clusters.
+
+    Each retained column earns its correlation to its centre, less a penalty below `min_within`.
+    Each pair of centres costs its correlation, plus a penalty above `max_between`. `alphas` weigh
+    the costs, the earnings and the penalties. Without `retain`, as many columns are retained as a
+    quick search brings within `min_within` of a centre.
+
+    `correlation` is "pearson", "spearman", or "precomputed" if `X` is the matrix itself. The search
+    stops after `time_limit` seconds or, with a result that repeats, `work_limit` cells read.
+
+    Also after `fit`: `objective_`, `bound_` (the optimum is no lower), `gap_`, `proven_`,
+    `retain_`, `xi_` (the weakest correlation to a centre) and `zeta_` (the strongest of two
+    centres).
+    """
+
+    def __init__(
+        self,
+        retain: int | None = None,
+        min_within: float = MIN_WITHIN,
+        max_between: float = MAX_BETWEEN,
+        alphas: Sequence[float] = _EQUAL_WEIGHTS,
+        time_limit: float | None = TIME_LIMIT,
+        work_limit: float | None = None,
+        correlation: str = "pearson",
+    ) -> None:
+        self.retain = retain
+        self.min_within = min_within
+        self.max_between = max_between
+        self.alphas = alphas
+        self.time_limit = time_limit
+        self.work_limit = work_limit
+        self.correlation = correlation
+
+    def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem:
+        check_share("--min-within", self.min_within)
+        check_share("--max-between", self.max_between)
+        retain = self.retain or _usual_retain(strengths, self.min_within, self.max_between, alphas)
+        return model_p(strengths, retain, self.min_within, self.max_between, alphas)
+
+
+class IntegerV(_IntegerProgram):
+    """DRMBIP-v: given the number of clusters, find the thresholds.
+
+    No two centres may correlate more (`zeta_`) than the weakest retained column does with its
+    centre (`xi_`). `alphas` weigh the correlations between centres, those to centres, and
+    `xi_ - zeta_`. Without `n_clusters`, the number that a quick search of DRMBIP-p finds is taken.
+    All else is as in `IntegerP`.
+    """
+
+    def __init__(
+        self,
+        retain: int | None = None,
+        n_clusters: int | None = None,
+        alphas: Sequence[float] = _EQUAL_WEIGHTS,
+        time_limit: float | None = TIME_LIMIT,
+        work_limit: float | None = None,
+        correlation: str = "pearson",
+    ) -> None:
+        self.retain = retain
+        self.n_clusters = n_clusters
+        self.alphas = alphas
+        self.time_limit = time_limit
+        self.work_limit = work_limit
+        self.correlation = correlation
+
+    def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem:
+        count = self.n_clusters
+        if count is not None:
+            check_count("--clusters", count, len(strengths), f"for {len(strengths)} feature(s)")
+            if self.retain and count > self.retain:
+                raise InputError(
+                    f"{count} clusters are infeasible with {self.retain} columns retained, as each "
+                    "needs a centre. Lower --clusters or raise --retain."
+                )
+        usual = MIN_WITHIN, MAX_BETWEEN, _EQUAL_WEIGHTS
+        retain = self.retain or _usual_retain(strengths, *usual, count)
+        if count is None:
+            count = len(quick_centres(model_p(strengths, retain, *usual)))
+        return model_v(strengths, retain, count, alphas)
+
+
+def _usual_retain(
+    strengths: Floats,
+    min_within: float,
+    max_between: float,
+    alphas: tuple[float, float, float],
+    n_clusters: int | None = None,
+) -> int:
+    """How many columns good centres bring within `min_within`; four fifths if no pair is."""
+    related = int(np.count_nonzero((strengths >= min_within).sum(axis=1) > 1))
+    retain = max(related or math.ceil(0.8 * len(strengths)), n_clusters or 1)
+    if not related:
+        return retain
+    problem = model_p(strengths, retain, min_within, max_between, alphas)
+    if n_clusters:
+        problem = problem._replace(fewest_centres=int(n_clusters), most_centres=int(n_clusters))
+    closest = strengths[list(quick_centres(problem))].max(axis=0)
+    return min(retain, int(np.count_nonzero(closest >= min_within)))
+
+
+def _assign(strengths: Floats, centres: Ints, retain: int) -> list[Ints]:
+    """The clusters, largest first. Each starts with its centre, and then weakens."""
+    labels, closeness = strengths[centres].argmax(axis=0), strengths[centres].max(axis=0)
+    labels[centres], closeness[centres] = np.arange(len(centres)), 2.0  # Ahead of duplicates.
+    kept = np.argsort(-closeness, kind="stable")[:retain]
+    return sorted((kept[labels[kept] == at] for at in range(len(centres))), key=len, reverse=True)
+
+
+def _checked_alphas(alphas: object) -> tuple[float, float, float]:
+    weights = list(alphas) if isinstance(alphas, Sequence | np.ndarray) else []
+    if len(weights) != 3 or not all(
+        isinstance(weight, Real) and 0 <= float(weight) < math.inf for weight in weights
+    ):
+        raise InputError(f"--alphas is {alphas!r}. It must be three weights of 0 or more: 1,1,1.")
+    return float(weights[0]), float(weights[1]), float(weights[2])
+
+
+def _limit(option: str, limit: float | None) -> float:
+    if limit is not None and not (isinstance(limit, int | float | np.number) and limit >= 0):
+        raise InputError(f"{option} is {limit!r}. It must be a number of 0 or more.")
+    return math.inf if limit is None else float(limit)

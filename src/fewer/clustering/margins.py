@@ -1,0 +1,124 @@
+"""The two ways in which CoClust turns k-plets into points of a copula."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import permutations
+
+import numpy as np
+from scipy.special import ndtri
+
+from fewer.arrays import Bools, Floats, Ints
+from fewer.clustering.base import FEWEST_SHARED_ROWS
+from fewer.clustering.copulas import Family, Likelihood
+from fewer.measures.correlation import mean_ranks, pearson, shared_rows
+
+# The chance that a table of independent columns has any pair that counts as related.
+_FALSE_ALARM = 0.001
+
+
+class Margins(ABC):
+    strengths: Floats  # Absolute correlations; negative for pairs that are not to be linked.
+    copies: dict[int, int]  # Columns set aside, each with the one that it repeats.
+
+    @abstractmethod
+    def ways(
+        self, family: Family, kept: list[Ints], so_far: Likelihood | None, kplet: Ints
+    ) -> Iterator[tuple[Ints, Likelihood]]:
+        """Each way to add a k-plet to those kept: its order, and the likelihood of them all."""
+
+    def turned(self, kplet: Ints) -> Ints:
+        """The members that were turned round."""
+        return kplet[:0]
+
+
+def _pseudo_observations(ranks: Floats) -> Floats:
+    return ranks / (np.count_nonzero(~np.isnan(ranks), axis=1, keepdims=True) + 1)
+
+
+class Stacked(Margins):
+    """The published way: the k-plets' raw values are stacked into K margins, then ranked."""
+
+    def __init__(self, values: Floats, spearman: Floats) -> None:
+        self._values, self.copies = values, {}
+        self.strengths = np.abs(spearman)
+        np.fill_diagonal(self.strengths, -1.0)
+
+    def ways(
+        self, family: Family, kept: list[Ints], so_far: Likelihood | None, kplet: Ints
+    ) -> Iterator[tuple[Ints, Likelihood]]:
+        size = len(kplet)
+        places = np.arange(size)
+        # K! orders are made of only K * K pairs of a margin and a column, each ranked once.
+        earlier = np.array(kept, dtype=np.intp).reshape(-1, size).T
+        stacks = np.column_stack([earlier.repeat(size, axis=0), np.tile(kplet, size)])
+        u = _pseudo_observations(mean_ranks(self._values[stacks].reshape(size * size, -1)))
+        for order in map(np.array, permutations(places) if kept else [places]):
+            yield kplet[order], family.likelihood(u[places * size + order])
+
+
+class Ranks(Margins):
+    """Each column is ranked alone, so neither its units nor its sign matter.
+
+    Ties are broken by lot: tied values at one mean rank would sit on the copula's diagonal and
+    pass for dependence. Pairs whose correlation could be chance are not linked.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        ranks = mean_ranks(np.where(np.isfinite(values), values, np.nan))
+        self.copies = {}
+        first_with: dict[bytes, int] = {}
+        for column, own in enumerate(ranks):
+            if (first := first_with.setdefault(_untie(own), column)) != column:
+                self.copies[column] = first
+        self._u = _pseudo_observations(ranks)
+        self._signed = np.nan_to_num(pearson(self._u, FEWEST_SHARED_ROWS), copy=False)
+        self.strengths = np.abs(self._signed)
+        self.strengths[self.strengths <= _chance_level(shared_rows(ranks), len(ranks))] = -1.0
+        self.strengths[list(self.copies)] = self.strengths[:, list(self.copies)] = -1.0
+        np.fill_diagonal(self.strengths, -1.0)
+
+    def turned(self, kplet: Ints) -> Ints:
+        against = self._against(kplet)
+        return kplet[~against if 2 * against.sum() > len(kplet) else against]
+
+    def ways(
+        self, family: Family, kept: list[Ints], so_far: Likelihood | None, kplet: Ints
+    ) -> Iterator[tuple[Ints, Likelihood]]:
+        u = np.where(self._against(kplet)[:, None], 1 - self._u[kplet], self._u[kplet])
+        # Which end of a k-plet is "up" is a matter of signs too, so a lopsided family tries both.
+        for points in [u] if family.symmetric else [u, 1 - u]:
+            own = family.likelihood(points)
+            yield kplet, own if so_far is None else so_far + own
+
+    def _against(self, kplet: Ints) -> Bools:
+        signs = np.ones(len(kplet))
+        for place in range(1, len(kplet)):
+            if self._signed[kplet[place], kplet[:place]] @ signs[:place] < 0:
+                signs[place] = -1.0
+        return signs < 0
+
+
+def _untie(ranks: Floats) -> bytes:
+    """Break a column's ties in place, and give a digest of its order.
+
+    The digest seeds the lot. It is the same for a column in other units, with the other sign or
+    in another place, and so is the outcome.
+    """
+    rows = np.flatnonzero(~np.isnan(ranks))
+    middle = (len(rows) + 1) / 2
+    centred = ranks[rows] - middle
+    sign = np.sign(centred[np.flatnonzero(centred)[0]])
+    doubled = (2 * sign * centred).astype("<i4")
+    digest = hashlib.sha256(doubled.tobytes() + np.isnan(ranks).tobytes()).digest()
+    if np.bincount(doubled + len(rows)).max() > 1:
+        lot = np.random.default_rng(int.from_bytes(digest[:8], "little")).random(len(rows))
+        ranks[rows[np.argsort(doubled + lot)]] = middle + sign * (np.arange(len(rows)) + 1 - middle)
+    return digest
+
+
+def _chance_level(rows: Floats, columns: int) -> Floats:
+    """The Spearman correlation that no pair of so many independent columns is likely to pass."""
+    z = -ndtri(_FALSE_ALARM / max(columns * (columns - 1), 2))
+    # Fisher's z of a rank correlation has a variance of about 1.06 / (rows - 3).
+    return np.tanh(z * np.sqrt(1.06 / np.maximum(rows - 3, 1)))
