@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fewer.tables.numbers import EMPTY, UNIT, Number, decimal_mark, is_empty, re
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
+@lru_cache(maxsize=1 << 12)
 def label_key(text: str) -> str | float:
     """What is the same in `Yes` and `yes `, or in `1`, `1.0` and `01`."""
     folded = fold(text)

@@ -13,7 +13,7 @@ def tidy(text: str) -> str:
     """Text without stray spaces or invisible marks, and with accents in one form."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
-    return " ".join(text.split())
+    return " ".join(text.replace("\0", "").split())
 
 
 def fold(text: str) -> str:

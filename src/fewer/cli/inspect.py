@@ -1,0 +1,87 @@
+"""`fewer inspect`."""
+
+import json as json_format
+from pathlib import Path
+from typing import Any
+
+from fewer.cli.reading import Reading
+
+_MOST_SHOWN = 200
+
+
+def run(
+    table: Path, *, target: str | None = None, reading: Reading | None = None, json: bool = False
+) -> None:
+    """Show how a table is read: its columns, their types, and what a study would leave out.
+
+    Parameters
+    ----------
+    table
+        The file, as it was saved.
+    target
+        The column to predict. It helps to find the sheet and the header, as in a study.
+    json
+        Print the same as JSON, for every column.
+    """
+    from fewer.tables import find_column, match_columns, read_table
+    from fewer.tables.summary import summarise
+
+    reading = reading or Reading()
+    frame = read_table(table, needed=target, **reading.keywords())
+    kept = match_columns(reading.text, frame.columns, "--text")
+    summary = summarise(
+        frame, text=kept, keep=[find_column(target, frame.columns)] if target else []
+    )
+    if json:
+        print(json_format.dumps(summary, indent=2, allow_nan=False))
+    else:
+        _show(summary)
+
+
+def _show(summary: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    columns = summary["columns"]
+    grid = Table(box=None, pad_edge=False)
+    for title in ("column", "type", "empty", "values"):
+        grid.add_column(title, justify="right" if title == "empty" else "left", overflow="fold")
+    for column in columns[:_MOST_SHOWN]:
+        name = column["name"] + (f" ({column['label']})" if column["label"] else "")
+        grid.add_row(
+            _printable(name), column["kind"], f"{column['empty']:,}", _printable(_values(column))
+        )
+    lines = [f"... and {len(columns) - _MOST_SHOWN:,} more; --json lists all."] * (
+        len(columns) > _MOST_SHOWN
+    )
+    excluded = list(summary["excluded"].items())[:_MOST_SHOWN]
+    lines += ["", "A study would leave out:"] * bool(excluded)
+    lines += [f"  {name}: {reason}" for name, reason in excluded]
+    lines += [""] * bool(summary["notes"]) + summary["notes"]
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    with console.capture() as capture:
+        console.print(f"{summary['rows']:,} rows, {len(columns):,} columns\n")
+        console.print(grid)
+        for line in lines:
+            console.print(_printable(line), soft_wrap=True)
+    text = "\n".join(line.rstrip() for line in capture.get().splitlines())
+    print(text.encode(console.encoding, "backslashreplace").decode(console.encoding))
+
+
+def _values(column: dict[str, Any]) -> str:
+    if column["kind"] in ("category", "text"):
+        shown = [level if len(level) < 25 else level[:22] + "..." for level in column["levels"][:5]]
+        more = column["distinct"] - len(shown)
+        return ", ".join(shown) + (f" and {more:,} more" if more else "")
+    if column["low"] is None:
+        return ""
+    ends = [
+        end if isinstance(end, str) else f"{end:.10g}" for end in (column["low"], column["high"])
+    ]
+    return f"{ends[0]} to {ends[1]} {column['unit']}".strip()
+
+
+def _printable(text: str) -> str:
+    """A cell's control characters would steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,243 @@
+"""Giving each column its type, and recording what was decided on the way."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.errors import listing
+from fewer.tables import arrow
+from fewer.tables.columns import Column
+from fewer.tables.dates import day_comes_first, looks_like_date, order_matters, read_dates
+from fewer.tables.known import declared_empty, known_dates, known_levels, known_numbers, label_key
+from fewer.tables.labels import tidy_labels
+from fewer.tables.names import tidy
+from fewer.tables.numbers import Number, decimal_mark, is_empty, read_number
+from fewer.tables.raw import Cells, Raw, counted
+
+_SAMPLE = 500
+
+
+class _Distinct(NamedTuple):
+    """A column as its distinct texts. Whatever is decided for a text holds for all its cells."""
+
+    texts: list[str]
+    codes: Ints
+    counts: list[int]
+
+    def spread(self, labels: Sequence[str]) -> Any:
+        column = pa.array([label or None for label in labels], pa.large_string())
+        return pd.array(column.take(self.codes), dtype="str")
+
+
+class Typist:
+    """Types the columns of one table, which share a way of writing numbers and dates."""
+
+    def __init__(self, raw: Raw, missing: Sequence[str]) -> None:
+        sample = arrow.sample_of_text(raw.columns)
+        marks = Counter(decimal_mark([read_number(text)]) for text in sample)
+        self.decimal = "." if marks["."] > 9 * marks[","] else "," * (marks[","] > 9 * marks["."])
+        self.day_first = day_comes_first(sample)
+        self.separator, self.missing = raw.separator, missing
+        self.units: dict[str, str] = {}
+        self.orders: dict[str, bool] = {}
+        self.strays: dict[str, list[str]] = {}
+        # Sentences with a gap for the columns that they are about.
+        self.notes: dict[str, list[str]] = {}
+        self.warnings: dict[str, list[str]] = {}
+
+    def infer(self, name: str, cells: Cells) -> Any:
+        if not arrow.is_text(cells):
+            return arrow.stored_values(cells, self._missing_numbers())
+        if (numbers := self._plain_numbers(name, cells)) is not None:
+            if arrow.are_codes(cells, numbers):
+                self._note("Digits with leading zeros, or too long for a number, are labels", name)
+                return self.labels(name, cells)
+            return arrow.whole_if_possible(numbers, cells, self._missing_numbers())
+        if not self.missing and (moments := arrow.iso_dates(cells)) is not None:
+            return moments
+        column = self._distinct(cells)
+        sample = column.texts[:: len(column.texts) // _SAMPLE + 1]
+        sample = [text for text in sample if not is_empty(text)]
+        for reads_one, read_all in ((looks_like_date, self._dates), (read_number, self._numbers)):
+            is_likely = 2 * sum(bool(reads_one(text)) for text in sample) >= len(sample) > 0
+            if is_likely and (values := read_all(name, column)) is not None:
+                return arrow.whole_if_possible(values[column.codes], None, [])
+        labels = self._labels(name, column, is_declared=False)
+        if {label.lower() for label in labels} - {""} in ({"true", "false"}, {"true"}, {"false"}):
+            truths = np.array([label.lower() == "true" for label in labels])[column.codes]
+            is_void = np.array([not label for label in labels])[column.codes]
+            return pd.arrays.BooleanArray(truths, is_void) if is_void.any() else truths
+        return column.spread(labels)
+
+    def labels(self, name: str, cells: Cells) -> Any:
+        column = self._distinct(cells)
+        return column.spread(self._labels(name, column, is_declared=True))
+
+    def free_text(self, cells: Cells) -> Any:
+        return pd.array(arrow.as_text(cells), dtype="str")
+
+    def like(self, name: str, cells: Cells, model: Column) -> Any:
+        """Read a column as a model knows it."""
+        codes = self._missing_numbers(model.missing)
+        if not arrow.is_text(cells):
+            values = arrow.stored_values(cells, codes)
+            if values.dtype.kind in {"number": "iufm", "date": "M", "category": ""}[model.kind]:
+                return values
+        elif model.kind == "number" and (self.decimal or model.decimal == "."):
+            numbers = self._plain_numbers(name, cells)
+            if numbers is not None:
+                return arrow.whole_if_possible(numbers, cells, codes)
+        column = self._distinct(cells)
+        if model.kind == "category":
+            return column.spread(known_levels(column.texts, model))
+        if model.kind == "date":
+            return known_dates(column.texts, model, self.day_first)[column.codes]
+        numbers = known_numbers(column.texts, model, self.decimal)
+        return arrow.whole_if_possible(numbers[column.codes], None, [])
+
+    def _missing_numbers(self, more: Sequence[str] = ()) -> list[float]:
+        return [key for key in map(label_key, (*self.missing, *more)) if isinstance(key, float)]
+
+    def _distinct(self, cells: Cells) -> _Distinct:
+        encoded = pc.dictionary_encode(arrow.as_text(cells).fill_null("").combine_chunks())
+        texts = declared_empty(
+            [tidy(text) for text in encoded.dictionary.to_pylist()], self.missing
+        )
+        codes = encoded.indices.to_numpy()
+        return _Distinct(texts, codes, np.bincount(codes).tolist())
+
+    def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Floats | None:
+        """The quick way, for numbers with nothing but a decimal mark."""
+        points_may_group = self.separator and self.decimal != "."
+        points_may_group = points_may_group and (self.decimal == "," or self.separator == ";")
+        if points_may_group and arrow.contains(cells, "."):
+            return None
+        if self.decimal == ",":
+            cells = pc.replace_substring(cells, ",", ".")
+        numbers, spellings = arrow.plain_numbers(cells)
+        for spelling in spellings:
+            self._note(f"{spelling!r} was read as an empty cell", name)
+        return numbers
+
+    def _numbers(self, name: str, column: _Distinct) -> Floats | None:
+        read = [read_number(text) for text in column.texts]
+        units = Counter[str]()
+        for number, count in zip(read, column.counts, strict=True):
+            if number and number.unit:
+                units[number.unit] += count
+        unit = max(sorted(units), key=units.__getitem__, default="")
+        read = [n if n and n.unit.rstrip("s") in ("", unit.rstrip("s")) else None for n in read]
+        numbers = {text: n for text, n in zip(column.texts, read, strict=True) if n}
+        are_codes = all(map(str.isdigit, numbers)) and any(map(arrow.CODE.match, numbers))
+        if are_codes or not self._accept(name, column, list(map(bool, read)), "numbers"):
+            return None
+        if unit:
+            self.units[name] = unit
+            self._note(f"The unit {unit} was taken off the numbers", name)
+        if bounds := [text for text, number in numbers.items() if number.is_bound]:
+            self._warn(f"A bound such as {min(bounds)!r} was read as the number itself", name)
+        decimal = self._decimal_of(name, numbers)
+        return np.array([number.value(decimal) if number else math.nan for number in read])
+
+    def _decimal_of(self, name: str, numbers: dict[str, Number]) -> str:
+        """The mark by which to read 1,234: the column's, else the table's, else a guess."""
+        doubtful = sorted(text for text, number in numbers.items() if number.is_ambiguous)
+        if not doubtful:
+            return "."
+        mark = "," if "," in doubtful[0] else "."
+        if mark == "." and not self.separator:
+            return "."
+        if proven := decimal_mark(numbers.values()):
+            return proven
+        # No program writes both 950 and 1.200 if the mark is a decimal one.
+        has_bare = any(text.isdigit() and int(text) > 9 for text in numbers)
+        if has_bare and any(text.endswith("0") for text in doubtful):
+            return "." if mark == "," else ","
+        if self.decimal:
+            return self.decimal
+        guess = mark if self.separator == ";" else "."
+        self._warn(
+            f"A number such as {doubtful[0]!r} can be read in two ways, and was read as "
+            f"{numbers[doubtful[0]].value(guess):g}",
+            name,
+        )
+        return guess
+
+    def _dates(self, name: str, column: _Distinct) -> Array | None:
+        order = day_comes_first(column.texts)
+        order = self.day_first if order is None else order
+        is_guess = order is None and order_matters(column.texts)
+        if is_guess:
+            order = _runs_more_evenly_day_first(column.texts)
+        moments = read_dates(column.texts, order is not False)
+        if not self._accept(name, column, (~np.isnat(moments)).tolist(), "dates"):
+            return None
+        if order is not None and order_matters(column.texts):
+            self.orders[name] = order
+            first = "day" if order else "month"
+            if is_guess:
+                self._warn(
+                    f"Dates can be read in two ways, and were read with the {first} first", name
+                )
+            else:
+                self._note(f"Dates have the {first} first", name)
+        return moments
+
+    def _accept(self, name: str, column: _Distinct, fits: list[bool], kind: str) -> bool:
+        """Whether a column is of this kind but for a few stray cells, which are then empty."""
+        cells = list(zip(column.texts, column.counts, fits, strict=True))
+        strays = {text: count for text, count, fit in cells if not fit and not is_empty(text)}
+        if not strays:
+            return any(fits)
+        share = sum(strays.values()) / sum(
+            count for text, count, fit in cells if fit or text in strays
+        )
+        examples = listing(sorted(strays)[:5])
+        is_varied = sum(fits) >= max(5, 3 * len(strays))
+        if is_varied and (share <= 0.2 or sum(fits) >= 20 * len(strays)):
+            self.strays[name] = sorted(strays)
+            self._warn(
+                f"Other text among the {kind} ({examples}) was read as empty, in "
+                f"{counted(sum(strays.values()), 'cell')}; if all are codes, use --categorical",
+                name,
+            )
+            return True
+        if share < 0.5:
+            self._warn(f"Most cells are {kind}, but {examples} made them all labels", name)
+        return False
+
+    def _labels(self, name: str, column: _Distinct, is_declared: bool) -> list[str]:
+        labels = tidy_labels(column.texts, column.counts, is_declared)
+        for text, label in zip(column.texts, labels, strict=True):
+            if text and not label:
+                self._note(f"{text!r} was read as an empty cell", name)
+            elif text != label and not label.lstrip("-").isdigit():
+                self._note("Labels that differ only in letter case were merged", name)
+            elif label == "NA":
+                self._note("'NA' was kept as a label, which --missing NA would undo", name)
+        return labels
+
+    def _note(self, sentence: str, name: str) -> None:
+        self.notes.setdefault(sentence, []).append(name)
+
+    def _warn(self, sentence: str, name: str) -> None:
+        self.warnings.setdefault(sentence, []).append(name)
+
+
+def _runs_more_evenly_day_first(texts: list[str]) -> bool:
+    """A series runs in order, and in even steps, only when it is read the way it was written."""
+
+    def unevenness(day_first: bool) -> tuple[int, bool]:
+        moments = read_dates(texts, day_first)
+        steps = np.diff(moments[~np.isnat(moments)]) / np.timedelta64(1, "D")
+        turns = min(int((steps < 0).sum()), int((steps > 0).sum()))
+        return turns, bool(np.abs(steps).max(initial=0) > 2 * np.abs(steps).min(initial=np.inf))
+
+    return unevenness(True) <= unevenness(False)

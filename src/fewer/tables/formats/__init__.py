@@ -1,0 +1,123 @@
+"""One reader per family of files, chosen by what the file holds."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from fewer.errors import InputError
+from fewer.tables.limits import check_bytes, pieces
+from fewer.tables.raw import Raw, Request
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_STATISTICS = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+_NO_TABLE = re.compile(rb"\s*(?:%PDF|<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
+_KEPT_WHILE_MEASURING = 200_000_000
+
+
+def read_file(path: Path, request: Request) -> Raw:
+    with path.open("rb") as file:
+        check_bytes(path.stat().st_size)
+        content = file.read() if path.is_file() else b"".join(pieces(file))
+    with _reading_as("an archive"):
+        content, name = _unpacked(content, PurePath(path.name.lower()))
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        from fewer.tables.formats.workbooks import read_workbook
+
+        with _reading_as("a workbook"):
+            return read_workbook(content, request)
+    if content.startswith((b"PAR1", b"ARROW1")) or name.suffix in (".parquet", ".feather"):
+        from fewer.tables.formats.frames import read_arrow
+
+        with _reading_as("Parquet or Feather"):
+            return read_arrow(content)
+    if name.suffix in _STATISTICS:
+        from fewer.tables.formats.labelled import read_statistics
+
+        with _reading_as(f"a {name.suffix} file"):
+            return read_statistics(content, name.suffix, request)
+    if _NO_TABLE.match(content[:200]):
+        raise InputError("It is not a table, but JSON, a web page or a document. Save it as CSV.")
+    content = _as_utf8(content, request.encoding)
+    if name.suffix == ".arff":
+        from fewer.tables.formats.labelled import read_arff
+
+        with _reading_as("ARFF"):
+            return read_arff(content.decode())
+    from fewer.tables.formats.delimited import read_delimited
+
+    return read_delimited(content, request)
+
+
+@contextmanager
+def _reading_as(what: str) -> Iterator[None]:
+    """Each library fails in its own way on a damaged file; a Rust panic is no Exception."""
+    try:
+        yield
+    except (InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(
+            f"It cannot be read as {what} ({str(error).strip()[:200]}). "
+            "If it is damaged or locked, save or fetch it again."
+        ) from error
+
+
+def _unpacked(content: bytes, name: PurePath) -> tuple[bytes, PurePath]:
+    for mark, unpack in _UNPACKERS.items():
+        if content.startswith(mark):
+            inner = PurePath(name.stem) if name.suffix in (".gz", ".bz2", ".xz") else name
+            with unpack(io.BytesIO(content)) as stream:
+                return _whole(stream), inner
+    if content.startswith(_ZIP):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
+        if len(members) == 1:
+            with archive.open(members[0]) as stream:
+                return _whole(stream), PurePath(members[0].lower())
+        if not {"[Content_Types].xml", "content.xml"}.intersection(members):
+            raise InputError(f"It is an archive of {len(members)} files. Unpack it, and name one.")
+    return content, name
+
+
+def _whole(stream: IO[bytes]) -> bytes:
+    """Large contents are measured before they are kept, so that a refusal needs no memory."""
+    start = stream.read(_KEPT_WHILE_MEASURING)
+    if len(start) < _KEPT_WHILE_MEASURING:
+        return start
+    size = len(start) + sum(map(len, pieces(stream)))
+    check_bytes(size)
+    stream.seek(0)
+    return stream.read(size)
+
+
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    from charset_normalizer import from_bytes
+
+    if encoding:
+        try:
+            text = content.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(f"It cannot be read with --encoding {encoding}: {error}.") from error
+    else:
+        usual = ["utf_8", "utf_16", "cp1252"]
+        matches = from_bytes(content, cp_isolation=usual, threshold=100, preemptive_behaviour=False)
+        # Its own ranking can put cp1252 before valid UTF-8, which spoils a minus sign.
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+        if match is None:
+            raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
+        text = str(match)
+    if text.count("\0", 0, 2000) > 3:
+        raise InputError("It is not a table in a known format. If it is text, name its --encoding.")
+    return text.removeprefix("\ufeff").encode()

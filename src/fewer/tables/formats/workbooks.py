@@ -1,0 +1,109 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from contextlib import suppress
+from typing import NamedTuple
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from fewer.errors import InputError, listing
+from fewer.tables.body import table_under
+from fewer.tables.columns import level_name
+from fewer.tables.header import HEAD_ROWS, Header, find_header
+from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, pieces
+from fewer.tables.names import find_column
+from fewer.tables.raw import Raw, Request, text_column
+
+
+class _Sheet(NamedTuple):
+    cells: CalamineSheet
+    header: Header
+
+    @property
+    def size(self) -> int:
+        return self.cells.height * self.cells.width
+
+    @property
+    def is_plain(self) -> bool:
+        names = self.header.names
+        return bool(names) and len(set(names) - {""}) == len(names)
+
+
+def read_workbook(content: bytes, request: Request) -> Raw:
+    is_ods = content.startswith(b"PK") and _check_archive(zipfile.ZipFile(io.BytesIO(content)))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = []
+    for name in _sheet_names(book, request.sheet):
+        cells = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        check_shape(cells.total_height, cells.total_width, MOST_SHEET_CELLS)
+        head = _as_text(cells.to_python(skip_empty_area=False, nrows=HEAD_ROWS))
+        with suppress(InputError):  # an empty sheet
+            sheets.append(_Sheet(cells, find_header(head, request.needed)))
+    if not sheets:
+        raise InputError("It is empty." if request.sheet is None else "That sheet is empty.")
+
+    most = max(sheet.header.matches(request.needed) for sheet in sheets)
+    holding = [sheet for sheet in sheets if sheet.header.matches(request.needed) == most]
+    large = [sheet for sheet in holding if 2 * sheet.size >= max(other.size for other in holding)]
+    cells, header = max(large, key=lambda sheet: sheet.is_plain)
+
+    rows = _as_text(cells.to_python(skip_empty_area=False))
+    for (top, left), (bottom, right) in [] if is_ods else cells.merged_cell_ranges:
+        if left == right and top >= header.start:  # one value that stands for several rows
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    if header.start == len(rows):
+        raise InputError(f"Sheet {cells.name!r} has a header, but no rows under it.")
+    columns = [text_column(column) for column in zip(*rows[header.start :], strict=True)]
+    raw = table_under(header, columns, request)
+    others = [s.cells.name for s in (holding if most else large) if s.cells is not cells]
+    if others:
+        raw.warnings.insert(
+            0, f"Read sheet {cells.name!r}, not {listing(others)}. Choose with --sheet."
+        )
+    else:
+        raw.notes.insert(0, f"Read sheet {cells.name!r}.")
+    return raw
+
+
+def _sheet_names(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is None:
+        return [
+            sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
+        ] or names
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if wanted not in names and str(wanted) in by_number:
+        return [by_number[str(wanted)]]
+    return [find_column(str(wanted), names, "sheet")]
+
+
+def _as_text(rows: list[list]) -> list[list[str]]:
+    return [[level_name(cell) for cell in row] for row in rows]
+
+
+def _check_archive(archive: zipfile.ZipFile) -> bool:
+    """Refuse what would not fit in memory, and say whether this is OpenDocument.
+
+    The reader fills the whole rectangle up to a sheet's farthest cell, and aborts if it cannot.
+    """
+    check_bytes(sum(member.file_size for member in archive.infolist()))
+    for name in archive.namelist():
+        rows = columns = 0
+        with archive.open(name) as stream:
+            tail = b""
+            for piece in pieces(stream):
+                if "worksheets/" in name:
+                    places = re.findall(rb"""r=["']([A-Z]+)(\d+)[^>]*+(?<!/)>""", tail + piece)
+                    rows = max([rows, *map(int, {row for _, row in places})])
+                    columns = max([columns, *map(_column_number, {column for column, _ in places})])
+                    check_shape(rows, columns, MOST_SHEET_CELLS)
+                    tail = piece[-200:]
+    return "content.xml" in archive.namelist()
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))

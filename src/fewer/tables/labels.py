@@ -1,0 +1,43 @@
+"""Columns of labels: one spelling for each, and which of them mean an empty cell."""
+
+import re
+from collections.abc import Sequence
+
+from fewer.tables.names import fold
+from fewer.tables.numbers import EMPTY, read_number
+
+_ANSWERS = {"YES", "NO", "POS", "NEG", "TRUE", "FALSE", "MALE", "HIGH", "LOW", "DEAD"}
+_FEW_LEVELS = 30
+
+
+def tidy_labels(texts: Sequence[str], counts: Sequence[int], is_declared: bool) -> list[str]:
+    """Each distinct text as its label, or "" if it stands for an empty cell."""
+    labels = ["" if text.casefold() in EMPTY else text for text in texts]
+    others = set(labels) - {"", "NA"}
+    if "NA" in labels and not _na_is_a_label(others, is_declared):
+        labels = ["" if label == "NA" else label for label in labels]
+    if all(re.fullmatch(r"-?\d+(?:[.,]0)?", label) for label in others):
+        return [re.sub(r"[.,]0$", "", label) for label in labels]
+    keys = list(map(_key, labels))
+    # Among ids, letter case may be all that tells two apart.
+    if len(set(keys)) > max(_FEW_LEVELS, sum(counts) / 2):
+        return labels
+    totals: dict[str, int] = {}
+    for label, count in zip(labels, counts, strict=True):
+        totals[label] = totals.get(label, 0) + count
+    commonest = {_key(label): label for label in sorted(totals, key=lambda x: (totals[x], x))}
+    return [commonest[key] for key in keys]
+
+
+def _key(label: str) -> str:
+    folded = fold(label)
+    is_genotype = len(folded) == 2 and folded[0] == folded[1]  # AA, Aa and aa
+    return label if is_genotype else folded
+
+
+def _na_is_a_label(others: set[str], is_declared: bool) -> bool:
+    """NA is North America beside EU and APAC, and R's empty cell beside `yes` and `no`."""
+    if all(map(read_number, others)):
+        return False
+    are_codes = all(re.fullmatch(r"[A-Z]{2,5}", label) for label in others)
+    return is_declared or (are_codes and not others & _ANSWERS)
