@@ -61,7 +61,7 @@ def contenders(width):
                 n_jobs=1,
             ),
             LGBMClassifier(
-                "rf",
+                boosting_type="rf",
                 num_leaves=4096,
                 min_child_samples=1,
                 subsample=0.632,

@@ -7,11 +7,12 @@ import numpy as np
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning.ranks import BINS, EMPTY
 from fewer.jit import inline, lean_kernel
-from fewer.learners.trees import nodes, splits
-from fewer.learners.trees.bits import draw_below, draw_next, lowest_bit
+from fewer.learners.trees import histograms, nodes, splits
+from fewer.learners.trees.bits import draw_below
 from fewer.learners.trees.splits import Cuts, Limits
 
-_SPARSE_ROWS = 160  # Below this, marking the occupied bins is quicker than looking at them all.
+_BATCH = 8
+_SPARSE_ROWS = 64  # Below this, marking the occupied bins is quicker than looking at them all.
 
 
 class Sample(NamedTuple):
@@ -34,8 +35,8 @@ class Room(NamedTuple):
     cells: Ints
     pool: Ints
     pending: Ints
-    histogram: Ints
-    occupied: Ints
+    histograms: Ints
+    batch: Ints
 
 
 class Tally(NamedTuple):
@@ -54,9 +55,9 @@ def room_for(sample: Sample) -> tuple[Room, Tally, Cuts]:
         *(np.empty(n_rows, np.uint32) for _ in range(3)),
         cells=np.empty(n_rows, np.int64),
         pool=np.empty(n_columns, np.int64),
-        pending=np.empty((n_rows + 1, 4), np.int64),
-        histogram=np.zeros(BINS, np.int64),
-        occupied=np.zeros(BINS // 64, np.int64),
+        pending=np.empty((n_rows + 1, 6), np.int64),
+        histograms=np.zeros((_BATCH, histograms.STRIDE), np.int64),
+        batch=np.empty(_BATCH, np.int64),
     )
     k = sample.n_classes
     tally = Tally(
@@ -86,54 +87,34 @@ def draw_weights(weights: Array, draws: int, state: int) -> int:
 
 
 @inline
-def _weigh(rows: Array, sample: Sample, shift: int, room: Room) -> tuple[int, bool]:
-    """Set each row's histogram cell; give their sum, and whether the targets differ."""
-    total, differences, first = 0, 0, sample.targets[rows[0]]
-    for i in range(len(rows)):
-        target = sample.targets[rows[i]]
-        differences |= target ^ first
-        if sample.n_classes:  # The sum then only serves to sort a category's levels.
-            target = target == first
-        room.cells[i] = cell = ((target << shift) + 1) * room.weights[rows[i]]
-        total += cell
-    return total, differences != 0
+def _is_mixed(rows: Array, targets: Ints) -> bool:
+    i = 1
+    while i < len(rows) and targets[rows[i]] == targets[rows[0]]:
+        i += 1
+    return i < len(rows)
 
 
 @inline
-def _tally_classes(rows: Array, sample: Sample, room: Room, tally: Tally) -> int:
+def _tally_classes(
+    rows: Array, sample: Sample, shift: int, room: Room, tally: Tally
+) -> tuple[int, int]:
+    """Count the classes present, and give the node's total.
+
+    A cell's sum only serves to sort a category's levels here: by their share of one class.
+    """
     slot_of = tally.classes[sample.n_classes :]
     slot_of[:] = -1
-    present = 0
+    present = total = 0
     for i in range(len(rows)):
-        label = sample.targets[rows[i]]
+        label, weight = sample.targets[rows[i]], room.weights[rows[i]]
         if slot_of[label] < 0:
             slot_of[label], tally.classes[present], tally.totals[present] = present, label, 0
             present += 1
         tally.slots[i] = slot_of[label]
-        tally.totals[tally.slots[i]] += room.weights[rows[i]]
-    return present
-
-
-@inline
-def _fill_histogram(column: Array, width: int, rows: Array, room: Room, order: Array) -> int:
-    """Add the rows to the histogram, and list its occupied bins."""
-    histogram, occupied, cells = room.histogram, room.occupied, room.cells
-    if len(rows) > min(_SPARSE_ROWS, width):
-        for i in range(len(rows)):
-            histogram[column[rows[i]]] += cells[i]
-        return splits.list_occupied(histogram, width, order)
-    for i in range(len(rows)):
-        cell = column[rows[i]]
-        histogram[cell] += cells[i]
-        occupied[cell >> 6] |= 1 << (cell & 63)
-    count = np.uint64(0)
-    for quarter in range(BINS // 64):
-        bits, occupied[quarter] = occupied[quarter], 0
-        while bits:
-            order[count] = 64 * quarter + lowest_bit(bits)
-            count += np.uint64(1)
-            bits &= bits - 1
-    return np.int64(count)  # type: ignore[return-value]
+        tally.totals[tally.slots[i]] += weight
+        room.cells[rows[i]] = cell = (((slot_of[label] == 0) << shift) + 1) * weight
+        total += cell
+    return present, total
 
 
 @lean_kernel
@@ -180,38 +161,63 @@ def _write_leaf(
 @inline
 def _best_split(
     rows: Array,
-    total: int,
-    present: int,
+    node: tuple[int, int, int],
     state: int,
     sample: Sample,
     limits: Limits,
     memory: tuple[Room, Tally, Cuts],
-) -> tuple[int, int, int]:
-    """The key and word of the best split among random columns, and the next random state."""
-    room, tally, cuts = memory
-    best = word = 0
-    for tried in range(len(room.pool)):
-        if best and tried >= limits.max_features:
-            break
-        column, state = draw_next(room.pool, tried, state)
-        cells, is_category = sample.bins[column], sample.is_category[column]
-        occupied = _fill_histogram(cells, sample.widths[column], rows, room, cuts.order)
-        count, empty = splits.arrange(room.histogram, occupied, is_category, limits.shift, cuts)
-        if present:
-            for i in range(len(rows)):
-                tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += room.weights[rows[i]]
-            key = _best_gini_key(cuts.order[:count], empty, present, limits.min_leaf, tally)
-            for i in range(len(rows)):
-                tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
-        else:
-            key = splits.best_key(cuts.running, count, empty, total, limits)
-        # On equal gains the column drawn first stays, so that none is favoured.
-        if key and (not best or key > (best | splits.PLACE_BITS)):
-            best = key
-            word = splits.split_word(key, column, is_category, count, total, limits.shift, cuts)
-        for i in range(occupied):
-            room.histogram[cuts.order[i]] = 0
-    return best, word, state
+) -> tuple[int, int, int, int, int]:
+    """The best split among random columns, for a node's total, classes and constant columns.
+
+    Give its key, word and left total, the constant columns now known, and the next random state.
+    The pool holds those first, then columns yet to be drawn, then the drawn ones.
+    """
+    (room, tally, cuts), (total, present, constants) = memory, node
+    pool, sparse = room.pool, len(rows) <= _SPARSE_ROWS
+    best = word = left = tried = 0
+    idle, undrawn_end = constants, len(pool)
+    while constants < undrawn_end and not (best and tried >= limits.max_features):
+        size = 0
+        for _ in range(min(max(limits.max_features - tried, 1), _BATCH)):
+            if constants == undrawn_end:
+                break
+            drawn, state = draw_below(idle + undrawn_end - constants, state)
+            tried += 1
+            if drawn < idle:  # As in scikit-learn, a constant column uses up a try.
+                idle -= 1
+                continue
+            place, undrawn_end = constants + drawn - idle, undrawn_end - 1
+            room.batch[size] = column = pool[place]
+            pool[place], pool[undrawn_end] = pool[undrawn_end], column
+            size += 1
+        if not sparse:
+            histograms.fill(sample.bins, room.batch[:size], rows, room.cells, room.histograms)
+        first_place = undrawn_end + size - 1
+        for slot in range(size - 1, -1, -1):
+            column, histogram = room.batch[slot], room.histograms[0 if sparse else slot]
+            cells, is_category = sample.bins[column], sample.is_category[column]
+            if sparse:
+                occupied = histograms.fill_and_list(cells, rows, room.cells, histogram, cuts.order)
+            else:
+                occupied = histograms.list_occupied(histogram, sample.widths[column], cuts.order)
+            count, empty = splits.arrange(histogram, occupied, is_category, limits.shift, cuts)
+            if occupied == 1:
+                pool[first_place - slot] = pool[undrawn_end]
+                pool[undrawn_end], pool[constants] = pool[constants], column
+                constants, undrawn_end = constants + 1, undrawn_end + 1
+                continue
+            if present:
+                for i in range(len(rows)):
+                    tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += room.weights[rows[i]]
+                key = _best_gini_key(cuts.order[:count], empty, present, limits.min_leaf, tally)
+                for i in range(len(rows)):
+                    tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
+            else:
+                key = splits.best_key(cuts.running, count - (empty == 0), empty, total, limits)
+            if key and (not best or key > (best | splits.PLACE_BITS)):
+                best, left = key, splits.left_total(key, empty, cuts)
+                word = splits.split_word(key, column, is_category, count, total, limits.shift, cuts)
+    return best, word, left, constants, state
 
 
 @lean_kernel
@@ -226,21 +232,27 @@ def grow_tree(
     """Write one tree, add each split's gain to its column, and give the words used."""
     room, tally, cuts = memory
     state = draw_weights(room.weights, sample.draws, state)
-    drawn = 0
+    end = total = 0
     for row in range(len(room.weights)):
-        room.rows[drawn] = row
-        drawn += room.weights[row] != 0
+        room.rows[end] = row
+        end += room.weights[row] != 0
+        room.cells[row] = ((sample.targets[row] << limits.shift) + 1) * room.weights[row]
+        total += room.cells[row]
     for column in range(len(room.pool)):
         room.pool[column] = column
-    node = start = depth = waiting = 0
-    end, used = drawn, 1
+    node = start = depth = waiting = constants = present = 0
+    used = 1
     while True:
-        rows = room.rows[start:end]
-        total, mixed = _weigh(rows, sample, limits.shift, room)
-        present = _tally_classes(rows, sample, room, tally) if sample.n_classes else 0
-        key = word = 0
-        if mixed and depth < limits.max_depth and len(rows) >= limits.min_split:
-            key, word, state = _best_split(rows, total, present, state, sample, limits, memory)
+        rows, key, word, left = room.rows[start:end], 0, 0, 0
+        if sample.n_classes:
+            present, total = _tally_classes(rows, sample, limits.shift, room, tally)
+        if (
+            depth < limits.max_depth
+            and len(rows) >= limits.min_split
+            and _is_mixed(rows, sample.targets)
+        ):
+            found = _best_split(rows, (total, present, constants), state, sample, limits, memory)
+            key, word, left, constants, state = found
         if key:
             column, child = nodes.column_of(word), used
             gains[column] += splits.gain_of(key)
@@ -248,16 +260,18 @@ def grow_tree(
             middle = start + nodes.partition(
                 tree, tree[node], sample.bins[column], rows, room.spare
             )
-            later = room.pending[waiting]
-            later[0], later[1], later[2], later[3] = child + 1, middle, end, depth + 1
-            node, end, depth, waiting = child, middle, depth + 1, waiting + 1
+            later, depth = room.pending[waiting], depth + 1
+            later[0], later[1], later[2] = child + 1, middle, end
+            later[3], later[4], later[5] = depth, total - left, constants
+            node, end, total, waiting = child, middle, left, waiting + 1
             continue
         used = _write_leaf(tree, node, used, total, limits.shift, present, tally)
         if not waiting:
             return used
         waiting -= 1
         later = room.pending[waiting]
-        node, start, end, depth = later[0], later[1], later[2], later[3]
+        node, start, end = later[0], later[1], later[2]
+        depth, total, constants = later[3], later[4], later[5]
 
 
 @lean_kernel

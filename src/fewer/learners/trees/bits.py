@@ -11,10 +11,18 @@ from fewer.jit import inline
 
 @intrinsic
 def lowest_bit(_context: Any, _word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
+    """The position of the lowest set bit of a word; 64 if it has none."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def count_bits(_context: Any, _word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), emit
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.binning.ranks import BINS, EMPTY
+from fewer.binning.ranks import EMPTY
 from fewer.jit import inline, lean_kernel
 from fewer.learners.trees import nodes, splits
 from fewer.learners.trees.bits import draw_next
+from fewer.learners.trees.histograms import STRIDE, fill, list_occupied
 from fewer.learners.trees.splits import Cuts, Limits
 
 _LARGEST_STEP = 30.0  # In log odds; keeps a leaf of near-certain rows from overflowing.
-_STRIDE = BINS + 8  # Histograms a power of two apart would evict each other from the cache.
 
 
 class Problem(NamedTuple):
@@ -35,7 +35,7 @@ class Room(NamedTuple):
     fitted: Floats  # A row of probabilities per class, or one row of numbers.
     residuals: Floats
     cells: Ints
-    gathered: Ints
+    columns: Ints
     rows: Array
     spare: Array
     shuffled: Ints
@@ -53,40 +53,23 @@ def room_for(problem: Problem, limits: Limits, start: Floats) -> Room:
         fitted=np.repeat(start[:, None], n_rows, axis=1),
         residuals=np.empty(n_rows),
         cells=np.empty(n_rows, np.int64),
-        gathered=np.empty(n_rows, np.int64),
+        columns=np.arange(n_columns, dtype=np.int64),
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
         shuffled=np.arange(n_rows, dtype=np.int64),
         in_sample=np.ones(n_rows, bool),
         pool=np.arange(n_columns, dtype=np.int64),
         pending=np.empty((waiting + 1, 4), np.int64),
-        histograms=np.zeros((waiting, n_columns, _STRIDE), np.int64),
+        histograms=np.zeros((waiting, n_columns, STRIDE), np.int64),
     )
 
 
-@lean_kernel
+@inline
 def _fill(problem: Problem, rows: Array, room: Room, histograms: Ints) -> None:
-    """Every column's histogram of some rows. Four columns share each pass over them."""
-    bins, cells, n_columns = problem.bins, room.gathered, len(problem.bins)
-    for i in range(len(rows)):
-        cells[i] = room.cells[rows[i]]
-    for column in range(n_columns):
+    for column in range(len(histograms)):
         histograms[column, : problem.widths[column]] = 0
         histograms[column, EMPTY] = 0
-    for first in range(0, n_columns - 3, 4):
-        a, b, c, d = bins[first], bins[first + 1], bins[first + 2], bins[first + 3]
-        four = histograms[first:]
-        into_a, into_b, into_c, into_d = four[0], four[1], four[2], four[3]
-        for i in range(len(rows)):
-            row, cell = rows[i], cells[i]
-            into_a[a[row]] += cell
-            into_b[b[row]] += cell
-            into_c[c[row]] += cell
-            into_d[d[row]] += cell
-    for column in range(n_columns - n_columns % 4, n_columns):
-        a, into_a = bins[column], histograms[column]
-        for i in range(len(rows)):
-            into_a[a[rows[i]]] += cells[i]
+    fill(problem.bins, room.columns, rows, room.cells, histograms)
 
 
 @inline
@@ -103,9 +86,11 @@ def _search_occupied(
     problem: Problem, column: int, histogram: Ints, total: int, limits: Limits, cuts: Cuts
 ) -> tuple[int, int]:
     """A column's best key, and how many bins are left arranged in `cuts`."""
-    occupied = splits.list_occupied(histogram, problem.widths[column], cuts.order)
+    occupied = list_occupied(histogram, problem.widths[column], cuts.order)
+    for i in range(occupied):
+        cuts.copy[cuts.order[i]] = histogram[cuts.order[i]]
     count, empty = splits.arrange(
-        histogram, occupied, problem.is_category[column], limits.shift, cuts
+        cuts.copy, occupied, problem.is_category[column], limits.shift, cuts
     )
     return splits.best_key(cuts.running, count, empty, total, limits), count
 
@@ -120,9 +105,7 @@ def _best_split(
         total += cell
     best, winner = splits.PLACE_BITS, -1  # A split must gain something.
     for tried in range(limits.max_features):
-        column = tried
-        if limits.max_features < len(pool):
-            column, state = draw_next(pool, tried, state)
+        column, state = draw_next(pool, tried, state)  # So that ties favour no column.
         histogram, width = histograms[column], problem.widths[column]
         if problem.is_category[column]:
             key, _ = _search_occupied(problem, column, histogram, total, limits, cuts)

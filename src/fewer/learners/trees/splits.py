@@ -37,14 +37,16 @@ class Cuts(NamedTuple):
     running: Ints
     means: Floats
     mask: Ints
+    copy: Ints  # For a histogram that has to outlast `arrange`.
 
 
 def room_for_cuts() -> Cuts:
     return Cuts(
-        np.empty(BINS + 1, np.uint8),
+        np.empty(BINS + 8, np.uint8),
         np.empty(BINS, np.int64),
         np.empty(BINS),
         np.empty(MASK_WORDS, np.int64),
+        np.zeros(BINS, np.int64),
     )
 
 
@@ -95,21 +97,10 @@ def best_key(running: Ints, count: int, empty: int, total: int, limits: Limits) 
 
 
 @inline
-def list_occupied(histogram: Ints, width: int, order: Array) -> int:
-    """Put the occupied bins in `order`, from the first `width` and the empty one; count them."""
-    count = np.uint64(0)
-    for cell in range(width):
-        order[count] = cell
-        count += np.uint64(histogram[cell] != 0)
-    order[count] = EMPTY
-    return np.int64(count) + (histogram[EMPTY] != 0)  # type: ignore[return-value]
-
-
-@inline
 def arrange(
     histogram: Ints, count: int, is_category: bool, shift: int, cuts: Cuts
 ) -> tuple[int, int]:
-    """Line up the occupied bins and sum along them. Give how many, and the cell kept aside.
+    """Move the occupied bins into `cuts`, as running sums. Give how many, and the cell kept aside.
 
     A number's empty cells are kept aside, to be tried on both sides. A category's levels, the
     empty one among them, are sorted by mean target: the best split is then a cut in that order.
@@ -130,8 +121,16 @@ def arrange(
     running = 0
     for i in range(count):
         running += histogram[order[i]]
-        cuts.running[i] = running
+        cuts.running[i], histogram[order[i]] = running, 0
+    histogram[EMPTY] = 0
     return count, empty
+
+
+@inline
+def left_total(key: int, empty: int, cuts: Cuts) -> int:
+    """The sum of the cells that a key of the arranged column sends left."""
+    place = PLACE_BITS - (key & PLACE_BITS)
+    return cuts.running[place & (BINS - 1)] + empty * (place >= BINS)
 
 
 @inline

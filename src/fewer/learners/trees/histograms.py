@@ -1,0 +1,86 @@
+"""Adding a node's rows to histograms, and finding which bins they occupy."""
+
+import numpy as np
+
+from fewer.arrays import Array, Ints
+from fewer.binning.ranks import BINS, EMPTY
+from fewer.jit import inline, lean_kernel
+from fewer.learners.trees.bits import count_bits, lowest_bit
+
+STRIDE = BINS + 8  # Histograms a power of two apart would evict each other from the cache.
+
+
+@lean_kernel
+def fill(bins: Array, columns: Ints, rows: Array, cells: Ints, histograms: Ints) -> None:
+    """Add each row's cell to one histogram per column.
+
+    Columns share a pass, so that an add to a crowded bin need not wait for the one before.
+    """
+    done = 0
+    while done + 4 <= len(columns):
+        some, into = columns[done:], histograms[done:]
+        a, b, c, d = bins[some[0]], bins[some[1]], bins[some[2]], bins[some[3]]
+        into_a, into_b, into_c, into_d = into[0], into[1], into[2], into[3]
+        for i in range(len(rows)):
+            row = rows[i]
+            cell = cells[row]
+            into_a[a[row]] += cell
+            into_b[b[row]] += cell
+            into_c[c[row]] += cell
+            into_d[d[row]] += cell
+        done += 4
+    if done + 2 <= len(columns):
+        a, b = bins[columns[done]], bins[columns[done + 1]]
+        into_a, into_b = histograms[done], histograms[done + 1]
+        for i in range(len(rows)):
+            row = rows[i]
+            cell = cells[row]
+            into_a[a[row]] += cell
+            into_b[b[row]] += cell
+        done += 2
+    if done < len(columns):
+        a, into_a = bins[columns[done]], histograms[done]
+        for i in range(len(rows)):
+            into_a[a[rows[i]]] += cells[rows[i]]
+
+
+@inline
+def list_occupied(histogram: Ints, width: int, order: Array) -> int:
+    """Put the occupied bins in `order`, from the first `width` and the empty one; count them."""
+    count = np.uint64(0)
+    for cell in range(width):
+        order[count] = cell
+        count += np.uint64(histogram[cell] != 0)
+    order[count] = EMPTY
+    return np.int64(count) + (histogram[EMPTY] != 0)  # type: ignore[return-value]
+
+
+@inline
+def fill_and_list(column: Array, rows: Array, cells: Ints, histogram: Ints, order: Array) -> int:
+    """Both steps for a few rows: a bitmap of their bins saves looking at all the others."""
+    first = second = third = fourth = 0
+    for i in range(len(rows)):
+        cell = np.int64(column[rows[i]])
+        histogram[np.uint8(cell)] += cells[rows[i]]
+        bit, quarter = 1 << (cell & 63), cell >> 6
+        first |= bit if quarter == 0 else 0
+        second |= bit if quarter == 1 else 0
+        third |= bit if quarter == 2 else 0
+        fourth |= bit if quarter == 3 else 0
+    count = _list_bits(first, 0, order, 0)
+    count = _list_bits(second, 64, order, count)
+    count = _list_bits(third, 128, order, count)
+    return _list_bits(fourth, 192, order, count)
+
+
+@inline
+def _list_bits(bits: int, offset: int, order: Array, count: int) -> int:
+    """Append the places of the set bits. Writing four at a time, wanted or not, saves branches."""
+    end = count + count_bits(bits)
+    while True:
+        for _ in range(4):
+            order[np.uint64(count)] = offset + lowest_bit(bits)
+            bits &= bits - 1
+            count += 1
+        if count >= end:
+            return end
