@@ -12,14 +12,5 @@ _MODULE_OF = {
     "quality_indexes": "indexes",
 }
 
-# The command line's names.
-METHODS = {
-    "coclust": "CoClust",
-    "integer-p": "IntegerP",
-    "integer-v": "IntegerV",
-    "kmeans": "KMeansColumns",
-    "hierarchical": "HierarchicalColumns",
-}
-
 __all__ = list(_MODULE_OF)
 __getattr__ = exports(__name__, _MODULE_OF)

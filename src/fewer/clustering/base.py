@@ -32,11 +32,6 @@ class Grouping:
     details: dict[str, Any] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)  # Took no part, for these reasons.
 
-    @property
-    def every_cluster(self) -> list[list[str]]:
-        """The clusters, with those of the other copula families if there are any."""
-        return [list(names) for names in self.details.get("families", ())] or self.clusters
-
 
 class ColumnClustering(SelectorMixin, TableEstimator, ABC):
     """A clustering of columns. As a transformer it keeps the centres.

@@ -31,6 +31,11 @@ SELECTORS = {
     "best-first": Named("best-first search", "BestFirst"),
     "genetic": Named("genetic search", "Genetic"),
     "clusters": Named("clusters of columns", "Clusters"),
+    "coclust": Named("CoClust", "Clusters", {"clustering": "coclust"}),
+    "integer-p": Named("integer program P", "Clusters", {"clustering": "integer-p"}),
+    "integer-v": Named("integer program V", "Clusters", {"clustering": "integer-v"}),
+    "kmeans": Named("K-means", "Clusters", {"clustering": "kmeans"}),
+    "hierarchical": Named("hierarchical clustering", "Clusters", {"clustering": "hierarchical"}),
 }
 
 

@@ -19,7 +19,7 @@ from fewer.studies.preparation import Prepared
 from fewer.studies.protocol import Protocol
 from fewer.studies.recipe import ALL, Candidate, make_recipe
 from fewer.studies.scoreboard import Scoreboard
-from fewer.studies.settings import Settings
+from fewer.studies.settings import Settings, as_list
 from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import fold_estimate
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter
@@ -145,6 +145,8 @@ def _answer(board: Scoreboard, protocol: Protocol, settings: Settings) -> dict[Q
             iter(board.archive.failures), "Raise --max-columns, or try other --selectors."
         )
         raise InputError(f"No candidate could be fitted within the limits. {reason}")
+    favoured = as_list(protocol.choose_from)
+    eligible = [c for c in eligible if c.selector in favoured] or eligible
     picks: dict[Question, Candidate] = {
         CHOICE: choice.RULES[protocol.choice](board, eligible, settings.tolerance)
     }

@@ -64,7 +64,7 @@ def prepare(
 
     keep = _matched(settings.keep, names, "--keep")
     roles = {group: "it groups the rows (--group)", time: "it orders the rows (--time)"}
-    excluded = _left_out_by_options(names, settings)
+    excluded = left_out_by_options(names, settings.only, settings.ignore)
     excluded |= {column: why for column, why in roles.items() if column is not None}
     excluded = {column: why for column, why in excluded.items() if column not in keep}
     excluded |= dict.fromkeys(other_targets, "it is another target")
@@ -108,10 +108,10 @@ def _matched(patterns: Names, names: list[str], option: str) -> set[str]:
     return set() if patterns is None else set(match_columns(patterns, names, option))
 
 
-def _left_out_by_options(names: list[str], settings: Settings) -> dict[str, str]:
-    only = _matched(settings.only, names, "--only") or set(names)
-    ignored = _matched(settings.ignore, names, "--ignore")
-    return dict.fromkeys(set(names) - only, "it is not in --only") | dict.fromkeys(
+def left_out_by_options(names: list[str], only: Names, ignore: Names) -> dict[str, str]:
+    wanted = _matched(only, names, "--only") or set(names)
+    ignored = _matched(ignore, names, "--ignore")
+    return dict.fromkeys(set(names) - wanted, "it is not in --only") | dict.fromkeys(
         ignored, "it is in --ignore"
     )
 

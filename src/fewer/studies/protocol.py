@@ -40,6 +40,7 @@ class Protocol:
     repeats: int = 1
     metric: str | None = None
     choice: str = "smallest"
+    choose_from: Any = ()  # Selectors that the model comes from, if they find any columns.
     race: bool = False
     balance: bool = False
     category_levels: int = 0

@@ -1,4 +1,4 @@
-"""DRMBIP-p and DRMBIP-v (Xu, Cui and Mu) as estimators, with defaults that suit real tables."""
+"""DRMBIP-p and DRMBIP-v as estimators, with defaults that suit real tables."""
 
 import math
 from abc import abstractmethod

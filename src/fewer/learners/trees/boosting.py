@@ -48,7 +48,9 @@ class Boosting(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def learn(self, train: TrainingSet, columns: Subset) -> Ensemble:
+    def learn(
+        self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
+    ) -> Ensemble:
         binned, n_rows, n_classes = train.binned(columns), len(train.rows), train.n_classes
         targets, scale = train.target.astype(float), 1.0
         if n_classes:
@@ -81,7 +83,7 @@ class Boosting(Learner):
                 most_words,
                 len(columns),
             )
-            for batch in settings.in_batches(seeds, most_words * len(base))
+            for batch in settings.in_batches(seeds, most_words * len(base), laps)
         )
         return Ensemble(
             words,

@@ -55,7 +55,9 @@ class Forest(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def learn(self, train: TrainingSet, columns: Subset) -> Ensemble:
+    def learn(
+        self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
+    ) -> Ensemble:
         binned, n_rows, n_classes = train.binned(columns), len(train.rows), train.n_classes
         base, scale, targets = np.zeros(n_classes if n_classes > 2 else 1), 1.0, train.target
         if not n_classes:
@@ -80,7 +82,7 @@ class Forest(Learner):
             kernel = partial(bagging.grow_trees, sample, limits, seeds, bagging.room_for(sample))
             return settings.grow_batch(kernel, len(seeds), most_words, len(columns))
 
-        batches = settings.in_batches(self._seeds(train), most_words)
+        batches = settings.in_batches(self._seeds(train), most_words, laps)
         if self.n_jobs in (None, 1):
             grown = map(grow, batches)
         else:

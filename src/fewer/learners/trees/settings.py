@@ -1,6 +1,8 @@
 """What the forest and boosting share: scikit-learn's settings as the kernels need them."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -13,6 +15,7 @@ from fewer.errors import InputError
 from fewer.learners.training import Binned
 from fewer.learners.trees.splits import Limits, fixed_point
 
+Laps = dict[int, float]
 Batch = tuple[Ints, Ints, Floats]  # Some trees' words, their sizes, and the gain by column.
 
 _BATCH_WORDS = 1 << 21
@@ -63,10 +66,17 @@ def tree_seeds(seed: int, n_estimators: int) -> Ints:
     return np.random.default_rng(seed).integers(2**63, size=n_estimators)
 
 
-def in_batches(seeds: Ints, words_per_seed: int) -> list[Ints]:
-    """Seeds in batches whose trees surely fit a modest buffer, the same for any `n_jobs`."""
+def in_batches(seeds: Ints, words_per_seed: int, laps: Laps | None = None) -> Iterator[Ints]:
+    """Seeds in batches whose trees surely fit a modest buffer, the same for any `n_jobs`.
+
+    A batch also ends at each count of seeds in `laps`, which is given this thread's CPU clock
+    once that batch has been grown.
+    """
     size = min(max(_BATCH_WORDS // words_per_seed, 1), _BATCH_SEEDS)
-    return [seeds[start : start + size] for start in range(0, len(seeds), size)]
+    for start, stop in pairwise(sorted({*range(0, len(seeds), size), *(laps or ()), len(seeds)})):
+        yield seeds[start:stop]
+        if laps and stop in laps:
+            laps[stop] = time.thread_time()
 
 
 def grow_batch(grow: Callable[..., None], n_trees: int, most_words: int, n_columns: int) -> Batch:
