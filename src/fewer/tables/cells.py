@@ -115,8 +115,7 @@ class Typist:
 
     def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Floats | None:
         """The quick way, for numbers with nothing but a decimal mark."""
-        points_may_group = self.separator and self.decimal != "."
-        points_may_group = points_may_group and (self.decimal == "," or self.separator == ";")
+        points_may_group = self.decimal == "," or (not self.decimal and self.separator == ";")
         if points_may_group and arrow.contains(cells, "."):
             return None
         if self.decimal == ",":
@@ -152,8 +151,6 @@ class Typist:
         if not doubtful:
             return "."
         mark = "," if "," in doubtful[0] else "."
-        if mark == "." and not self.separator:
-            return "."
         if proven := decimal_mark(numbers.values()):
             return proven
         # No program writes both 950 and 1.200 if the mark is a decimal one.

@@ -3,7 +3,7 @@
 import datetime
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -58,18 +58,27 @@ def level_name(value: object) -> str:
     """A cell as the text of a level: 1, 1.0 and "1" are all "1". An empty cell is ""."""
     if isinstance(value, str):
         return str(value).strip()
+    if isinstance(value, float | np.floating):
+        is_whole = value.is_integer() and abs(float(value)) < 1e18
+        return str(int(value)) if is_whole else "" if math.isnan(value) else str(value)
     if isinstance(value, bool | np.bool_):
         return str(bool(value))
     if isinstance(value, numbers.Integral):
         return str(int(value))
     if value is None or pd.isna(value) is True:
         return ""
-    if isinstance(value, float | np.floating | Decimal):
-        number = float(value)
-        return str(int(value)) if number.is_integer() and abs(number) < 1e18 else str(value)
+    if isinstance(value, Decimal):
+        return level_name(float(value))
     if isinstance(value, datetime.datetime | np.datetime64):
         return pd.Timestamp(value).isoformat(" ").removesuffix(" 00:00:00")
     return str(value)
+
+
+def cell_text(value: object) -> str:
+    """A cell as text to be read again. The number 1.234 is "1.2340", which cannot be 1234."""
+    text = level_name(value)
+    is_doubtful = isinstance(value, float) and text[-4:-3] == "." and 1 <= abs(value) < 1000
+    return text + "0" if is_doubtful else text
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -144,16 +153,18 @@ def as_floats(cells: pd.Series, kind: Kind) -> Floats:
     return cells.to_numpy(np.float64, na_value=np.nan)
 
 
-def distinct_cells(cells: pd.Series | Array) -> tuple[Ints, list[str]]:
+def distinct_cells(
+    cells: pd.Series | Array, text_of: Callable[[object], str] = level_name
+) -> tuple[Ints, list[str]]:
     """Each cell's index into the distinct texts of the column, and those. Empty cells are ""."""
     if len(cells) > FEW_CELLS:
         try:
             codes, values = pd.factorize(cells, use_na_sentinel=False)
-            return codes, [level_name(value) for value in values.tolist()]
+            return codes, list(map(text_of, values.tolist()))
         except TypeError:  # a cell such as a list cannot be hashed, but its text can
             pass
     index: dict[str, int] = {}
-    places = [index.setdefault(level_name(cell), len(index)) for cell in cells.tolist()]
+    places = [index.setdefault(text_of(cell), len(index)) for cell in cells.tolist()]
     return np.array(places, dtype=np.intp), list(index)
 
 

@@ -56,6 +56,13 @@ def read_dates(texts: Sequence[str], day_first: bool) -> Array:
     return moments.dt.tz_localize(None).to_numpy()
 
 
+def from_serial(text: str) -> str:
+    """A date whose cell lost its format shows Excel's count of days, such as 45120."""
+    if not re.fullmatch(r"[1-6]\d{4}(?:\.\d+)?", text):
+        return text
+    return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(text) * 86_400), "s"))
+
+
 def days_since_1970(moments: Array) -> Array:
     return (moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 

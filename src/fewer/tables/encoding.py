@@ -14,6 +14,7 @@ from fewer.tables.columns import (
     FEW_CELLS,
     Column,
     as_floats,
+    cell_text,
     distinct_cells,
     kind_of,
     number_block,
@@ -113,11 +114,7 @@ def _measurements(cells: pd.Series, column: Column) -> Floats:
     if kind_of(cells) == column.kind:
         with suppress(ValueError):  # odd objects are named below
             return as_floats(cells, column.kind)
-    codes, texts = distinct_cells(cells)
+    codes, texts = distinct_cells(cells, cell_text)
     if column.kind == "date":
         return days_since_1970(known_dates(texts, column))[codes]
-    # A number that arrives as a number has a decimal point, whatever training's file had.
-    has_floats = cells.dtype != "str" and any(
-        isinstance(cell, float) and cell % 1 > 0 for cell in cells
-    )
-    return known_numbers(texts, column, "." if has_floats else "")[codes]
+    return known_numbers(texts, column)[codes]

@@ -9,7 +9,7 @@ import numpy as np
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
 from fewer.tables.columns import Column
-from fewer.tables.dates import day_comes_first, read_dates
+from fewer.tables.dates import day_comes_first, from_serial, read_dates
 from fewer.tables.names import fold, tidy
 from fewer.tables.numbers import EMPTY, UNIT, Number, decimal_mark, is_empty, read_number
 
@@ -72,6 +72,7 @@ def known_dates(texts: Sequence[str], column: Column, day_first: bool | None = N
     texts = [tidy(text) for text in declared_empty(texts, column.missing)]
     orders = day_comes_first(texts), day_first, column.day_first
     order = next((order for order in orders if order is not None), None)
+    texts = list(map(from_serial, texts))
     moments = read_dates(texts, order is not False)
     for at in np.flatnonzero(np.isnat(moments)):
         if not is_empty(texts[at]):

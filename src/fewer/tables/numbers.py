@@ -35,6 +35,7 @@ _DIGITS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[,' ]\d{3})+))(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
+_PLAIN = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?")
 _LONGEST = 64
 
 
@@ -59,6 +60,8 @@ def read_number(text: str) -> Number | None:
     """Read `1,234.5`, `3,5 %`, `($12)`, `12-` or `<5`; None if it is no number."""
     if len(text) > _LONGEST:
         return None
+    if plain := _PLAIN.fullmatch(text):
+        return Number(float(text), math.nan if plain[1] else float(text))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         text = text.replace("\u2212", "-").replace("\u2013", "-").replace("\u2019", "'")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fewer.errors import InputError, listing
@@ -107,7 +108,7 @@ def _typed(
     if relabelled:
         notes.append(f"Codes were replaced by the file's labels for them in {listing(relabelled)}.")
     warnings = [*earlier.get("warnings", ()), *raw.warnings, *_sentences(typist.warnings)]
-    table = pd.DataFrame(columns)
+    table = _frame_of(columns)
     table.attrs = {
         **earlier,
         "notes": list(dict.fromkeys([*earlier.get("notes", ()), *notes, *warnings])),
@@ -126,6 +127,20 @@ def _typed(
     ):
         table.attrs[key] = {**earlier.get(key, {}), **found}
     return table
+
+
+def _frame_of(columns: dict[str, Any]) -> pd.DataFrame:
+    """The same as `pd.DataFrame(columns)`, which takes seconds over a very wide table."""
+    by_dtype: dict[Any, list[str]] = {}
+    for name, cells in columns.items():
+        by_dtype.setdefault(cells.dtype if isinstance(cells, np.ndarray) else None, []).append(name)
+    others = by_dtype.pop(None, [])
+    parts = [
+        pd.DataFrame(np.stack([columns[name] for name in names]).T, columns=names, copy=False)
+        for names in by_dtype.values()
+    ]
+    parts.append(pd.DataFrame({name: columns[name] for name in others}, copy=False))
+    return pd.concat(parts, axis=1).reindex(columns=list(columns))
 
 
 def _labelled(

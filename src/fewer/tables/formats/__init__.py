@@ -1,6 +1,7 @@
 """One reader per family of files, chosen by what the file holds."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -57,7 +58,8 @@ def read_file(path: Path, request: Request) -> Raw:
             return read_arff(content.decode())
     from fewer.tables.formats.delimited import read_delimited
 
-    return read_delimited(content, request)
+    with _reading_as("a table of text"):
+        return read_delimited(content, request)
 
 
 @contextmanager
@@ -103,21 +105,21 @@ def _whole(stream: IO[bytes]) -> bytes:
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    from charset_normalizer import from_bytes
-
     if encoding:
         try:
-            text = content.decode(encoding)
+            content = content.decode(encoding).encode()
         except (UnicodeError, LookupError) as error:
             raise InputError(f"It cannot be read with --encoding {encoding}: {error}.") from error
-    else:
+    elif not content.isascii():
+        from charset_normalizer import from_bytes
+
         usual = ["utf_8", "utf_16", "cp1252"]
         matches = from_bytes(content, cp_isolation=usual, threshold=100, preemptive_behaviour=False)
         # Its own ranking can put cp1252 before valid UTF-8, which spoils a minus sign.
         match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
-        text = str(match)
-    if text.count("\0", 0, 2000) > 3:
+        content = str(match).encode()
+    if content.count(b"\0", 0, 2000) > 0.05 * min(len(content), 2000):
         raise InputError("It is not a table in a known format. If it is text, name its --encoding.")
-    return text.removeprefix("\ufeff").encode()
+    return content.removeprefix(codecs.BOM_UTF8)

@@ -49,7 +49,7 @@ _NONE = "\x1f"
 def read_delimited(content: bytes, request: Request) -> Raw:
     """Read UTF-8 text."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
-    line_count = max(content.count(b"\n"), content.count(b"\r"))
+    line_count = content.count(b"\n") or content.count(b"\r")
     check_shape(line_count - 1, 1)
     if hint := re.match(rb'"?sep=([\t -~])"?[\r\n]+', content):  # Excel's way to name the separator
         content, separator = content[hint.end() :], hint[1].decode()
@@ -79,11 +79,11 @@ def read_delimited(content: bytes, request: Request) -> Raw:
     skips_blank_lines = width > 1 and request.keeps_empty_rows(header.names)
     table, short_lines = None, list[int]()
     if not dialect.is_padded and separator != " ":
-        with suppress(pa.ArrowInvalid):  # the rows differ in length
-            table = _parse(body, dialect, width, skips_blank_lines)
+        with suppress(pa.ArrowInvalid):  # the rows differ in width, or one is very long
+            table = _parse(body, dialect, width, skips_blank_lines, block=1 << 20)
     if table is None:
         body, short_lines = _squared(body, dialect, width, skipped)
-        table = _parse(body, _Dialect(","), width, skips_blank_lines)
+        table = _parse(body, _Dialect(","), width, skips_blank_lines, block=_LONGEST_LINE)
 
     raw = table_under(header, table.columns, request)
     raw.separator = separator
@@ -158,18 +158,19 @@ def _settle_quotes(content: bytes, separator: str) -> tuple[bytes, _Dialect]:
     mark = f"\\x{ord(separator):02x}"
     cell = rf'(?: *"(?:[^"]|"")*" *| *[^" {mark}\r\n][^{mark}\r\n]*| *)'
     paired = rf"^{cell}(?:[{mark}\r\n]{cell})*\x1a?$"
-    plain = _Dialect(separator, has_quotes=False)
+    padded, plain = f'{separator} "'.encode(), _Dialect(separator, has_quotes=False)
 
     def widths() -> list[int]:
         return [len(row) for row in plain.reader(_lines(content)) if row]
 
     for escape in (b"", b'\\"'):
         text = content.replace(escape, b'""') if escape else content
-        if pc.match_substring_regex(pa.scalar(text, pa.large_binary()), paired).as_py():
+        end = text.find(b"\n", text.rfind(b'"')) + 1 or len(text)
+        if pc.match_substring_regex(pa.scalar(text[:end], pa.large_binary()), paired).as_py():
             # Two stray quotes on different lines pair up too, and would swallow the rows between.
             if separator == "\t" and _ODD_QUOTES.search(text) and len(set(widths())) == 1:
                 return content, plain
-            return text, _Dialect(separator, is_padded=f'{separator} "'.encode() in text)
+            return text, _Dialect(separator, is_padded=text.find(padded, 0, end) >= 0)
     if not content.startswith(b'"') and len(set(widths()) - {1}) <= 1:
         return content, plain
     reader = csv.reader(_lines(content), delimiter=separator, strict=True)
@@ -197,14 +198,14 @@ def _with_width(
     return header, len(header.names)
 
 
-def _parse(body: pa.Buffer, dialect: _Dialect, width: int, skips_blank_lines: bool) -> pa.Table:
+def _parse(
+    body: pa.Buffer, dialect: _Dialect, width: int, skips_blank_lines: bool, block: int
+) -> pa.Table:
     names = [str(at) for at in range(width)]
     return arrow_csv.read_csv(
         pa.BufferReader(body),
         # Each block costs a call per column, so a wide table gets large blocks.
-        arrow_csv.ReadOptions(
-            column_names=names, block_size=min(_LONGEST_LINE + 4000 * width, 1 << 30)
-        ),
+        arrow_csv.ReadOptions(column_names=names, block_size=min(block + 4000 * width, 1 << 30)),
         arrow_csv.ParseOptions(
             delimiter=dialect.separator,
             quote_char=dialect.has_quotes and '"',

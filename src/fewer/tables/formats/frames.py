@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewer.tables.columns import level_name, without_attrs
+from fewer.tables.columns import cell_text, without_attrs
 from fewer.tables.limits import check_bytes, check_shape
 from fewer.tables.raw import Cells, Raw, text_column
 
@@ -54,7 +54,7 @@ def _as_arrow(cells: pd.Series) -> pa.ChunkedArray:
     try:
         column = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # cells of several types
-        return text_column(map(level_name, cells.tolist()))
+        return text_column(map(cell_text, cells.tolist()))
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 

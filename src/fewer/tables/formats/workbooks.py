@@ -10,7 +10,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from fewer.errors import InputError, listing
 from fewer.tables.body import table_under
-from fewer.tables.columns import level_name
+from fewer.tables.columns import cell_text, level_name
 from fewer.tables.header import HEAD_ROWS, Header, find_header
 from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, pieces
 from fewer.tables.names import find_column
@@ -38,7 +38,8 @@ def read_workbook(content: bytes, request: Request) -> Raw:
     for name in _sheet_names(book, request.sheet):
         cells = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         check_shape(cells.total_height, cells.total_width, MOST_SHEET_CELLS)
-        head = _as_text(cells.to_python(skip_empty_area=False, nrows=HEAD_ROWS))
+        first_rows = cells.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
+        head = [list(map(level_name, row)) for row in first_rows]
         with suppress(InputError):  # an empty sheet
             sheets.append(_Sheet(cells, find_header(head, request.needed)))
     if not sheets:
@@ -49,14 +50,16 @@ def read_workbook(content: bytes, request: Request) -> Raw:
     large = [sheet for sheet in holding if 2 * sheet.size >= max(other.size for other in holding)]
     cells, header = max(large, key=lambda sheet: sheet.is_plain)
 
-    rows = _as_text(cells.to_python(skip_empty_area=False))
+    rows = cells.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in [] if is_ods else cells.merged_cell_ranges:
         if left == right and top >= header.start:  # one value that stands for several rows
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
     if header.start == len(rows):
         raise InputError(f"Sheet {cells.name!r} has a header, but no rows under it.")
-    columns = [text_column(column) for column in zip(*rows[header.start :], strict=True)]
+    columns = [
+        text_column(map(cell_text, column)) for column in zip(*rows[header.start :], strict=True)
+    ]
     raw = table_under(header, columns, request)
     others = [s.cells.name for s in (holding if most else large) if s.cells is not cells]
     if others:
@@ -79,10 +82,6 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:
     if wanted not in names and str(wanted) in by_number:
         return [by_number[str(wanted)]]
     return [find_column(str(wanted), names, "sheet")]
-
-
-def _as_text(rows: list[list]) -> list[list[str]]:
-    return [[level_name(cell) for cell in row] for row in rows]
 
 
 def _check_archive(archive: zipfile.ZipFile) -> bool:
