@@ -1,0 +1,48 @@
+"""`fewer embed`."""
+
+from pathlib import Path
+
+from fewer.cli.reading import Reading, warn_of_guesses
+from fewer.errors import InputError
+
+
+def run(
+    table: Path, *, out: Path, encoder: str | None = None, reading: Reading | None = None
+) -> None:
+    """Turn columns of free text into columns of numbers.
+
+    Parameters
+    ----------
+    table
+        The file, as it was saved. Name its text columns with --text.
+    out
+        The .parquet or .csv file to write: the vectors, then the table's other columns.
+    encoder
+        A model's name on the Hugging Face hub, or its folder. The default is DistilBERT.
+    """
+    from fewer.files import replacing_file
+    from fewer.tables import match_columns, read_table, write_csv
+    from fewer.text import embed_columns, resolve_encoder
+
+    if not reading or not reading.text:
+        raise InputError("Name the column of text with --text. `fewer inspect` lists the columns.")
+    if out.suffix.lower() not in (".parquet", ".csv"):
+        raise InputError(f"--out must end in .parquet or .csv, but is {out}.")
+    if out.resolve() == table.resolve():
+        raise InputError(f"--out would overwrite {table}. Choose another name.")
+    frame = read_table(table, needed=reading.text, **reading.keywords())
+    warn_of_guesses(frame.attrs)
+    names = match_columns(reading.text, frame.columns, "--text")
+    with replacing_file(out) as draft:
+        result = embed_columns(frame, names, resolve_encoder(encoder), progress=True)
+        if len(names) == 1:
+            added = result.columns.difference(frame.columns)
+            short = {name: name.removeprefix(f"{names[0]}_") for name in added}
+            if result.columns.intersection(list(short.values())).empty:
+                result = result.rename(columns=short)
+        result.attrs = {}
+        if out.suffix.lower() == ".csv":
+            write_csv(result, draft)
+        else:
+            result.to_parquet(draft, index=False)
+    print(f"Wrote {len(result):,} rows and {result.shape[1]:,} columns to {out}.")

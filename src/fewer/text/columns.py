@@ -1,0 +1,73 @@
+"""A frame's text columns as columns of numbers."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Floats
+from fewer.errors import InputError, listing
+from fewer.tables import find_column, level_name
+from fewer.text.cache import VectorCache
+from fewer.text.encoders import Encoder, require_extra
+
+
+def embed_columns(
+    frame: pd.DataFrame, names: Sequence[str], encoder: Encoder, progress: bool = False
+) -> pd.DataFrame:
+    """The frame with each named column replaced by `<name>_v1`, `<name>_v2`, ...
+
+    An empty text gives empty cells.
+    """
+    parts, replaced = [], []
+    for name in dict.fromkeys(names):
+        replaced.append(find_column(name, frame.columns, "text column"))
+        texts = [level_name(cell) for cell in frame[replaced[-1]].tolist()]
+        vectors = embed_texts(texts, encoder, f"Reading {name}" if progress else None)
+        columns = [f"{name}_v{at + 1}" for at in range(vectors.shape[1])]
+        parts.append(pd.DataFrame(vectors, index=frame.index, columns=columns, copy=False))
+    table = pd.concat([*parts, frame.drop(columns=replaced)], axis=1)
+    if table.columns.has_duplicates:
+        taken = listing(table.columns[table.columns.duplicated()])
+        raise InputError(f"The table has columns named {taken} already. Rename them.")
+    table.attrs = frame.attrs
+    return table
+
+
+def embed_texts(texts: Sequence[str], encoder: Encoder, title: str | None = None) -> Floats:
+    """A row for each text. With a `title`, a progress bar shows on standard error."""
+    codes, found = pd.factorize(np.array(texts, dtype=object))
+    distinct = found.tolist() or [""]
+    with closing(VectorCache(encoder)) as cache:
+        vectors = {text: vector for text in distinct if (vector := cache.get(text)) is not None}
+        if new := [text for text in distinct if text not in vectors]:
+            vectors |= _encode(new, encoder, cache, title)
+    rows = np.stack([vectors[text] for text in distinct])
+    rows[[not text for text in distinct]] = np.nan
+    return rows[codes]
+
+
+def _encode(
+    texts: list[str], encoder: Encoder, cache: VectorCache, title: str | None
+) -> dict[str, Floats]:
+    require_extra()
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    from fewer.text.network import vector_batches
+
+    vectors: dict[str, Floats] = {}
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, disable=not (title and console.is_terminal)
+    ) as bar:
+        # Time goes by length, and the short texts come first.
+        task = bar.add_task(escape(title or ""), total=sum(map(len, texts)))
+        for positions, rows in vector_batches(texts, encoder):
+            batch = [texts[at] for at in positions]
+            cache.put(batch, rows)
+            vectors.update(zip(batch, rows, strict=True))
+            bar.advance(task, sum(map(len, batch)))
+    return vectors
