@@ -8,6 +8,7 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import mdl, ranks
+from fewer.learners.prices import Prices
 from fewer.measures.metrics import Metric, score
 from fewer.tables import Column
 from fewer.validation.folds import RowRule
@@ -39,6 +40,7 @@ class Dataset:
     n_classes: int
     rule: RowRule = field(default_factory=RowRule)
     kept: Subset = ()  # Columns that every subset gets.
+    prices: Prices | None = None
     is_category: Bools = field(init=False)
 
     def __post_init__(self) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from fewer.arrays import Floats
 from fewer.learners.terms import linear_terms
-from fewer.learners.training import TrainingSet
+from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Ranker
+from fewer.selectors.path import as_subset, best_first
 
 
 def _best_term(train: TrainingSet, targets: Floats, summed: bool) -> Floats:
@@ -39,3 +40,11 @@ class InertiaRatio(Ranker):
 
     def column_scores(self, train: TrainingSet) -> Floats:
         return _best_term(train, _members(train), True)
+
+
+def screened(train: TrainingSet, most: int) -> Subset:
+    """All columns or, if there are more than `most`, the kept and the most correlated ones."""
+    if len(train.all_columns) <= most:
+        return train.all_columns
+    ranking = train.keep("screening", lambda: best_first(Correlation().column_scores(train)))
+    return as_subset({*ranking[:most], *train.data.kept})

@@ -7,7 +7,7 @@ from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
 from fewer.jit import inline, summing_kernel
-from fewer.learners.training import TrainingSet
+from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Ranker
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
@@ -47,39 +47,45 @@ class ReliefF(Ranker):
 
     def column_scores(self, train: TrainingSet) -> Floats:
         check_scalar(self.n_neighbors, "n_neighbors", (int, np.integer), min_val=1)
-        train = train.sample(self.max_rows)
-        rows, n_rows, target = _as_rows(train), len(train.rows), train.target
-        kinds = target if train.n_classes else np.zeros(n_rows, np.intp)
-        nearest = np.full((n_rows, max(train.n_classes, 1), self.n_neighbors), -1)
-        _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
-        found = nearest >= 0
-        weights = found / np.maximum(found.sum(axis=2, keepdims=True), 1)
-        if train.n_classes:
-            prior = np.bincount(kinds, minlength=train.n_classes) / n_rows
-            by_class = prior / np.maximum(1 - prior[kinds], 1e-12)[:, None]
-            by_class[np.arange(n_rows), kinds] = -1
-            weights *= by_class[:, :, None] / n_rows
-        else:
-            apart = np.abs(target[nearest] - target[:, None, None]) / (np.ptp(target) or 1)
-            differing, alike = weights * apart, weights * (1 - apart)
-            weights = differing / (differing.sum() or 1) - alike / (alike.sum() or 1)
-        scores = np.empty(len(train.all_columns))
-        is_category = train.data.is_category
-        scores[~is_category], scores[is_category] = _weigh_gaps(
-            rows, nearest.reshape(n_rows, -1), weights.reshape(n_rows, -1)
-        )
-        return scores
+        return relief_scores(train.sample(self.max_rows), train.all_columns, self.n_neighbors)
 
 
-def _as_rows(train: TrainingSet) -> Rows:
-    values, is_category = train.values(), train.data.is_category
+def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) -> Floats:
+    """A score for each of these columns, with nearness measured on them alone."""
+    rows, n_rows, target = _as_rows(train, columns), len(train.rows), train.target
+    kinds = target if train.n_classes else np.zeros(n_rows, np.intp)
+    nearest = np.full((n_rows, max(train.n_classes, 1), n_neighbors), -1)
+    _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
+    found = nearest >= 0
+    weights = found / np.maximum(found.sum(axis=2, keepdims=True), 1)
+    if train.n_classes:
+        prior = np.bincount(kinds, minlength=train.n_classes) / n_rows
+        by_class = prior / np.maximum(1 - prior[kinds], 1e-12)[:, None]
+        by_class[np.arange(n_rows), kinds] = -1
+        weights *= by_class[:, :, None] / n_rows
+    else:
+        apart = np.abs(target[nearest] - target[:, None, None]) / (np.ptp(target) or 1)
+        differing, alike = weights * apart, weights * (1 - apart)
+        weights = differing / (differing.sum() or 1) - alike / (alike.sum() or 1)
+    scores = np.empty(len(columns))
+    is_category = train.data.is_category[list(columns)]
+    scores[~is_category], scores[is_category] = _weigh_gaps(
+        rows, nearest.reshape(n_rows, -1), weights.reshape(n_rows, -1)
+    )
+    return scores
+
+
+def _as_rows(train: TrainingSet, columns: Subset) -> Rows:
+    values, is_category = train.values(columns), train.data.is_category[list(columns)]
     numbers = values[~is_category].T
     least = np.fmin.reduce(numbers, axis=0)
     span = np.fmax.reduce(numbers, axis=0) - least
     scaled = np.ascontiguousarray((numbers - least) / np.where(span > 0, span, 1))
     empty = np.isnan(scaled)
     scaled[empty] = 0.5
-    counts = [max(len(train.data.columns[c].levels), 1) for c in np.flatnonzero(is_category)]
+    counts = [
+        max(len(train.data.columns[columns[c]].levels), 1) for c in np.flatnonzero(is_category)
+    ]
     return Rows(
         scaled, empty / 2, np.ascontiguousarray(values[is_category].T), 1 - 1 / np.array(counts)
     )
@@ -92,7 +98,7 @@ def _level_gap(rows: Rows, one: int, other: int, column: int) -> float:
 
 
 @inline
-def _offer(nearest: Ints, distances: Floats, row: int, distance: float) -> None:
+def offer(nearest: Ints, distances: Floats, row: int, distance: float) -> None:
     """Put a row in an ascending list of the nearest, in place of the farthest."""
     slot = len(nearest) - 1
     while slot and distances[slot - 1] > distance:
@@ -132,9 +138,7 @@ def _find_nearest(rows: Rows, kinds: Ints, nearest: Ints, distances: Floats) -> 
                         for row, neighbour in ((one, other), (other, one)):
                             kind = kinds[neighbour]
                             if distance < distances[row, kind, last]:
-                                _offer(
-                                    nearest[row, kind], distances[row, kind], neighbour, distance
-                                )
+                                offer(nearest[row, kind], distances[row, kind], neighbour, distance)
 
 
 @summing_kernel

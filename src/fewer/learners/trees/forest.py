@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from fewer.arrays import Floats, Ints
 from fewer.errors import InputError
 from fewer.learners.base import Classifier, Learner, Regressor
-from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.training import Binned, Subset, TrainingSet
 from fewer.learners.trees import bagging, settings
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions
@@ -58,7 +58,13 @@ class Forest(Learner):
     def learn(
         self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
     ) -> Ensemble:
-        binned, n_rows, n_classes = train.binned(columns), len(train.rows), train.n_classes
+        return self.grow(train.binned(columns), train, self._seed(train), laps)
+
+    def grow(
+        self, binned: Binned, train: TrainingSet, seed: int, laps: settings.Laps | None = None
+    ) -> Ensemble:
+        """Fit any binned columns of the training set's rows."""
+        (n_columns, n_rows), n_classes = binned.bins.shape, train.n_classes
         base, scale, targets = np.zeros(n_classes if n_classes > 2 else 1), 1.0, train.target
         if not n_classes:
             base[0] = np.median(targets)
@@ -75,14 +81,16 @@ class Forest(Learner):
         rule = self.max_features
         if rule == "auto":
             rule = "sqrt" if n_classes else None
-        limits = settings.limits_of(self, rule, len(columns), n_rows)
+        limits = settings.limits_of(self, rule, n_columns, n_rows)
         most_words = bagging.most_words(sample)
 
         def grow(seeds: Ints) -> settings.Batch:
             kernel = partial(bagging.grow_trees, sample, limits, seeds, bagging.room_for(sample))
-            return settings.grow_batch(kernel, len(seeds), most_words, len(columns))
+            return settings.grow_batch(kernel, len(seeds), most_words, n_columns)
 
-        batches = settings.in_batches(self._seeds(train), most_words, laps)
+        batches = settings.in_batches(
+            settings.tree_seeds(seed, self.n_estimators), most_words, laps
+        )
         if self.n_jobs in (None, 1):
             grown = map(grow, batches)
         else:

@@ -1,0 +1,137 @@
+"""How much each column would add to an additive model, for all columns at once.
+
+Around the fitted model the log-likelihood is taken as quadratic, so that adding a group of terms
+is a weighted ridge regression whose Bayes factor needs only small blocks of the Gram matrix.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.jit import summing_kernel
+from fewer.learners import ridge
+from fewer.learners.links import to_probabilities
+from fewer.learners.terms import Terms
+from fewer.learners.training import Subset, TrainingSet
+
+_PENALTY = 4.0  # A prior spread of half a unit of log odds, or of the noise, per standardised term.
+
+
+class Evidence:
+    """Members and results are numbered by place in `pool`."""
+
+    def __init__(self, train: TrainingSet, terms: Terms, pool: Subset) -> None:
+        terms = terms.of(pool)
+        self._train = train
+        self._design = terms.expand(train.values(pool)).astype(np.float32)
+        self._starts = np.searchsorted(terms.column, np.arange(len(pool) + 1))
+        self._offsets = np.r_[0, np.cumsum(np.diff(self._starts) ** 2)]
+        self._rows: dict[int, Floats] = {}
+
+    def refit(self, members: Sequence[int]) -> None:
+        """Take the quadratic around the model of these members."""
+        target, n_classes = self._train.target, self._train.n_classes
+        own = self._design[self._terms_of(members)].astype(float)
+        own = own if len(own) else np.zeros((1, len(target)))
+        if n_classes:
+            weights, intercept = ridge.logistic(own, target, n_classes, _PENALTY)
+            scores = (weights @ own).T + intercept
+            shares = to_probabilities(scores, n_classes)
+            residuals = (np.eye(n_classes)[target] - shares)[:, -scores.shape[1] :]
+            variances = (shares * (1 - shares))[:, -scores.shape[1] :] + 1e-4
+            # The classes share one weight per row, and each has a scale of its own.
+            row_weights = variances.mean(axis=1)
+            scales = np.sqrt(variances.mean(axis=0) / row_weights.mean())
+            response = scores * scales * row_weights[:, None] + residuals / scales
+        else:
+            weights, intercept = ridge.least_squares(own, target, None)
+            noise = max((target - weights[0] @ own).std(), 1e-3 * target.std()) or 1.0
+            row_weights, response = np.ones(len(target)), ((target - intercept) / noise)[:, None]
+        if n_classes or not self._rows:
+            self._set_weights(row_weights)
+        response -= np.outer(row_weights, response.sum(axis=0) / row_weights.sum())
+        self._pull = (self._design @ response.astype(np.float32)).astype(float)
+
+    def gains(self, members: Sequence[int]) -> Floats:
+        """The log Bayes factor of adding each column to `members`."""
+        own, pull = self._terms_of(members), self._pull
+        explained = np.empty((len(pull), 0))
+        if len(own):
+            rows = self._gram_rows(members)
+            squares, axes = np.linalg.eigh(rows[:, own])
+            whitening = axes / np.sqrt(np.maximum(squares, 0) + _PENALTY)
+            explained = rows.T @ whitening
+            pull = pull - explained @ (whitening.T @ pull[own])
+        gains = _group_gains(self._blocks, self._offsets, self._starts, explained, pull)
+        gains[list(members)] = -np.inf
+        return gains
+
+    def _terms_of(self, members: Sequence[int]) -> Ints:
+        spans = [np.arange(self._starts[member], self._starts[member + 1]) for member in members]
+        return np.concatenate([np.empty(0, np.intp), *spans])
+
+    def _set_weights(self, row_weights: Floats) -> None:
+        """Centre the terms on their weighted means, which frees the intercept."""
+        self._weights, self._rows = row_weights.astype(np.float32), {}
+        self._blocks = _centre_and_square(self._design, self._weights, self._starts, self._offsets)
+
+    def _gram_rows(self, members: Sequence[int]) -> Floats:
+        if new := [member for member in members if member not in self._rows]:
+            rows = (self._design[self._terms_of(new)] * self._weights) @ self._design.T
+            ends = np.cumsum(np.diff(self._starts)[new])
+            self._rows |= dict(zip(new, np.split(rows.astype(float), ends[:-1]), strict=True))
+        return np.concatenate([self._rows[member] for member in members])
+
+
+@summing_kernel
+def _centre_and_square(design: Floats, weights: Floats, starts: Ints, offsets: Ints) -> Floats:
+    """Centre each term in place, and give each group's own block of the weighted Gram matrix."""
+    blocks, weighted, whole = np.empty(offsets[-1]), np.empty_like(weights), weights.sum()
+    for group in range(len(starts) - 1):
+        first, width = starts[group], starts[group + 1] - starts[group]
+        for i in range(width):
+            term, mean = design[first + i], np.float32(0)
+            for row in range(len(term)):
+                mean += term[row] * weights[row]
+            mean /= whole
+            for row in range(len(term)):
+                term[row] -= mean
+                weighted[row] = term[row] * weights[row]
+            for j in range(i + 1):
+                other, total = design[first + j], np.float32(0)
+                for row in range(len(term)):
+                    total += weighted[row] * other[row]
+                blocks[offsets[group] + i * width + j] = total
+    return blocks
+
+
+@summing_kernel
+def _group_gains(
+    blocks: Floats, offsets: Ints, starts: Ints, explained: Floats, pull: Floats
+) -> Floats:
+    """Per group, by a Cholesky factor of what the members leave of its block."""
+    gains, n_outputs, widest = np.empty(len(starts) - 1), pull.shape[1], 0
+    for group in range(len(gains)):
+        widest = max(widest, starts[group + 1] - starts[group])
+    factor, solved = np.empty((widest, widest)), np.empty((widest, n_outputs))
+    for group in range(len(gains)):
+        first, width, gain = starts[group], starts[group + 1] - starts[group], 0.0
+        for i in range(width):
+            for j in range(i + 1):
+                left = blocks[offsets[group] + i * width + j]
+                one, other = explained[first + i], explained[first + j]
+                for k in range(len(one)):
+                    left -= one[k] * other[k]
+                for k in range(j):
+                    left -= factor[i, k] * factor[j, k]
+                factor[i, j] = left / factor[j, j] if j < i else np.sqrt(max(left, 0) + _PENALTY)
+            for output in range(n_outputs):
+                left = pull[first + i, output]
+                for k in range(i):
+                    left -= factor[i, k] * solved[k, output]
+                solved[i, output] = left / factor[i, i]
+                gain += solved[i, output] ** 2
+            gain -= n_outputs * np.log(factor[i, i] ** 2 / _PENALTY)
+        gains[group] = gain / 2
+    return gains

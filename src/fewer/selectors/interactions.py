@@ -1,0 +1,133 @@
+"""A search for columns that only predict together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.jit import summing_kernel
+from fewer.learners.terms import spline_terms
+from fewer.learners.training import Subset, TrainingSet
+from fewer.selectors.base import Selector
+from fewer.selectors.path import Path, Place, as_subset, best_first
+from fewer.selectors.relieff import offer, relief_scores
+
+_MOST_ROWS = 2_000
+_NARROWING = (60, 20)
+_FOLDS = 4
+_NEIGHBOURS = 12
+_MOST_QUERIES = 200  # Per fold.
+
+
+class Interactions(Selector):
+    """ReliefF narrows the columns to 20; then, in turn, the one that neighbours miss least goes.
+
+    Both steps see columns jointly, so they find what no column shows alone, as in exclusive or.
+    Unlike importance in trees, the second step is not misled by redundant columns.
+    """
+
+    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+        self.size = size
+        self.random_state = random_state
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        train = train.sample(_MOST_ROWS)
+        ranking, width = np.array(train.all_columns), len(train.all_columns)
+        for narrower in _NARROWING:
+            if width > narrower:
+                columns = as_subset(ranking[:width])
+                ranking[:width] = np.array(columns)[best_first(relief_scores(train, columns))]
+                width = narrower
+        pool = as_subset(ranking[:width])
+        ranking[:width] = np.array(pool)[_backwards(train, pool)]
+        return Path(ranking)
+
+
+def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
+    """Places in the pool, the last to go first."""
+    points, is_category = _coordinates(train, pool), train.data.is_category[list(pool)]
+    outcomes = np.eye(train.n_classes)[train.target] if train.n_classes else train.target[:, None]
+    folds = [
+        (
+            np.searchsorted(train.rows, part.rows),
+            np.searchsorted(train.rows, test[:: len(test) // _MOST_QUERIES + 1]),
+        )
+        for part, test in train.splits(_FOLDS)
+    ]
+    members, gone = list(range(len(pool))), []
+    while len(members) > 1:
+        losses = np.zeros(len(members))
+        for known, asked in folds:
+            own = points[members]
+            sides = (
+                own.take(known, axis=1),
+                own.take(asked, axis=1),
+                outcomes[known],
+                outcomes[asked],
+            )
+            _add_losses(*sides, is_category[members], losses)
+        # While there are many, the two least missed go together.
+        for place in sorted(
+            np.argsort(losses, kind="stable")[: 1 + (len(members) > 12)], reverse=True
+        ):
+            gone.append(members.pop(place))
+    return members + gone[::-1]
+
+
+def _coordinates(train: TrainingSet, pool: Subset) -> Floats:
+    """A category's codes, and numbers standardised with their far tails held in."""
+    terms, values = spline_terms(train).of(pool), train.values(pool)
+    firsts = terms.expand(values)[np.searchsorted(terms.column, np.arange(len(pool)))]
+    firsts /= np.maximum(firsts.std(axis=1, keepdims=True), 1e-9)
+    is_category = train.data.is_category[list(pool), None]
+    return np.where(is_category, np.nan_to_num(values, nan=-1), firsts).astype(np.float32)
+
+
+@summing_kernel
+def _add_losses(
+    known: Floats,
+    asked: Floats,
+    known_outcomes: Floats,
+    asked_outcomes: Floats,
+    is_category: Ints,
+    losses: Floats,
+) -> None:
+    """For each column left out, the squared error of the nearest known rows' mean outcome."""
+    width, n_known = known.shape
+    k = min(_NEIGHBOURS, n_known)
+    gaps, total = np.empty((width, n_known), np.float32), np.empty(n_known, np.float32)
+    order, nearest, distances = (
+        np.empty(n_known, np.intp),
+        np.empty(k, np.intp),
+        np.empty(k, np.float32),
+    )
+    for query in range(asked.shape[1]):
+        total[:] = 0
+        for column in range(width):
+            cells, own, out = known[column], asked[column, query], gaps[column]
+            for row in range(n_known):
+                gap = (cells[row] - own) ** 2
+                out[row] = gap = (
+                    min(gap, np.float32(1)) * np.float32(2) if is_category[column] else gap
+                )
+                total[row] += gap
+        for column in range(width):
+            out, bar = gaps[column], np.float32(np.inf)
+            if column:  # The last neighbours are still near, so few other rows need a look.
+                bar = np.float32(0)
+                for row in nearest:
+                    bar = max(bar, total[row] - out[row])
+            count = 0
+            for row in range(n_known):
+                order[count] = row
+                count += total[row] - out[row] <= bar
+            distances[:] = np.inf
+            for row in order[:count]:
+                if total[row] - out[row] < distances[k - 1]:
+                    offer(nearest, distances, row, total[row] - out[row])
+            for output in range(asked_outcomes.shape[1]):
+                mean = 0.0
+                for row in nearest:
+                    mean += known_outcomes[row, output]
+                losses[column] += (mean / k - asked_outcomes[query, output]) ** 2

@@ -1,0 +1,100 @@
+"""The group lasso as a selector. It is relaxed: learners refit the columns that it lets in."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.learners.links import to_probabilities
+from fewer.learners.terms import linear_terms
+from fewer.learners.training import Subset, TrainingSet
+from fewer.selectors.base import Selector
+from fewer.selectors.path import Path, Place, as_subset, best_first, largest_size
+
+_MOST_ROWS = 20_000
+_PENALTY_SHARES = np.geomspace(0.95, 1e-3, 50)
+_MOST_STEPS = 200
+
+
+class Lasso(Selector):
+    """A size's columns are the heaviest at the strongest penalty that lets so many in.
+
+    A category's levels, and a column's weights for all classes, enter together. With
+    `size=None`, the size comes from cross-validating an unshrunk linear model on each subset.
+    """
+
+    learner = "linear"
+
+    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+        self.size = size
+        self.random_state = random_state
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        last = largest_size(places, len(train.all_columns))
+        subsets: dict[Place, Subset] = {}
+        for norms, closeness in _penalty_path(train.sample(_MOST_ROWS)):
+            ranking = best_first(np.where(norms > 0, 2 + norms, closeness))
+            for size in range(len(subsets) + 1, min(np.count_nonzero(norms), last) + 1):
+                subsets[size] = as_subset(ranking[:size])
+            if len(subsets) >= last:
+                break
+        return Path(ranking, subsets)
+
+
+def _penalty_path(train: TrainingSet) -> Iterator[tuple[Floats, Floats]]:
+    """As the penalty falls: each column's weight, and how near each is to entering (1 is in)."""
+    terms, n_classes = linear_terms(train), train.n_classes
+    design, group_of = terms.expand(train.values()), terms.column
+    if n_classes:
+        observed = np.eye(n_classes)[train.target][:, int(n_classes == 2) :]
+        prior = np.log(np.maximum(observed.mean(axis=0), 1e-9))
+        prior -= np.log(max(1 - observed.mean(), 1e-9)) if n_classes == 2 else 0
+    else:
+        observed, prior = (
+            ((train.target - train.target.mean()) / (train.target.std() or 1))[:, None],
+            np.zeros(1),
+        )
+
+    def residuals(scores: Floats) -> Floats:
+        fitted = to_probabilities(scores, n_classes)[:, -len(prior) :] if n_classes else scores
+        return (observed - fitted) / len(observed)
+
+    # Under no signal, a group's pull grows with the root of its terms' total variance.
+    spreads = np.sqrt(terms.by_column(np.einsum("ij,ij->i", design, design) / len(observed))) + 1e-9
+    weights, scores = np.zeros((len(design), len(prior))), np.tile(prior, (len(observed), 1))
+    pulls = _norms(design @ residuals(scores), group_of) / spreads
+    step = 1.0
+    for penalty in max(pulls.max(), 1e-12) * _PENALTY_SHARES:
+        # Only columns that are in, or near entering, take part: the strong rule.
+        active = np.flatnonzero((pulls > 0.8 * penalty)[group_of] | weights.any(axis=1))
+        rows = np.vstack([design[active], np.ones(len(observed))])
+        groups = np.r_[group_of[active], len(spreads)]
+        start, limits = np.vstack([weights[active], prior]), np.r_[penalty * spreads, 0]
+        solved, step = _descend(rows, groups, limits, start, residuals, step)
+        weights[active], prior = solved[:-1], solved[-1]
+        pulls = _norms(design @ residuals(rows.T @ solved), group_of) / spreads
+        yield _norms(weights, group_of) * spreads, np.minimum(pulls / penalty, 1.9)
+
+
+def _norms(weights: Floats, group_of: Ints) -> Floats:
+    return np.sqrt(np.bincount(group_of, (weights**2).sum(axis=1)))
+
+
+def _descend(
+    rows: Floats, groups: Ints, limits: Floats, weights: Floats, residuals: Any, step: float
+) -> tuple[Floats, float]:
+    """Proximal gradient steps, each as long as the curvature just seen allows."""
+    pull = rows @ residuals(rows.T @ weights)
+    for _ in range(_MOST_STEPS):
+        moved = weights + step * pull
+        shrinking = np.maximum(1 - step * limits / np.maximum(_norms(moved, groups), 1e-300), 0)
+        moved *= shrinking[groups, None]
+        new_pull, change = rows @ residuals(rows.T @ moved), moved - weights
+        length, bend = np.vdot(change, change), np.vdot(change, pull - new_pull)
+        if length <= (3e-3 * step * limits[groups[0]]) ** 2:
+            break
+        if step * bend <= 1.9 * length:  # Else it overshot: try again, shorter.
+            weights, pull = moved, new_pull
+        step = min(length / max(bend, 1e-300), 1e4)
+    return weights, step
