@@ -21,6 +21,11 @@ class Learner(TableEstimator, ABC):
     def learn(self, train: TrainingSet, columns: Subset) -> Fitted:
         """Fit some columns of a prepared training set, leaving this object as it is."""
 
+    @property
+    def ignores_unused_columns(self) -> bool:
+        """Whether a fit would be the same without the columns that it gave no importance."""
+        return False
+
     def check_ready(self) -> None:
         """Say at once, before any long run, if something has to be installed."""
 

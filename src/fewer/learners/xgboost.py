@@ -30,6 +30,10 @@ class XGBoost(Learner):
         self.params = params
         self.random_state = random_state
 
+    @property
+    def ignores_unused_columns(self) -> bool:
+        return not self.params
+
     def check_ready(self) -> None:
         xgboost_module()
 

@@ -28,6 +28,7 @@ def _environment() -> Environment:
         number=_number,
         percent=lambda share, digits=0: f"{share:.{digits}%}",
         counted=wording.counted,
+        metric_label=lambda name: METRICS[name].label,
         value=lambda estimate: _number(estimate["value"], Estimate(**estimate).digits),
         interval=_interval,
     )

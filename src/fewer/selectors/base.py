@@ -42,8 +42,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def check_ready(self, n_classes: int) -> None:
         """Say at once, before any long run, if this cannot work on such a target."""
-        if (learner := getattr(self, "learner", None)) is not None:
-            as_learner(learner, n_classes)
+        self._learners(n_classes)
 
     def complete_path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         """The path, with `OWN` on it if that is asked for."""
@@ -59,9 +58,26 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return False
 
     def _learner(self, train: TrainingSet) -> Learner:
-        """The learner that a wrapper was given, or else the forest."""
+        """The wrapper's learner or, of several, the best by cross-validation on all columns."""
+        learners, columns = self._learners(train.n_classes), train.all_columns
+        if len(learners) == 1:
+            return learners[0]
+
+        def merit(learner: Learner) -> float:
+            metric, folds = self._metric(train), train.splits(5)
+            return np.nansum(
+                [
+                    train.data.merit(learner.learn(part, columns), columns, test, metric)
+                    for part, test in folds
+                ]
+            )
+
+        return max(learners, key=merit)
+
+    def _learners(self, n_classes: int) -> list[Learner]:
         given = getattr(self, "learner", None)
-        return as_learner("forest" if given is None else given, train.n_classes)
+        given = given if isinstance(given, list | tuple) else ["forest" if given is None else given]
+        return [as_learner(learner, n_classes) for learner in given]
 
     def _metric(self, train: TrainingSet) -> Metric:
         return metric_named(getattr(self, "metric", None), train.n_classes)

@@ -19,7 +19,8 @@ class Importance(Ranker):
     """Rank by one model's importances. `learner` is a name or an estimator; None is the forest.
 
     `kind` is "own" (impurity for trees, weights for linear models) or "permutation". A learner
-    without importances of its own gets permutation importance.
+    without importances of its own gets permutation importance. Of a list of learners, the best
+    by cross-validation is used.
     """
 
     def __init__(

@@ -48,8 +48,8 @@ class RFE(Selector):
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         least = min((place for place in places if isinstance(place, int)), default=1)
         ranking = np.array(train.all_columns)
-        for columns, _, order in self._eliminate(train, self._schedule(len(ranking), least)[:-1]):
-            ranking[: len(columns)] = order
+        for _, _, order in self._eliminate(train, self._schedule(len(ranking), least)[:-1]):
+            ranking[: len(order)] = order
         return Path(ranking)
 
     def _schedule(self, n_columns: int, least: int) -> list[int]:
@@ -70,25 +70,33 @@ class RFE(Selector):
     def _eliminate(
         self, train: TrainingSet, sizes: list[int]
     ) -> Iterator[tuple[Subset, Fitted, Ints]]:
-        """At each size: the columns, their model, and the columns from most to least important."""
+        """At each size: a model, the columns it reads, and the size's own from most important."""
         learner, order = self._learner(train), np.array(train.all_columns)
+        can_reuse, in_use = learner.ignores_unused_columns and self.importance == "own", np.inf
         for size in sizes:
-            columns = as_subset(order[:size])
-            fitted = learner.learn(train, columns)
-            weights = importance_in(fitted, learner, train, columns, self.importance)
-            # Of equals the earlier column goes first, as in scikit-learn.
-            order = np.array(columns)[np.argsort(weights, kind="stable")[::-1]]
-            yield columns, fitted, order
+            if size < in_use or not can_reuse:
+                columns = as_subset(order[:size])
+                fitted = learner.learn(train, columns)
+                weights = importance_in(fitted, learner, train, columns, self.importance)
+                # Of equals the earlier column goes first, as in scikit-learn.
+                order = np.array(columns)[np.argsort(weights, kind="stable")[::-1]]
+                in_use = np.count_nonzero(weights)
+            yield columns, fitted, order[:size]
 
     def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
         return self._schedule(len(train.all_columns), 1)
 
     def _held_out_scores(self, train: TrainingSet, test: Ints, sizes: list[int]) -> Floats:
         """The fits that rank the columns also score the sizes."""
-        metric, steps = self._metric(train), self._eliminate(train, sizes)
-        return np.array(
-            [train.data.merit(fitted, columns, test, metric) for columns, fitted, _ in steps]
-        )
+        metric, scores, last = self._metric(train), np.empty(len(sizes)), None
+        for step, (columns, fitted, _) in enumerate(self._eliminate(train, sizes)):
+            scores[step] = (
+                scores[step - 1]
+                if fitted is last
+                else train.data.merit(fitted, columns, test, metric)
+            )
+            last = fitted
+        return scores
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
         """Columns that went in one step share a rank."""

@@ -87,5 +87,5 @@ class Archive:
             selectors=() if number in self._subsets else tuple(self.recipe.selections),
             subsets=self._subsets.get(number, {}),
             candidates=candidates,
-            done=frozenset(self._predictions[number]),
+            done=tuple(self._predictions[number]),
         )

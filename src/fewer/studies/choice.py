@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from fewer.measures.metrics import METRICS, Metric
 from fewer.studies.recipe import Candidate
 from fewer.studies.scoreboard import Scoreboard
+from fewer.validation.voting import compare_models
 
 
 def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
@@ -37,4 +39,20 @@ def best(
     return smallest(board, rivals, 0.0)
 
 
-RULES = {"smallest": smallest, "best": best}
+def voting_metrics(board: Scoreboard) -> list[Metric]:
+    names = ("mcc", "accuracy", "auc") if board.archive.data.n_classes else ("r2", "rmse", "mae")
+    return [METRICS[name] for name in names]
+
+
+def borda(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
+    """The winner of the vote within Scott-Knott's best cluster; exact ties go to the smallest."""
+    rivals = sorted(rivals, key=lambda candidate: len(board.columns(candidate)))
+    tables = [board.table(rivals, metric) for metric in voting_metrics(board)]
+    if min(table.shape[1] for table in tables) < 2:  # The first time fold has one trial.
+        return best(board, rivals)
+    return rivals[
+        compare_models(tables, test_share=board.archive.plan.share_tested(board.judge)).winner
+    ]
+
+
+RULES = {"smallest": smallest, "best": best, "borda": borda}

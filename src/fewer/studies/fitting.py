@@ -22,7 +22,7 @@ class Task(NamedTuple):
     selectors: tuple[str, ...]
     subsets: Mapping[tuple[str, Place], Subset]
     candidates: tuple[Candidate, ...]
-    done: frozenset[Fit]
+    done: tuple[Fit, ...]
 
 
 class Work(NamedTuple):
@@ -57,9 +57,10 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
     subsets = {(ALL, ALL): train.all_columns, **task.subsets, **found}
 
     predictions: dict[Fit, Floats | None] = {}
+    done = set(task.done)
     for candidate in task.candidates:
         columns = subsets.get(candidate[:2], ())
-        if not columns or (fit := (columns, candidate.learner)) in task.done or fit in predictions:
+        if not columns or (fit := (columns, candidate.learner)) in done or fit in predictions:
             continue
         try:
             fitted = recipe.learners[candidate.learner].learn(train, columns)

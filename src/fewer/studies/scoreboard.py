@@ -1,6 +1,6 @@
 """What one judge knows. Only here are predictions read to decide anything, and only its own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -52,6 +52,12 @@ class Scoreboard:
             ]
             self._scores[candidate, metric.name] = np.array(scores)
         return self._scores[candidate, metric.name]
+
+    def table(self, candidates: Sequence[Candidate], metric: Metric | None = None) -> Floats:
+        """Candidates by the trials that can be scored, signed so that larger is better."""
+        metric = metric or self.judging.metric
+        scores = np.array([self.scores(candidate, metric) for candidate in candidates])
+        return metric.sign * scores[:, ~np.isnan(scores).any(axis=0)]
 
     def decision(self, candidate: Candidate) -> Decision | None:
         if candidate not in self._decisions:

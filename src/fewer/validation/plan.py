@@ -45,9 +45,11 @@ class FoldPlan:
     @property
     def test_share(self) -> float:
         """Rows tested per row trained on, over the outer folds."""
-        tested = sum(len(self.blocks[trial.block]) for trial in self.final.trials)
-        trained = sum(len(self.training_sets[trial.training_set]) for trial in self.final.trials)
-        return tested / trained
+        return self.share_tested(self.final)
+
+    def share_tested(self, judge: Judge) -> float:
+        tested = sum(len(self.blocks[trial.block]) for trial in judge.trials)
+        return tested / sum(len(self.training_sets[trial.training_set]) for trial in judge.trials)
 
     def blocks_of(self, training_set: int) -> list[int]:
         """The blocks that some judge needs this training set to predict."""

@@ -48,6 +48,10 @@ class Boosting(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @property
+    def ignores_unused_columns(self) -> bool:
+        return self.max_features is None
+
     def learn(
         self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
     ) -> Ensemble:

@@ -1,0 +1,14 @@
+"""How alike several choices of columns are."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+
+
+def nogueira(subsets: Sequence[Collection[Hashable]], n_columns: int) -> float:
+    """Nogueira's index: 1 if the subsets are all the same, and about 0 if they are random."""
+    shares = [
+        n / len(subsets) for n in Counter(c for subset in subsets for c in set(subset)).values()
+    ]
+    spread = sum(share * (1 - share) for share in shares) * len(subsets) / (len(subsets) - 1)
+    mean_size = sum(shares)
+    return 1 - spread / (mean_size * (1 - mean_size / n_columns)) if spread else 1.0

@@ -1,0 +1,78 @@
+"""Ranking models on several scores: Scott-Knott, then Borda's vote, then K-means on its points."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Bools, Floats, Ints
+from fewer.validation.grouping import scott_knott
+
+_INERTIA = 0.85
+_VARIANCE_RATIO = 0.05
+
+
+class Verdict(NamedTuple):
+    """Per model: its Scott-Knott group, its Borda points (NaN outside group 1), whether top."""
+
+    groups: Ints
+    points: Floats
+    top: Bools
+    winner: int
+
+
+def compare_models(scores: Sequence[Any], **test: Any) -> Verdict:
+    """Judge by one table per metric, each models by folds with larger better.
+
+    The first table decides the groups, and ties in the vote. `test` goes to `scott_knott`.
+    """
+    groups = scott_knott(scores[0], **test)
+    means = np.array([np.asarray(table, dtype=float).mean(axis=1) for table in scores]).T
+    leading = np.flatnonzero(groups == 1)
+    points, top = np.full(len(groups), np.nan), np.zeros(len(groups), bool)
+    points[leading] = borda(means[leading])
+    top[leading] = top_group(points[leading])
+    return Verdict(groups, points, top, int(max(leading, key=lambda m: (points[m], means[m, 0]))))
+
+
+def borda(scores: Any) -> Floats:
+    """From models by criteria: a point per model beaten on a criterion, and a half per tie."""
+    table = np.asarray(scores, dtype=float).round(12)
+    ascending, points = np.sort(table, axis=0), np.zeros(len(table))
+    for own, everyone in zip(table.T, ascending.T, strict=True):
+        points += (everyone.searchsorted(own, "left") + everyone.searchsorted(own, "right") - 1) / 2
+    return points
+
+
+def top_group(points: Any) -> Bools:
+    """The models that K-means puts first, once that group is stable and tight.
+
+    From the first k that explains over 85% of the inertia, a group is taken when two successive
+    k agree on it and its variance is under 0.05 of the whole. Failing that, the best stands alone.
+    """
+    values = np.asarray(points, dtype=float)
+    falling, last = np.sort(values)[::-1], 0
+    for inertia, size in _best_partitions(falling):
+        if falling[size - 1] == falling[0]:
+            break
+        if inertia < (1 - _INERTIA) * values.var() * len(values):
+            if size == last and falling[:size].var() < _VARIANCE_RATIO * values.var():
+                break
+            last = size
+    return values >= falling[size - 1]
+
+
+def _best_partitions(falling: Floats) -> Iterator[tuple[float, int]]:
+    """For k = 1, 2, ...: the least inertia within groups, and the size of the first group.
+
+    On a line the groups are runs, so the optimum is exact and needs no random starts.
+    """
+    sums, squares = (np.r_[0, np.cumsum(falling**power)] for power in (1, 2))
+    lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
+    run_inertia = squares - squares[:, None] - (sums - sums[:, None]) ** 2 / np.maximum(lengths, 1)
+    run_inertia[lengths <= 0] = np.inf
+    from_here = np.where(np.arange(len(sums)) == len(falling), 0, np.inf)
+    for _ in falling:
+        totals = run_inertia + from_here
+        from_here = totals.min(axis=1)
+        yield from_here[0], int(totals[0].argmin())
