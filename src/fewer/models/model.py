@@ -12,8 +12,9 @@ from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.training import Fitted
 from fewer.models.decision import Decision
-from fewer.models.storage import read_archive, write_archive
-from fewer.tables import Column, Encoded, as_frame, encode, level_name
+from fewer.models.storage import write_archive
+from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
+from fewer.text import Encoder, embed_columns
 from fewer.validation.estimate import Estimate
 
 
@@ -37,11 +38,21 @@ class Model:
     learner: str
     metric: str
     estimate: Estimate
+    text: tuple[str, ...] = ()  # Columns of text, which `encoder` turns into some of the inputs.
+    encoder: Encoder | None = None
 
     @property
     def columns(self) -> list[str]:
         """The columns that new rows need, in any order."""
-        return [column.name for column in self.inputs]
+        return [column.name for column in self.raw_inputs]
+
+    @property
+    def raw_inputs(self) -> list[Column]:
+        """The inputs as a table has them: text in place of what the encoder makes of it."""
+        plain = [
+            column for column in self.inputs if column.name.rpartition("_v")[0] not in self.text
+        ]
+        return plain + [Column(name, "category") for name in self.text]
 
     @property
     def classes_(self) -> Array:
@@ -62,12 +73,18 @@ class Model:
 
     def apply(self, rows: Any) -> Prediction:
         """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
-        encoded = encode(_as_rows(rows), self.inputs)
+        encoded = encode(self._embedded(_as_rows(rows)), self.inputs)
         raw, notes = self.fitted.predict(encoded.values), _notes(encoded)
         if self.decision is None:
             return Prediction(raw[:, 0], None, notes)
         probabilities = self.decision.probabilities(raw)
         return Prediction(self.classes_[self.decision.labels(probabilities)], probabilities, notes)
+
+    def _embedded(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.encoder is None:
+            return frame
+        found = {find_column(name, frame.columns, "text column"): name for name in self.text}
+        return embed_columns(frame.rename(columns=found), list(self.text), self.encoder)
 
     def as_table(self, prediction: Prediction) -> pd.DataFrame:
         """`prediction`, then `p_<class>` for each class."""
@@ -91,11 +108,6 @@ class Model:
         outputs = raw if self.decision is None else self.decision.probabilities(raw)
         if outputs.shape != (1, len(self.classes) or 1) or not np.isfinite(outputs).all():
             raise ValueError("its predictions do not fit its target")
-
-
-def load(path: PathLike) -> Model:
-    """Open a saved model. No code from the file is run."""
-    return read_archive(path, Model)
 
 
 def _as_rows(rows: Any) -> pd.DataFrame:

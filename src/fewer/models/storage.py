@@ -25,6 +25,8 @@ MOST_BYTES = 1 << 30
 MOST_JSON_BYTES = 1 << 26
 STORED = {
     "model": "fewer.models.model:Model",
+    "sizes": "fewer.models.sizes:ModelsBySize",
+    "encoder": "fewer.text.encoders:Encoder",
     "column": "fewer.tables.columns:Column",
     "decision": "fewer.models.decision:Decision",
     "estimate": "fewer.validation.estimate:Estimate",

@@ -1,7 +1,7 @@
 """Columns and rows that would mislead a study, found without looking at any target."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 
 import numpy as np
@@ -28,15 +28,25 @@ _MATCHES_BY_CHANCE = 0.01
 _COMMON_SHARE, _COMMON_COUNT = 0.05, 10
 
 
-def screen_columns(frame: pd.DataFrame, keep: Iterable[str] = ()) -> dict[str, str]:
-    """The columns to leave out, each with its reason. Those in `keep` stay."""
+def screen_columns(
+    frame: pd.DataFrame, keep: Iterable[str] = (), costs: Mapping[str, float] | None = None
+) -> dict[str, str]:
+    """The columns to leave out, each with its reason. Those in `keep` stay.
+
+    Of exact copies the cheapest stays, and then the first by name.
+    """
     kept = set(keep)
     columns = describe_columns(frame)
     values = encode(frame, columns).values
     excluded: dict[str, str] = {}
     originals: dict[object, str] = {}
     for at in sorted(
-        range(len(columns)), key=lambda i: (columns[i].name not in kept, columns[i].name)
+        range(len(columns)),
+        key=lambda i: (
+            columns[i].name not in kept,
+            (costs or {}).get(columns[i].name, 0),
+            columns[i].name,
+        ),
     ):
         column = columns[at]
         reason = None if column.name in kept else _fault(column, values[at])
@@ -44,10 +54,14 @@ def screen_columns(frame: pd.DataFrame, keep: Iterable[str] = ()) -> dict[str, s
             content = column.kind, column.levels, blake2b(_comparable(values[at]).data).digest()
             original = originals.setdefault(content, column.name)
             if original != column.name and column.name not in kept:
-                reason = f"an exact copy of {original}"
+                reason = copy_reason(original)
         if reason:
             excluded[column.name] = reason
     return dict(sorted(excluded.items()))
+
+
+def copy_reason(original: str) -> str:
+    return f"an exact copy of {original}"
 
 
 def repeated_rows(frame: pd.DataFrame) -> Ints | None:
