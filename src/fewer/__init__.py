@@ -13,7 +13,7 @@ _MODULE_OF = {
     "StudyRegressor": "api.estimators",
     "cluster": "api.cluster",
     "evaluate": "api.evaluating",
-    "load": "models.model",
+    "load": "models.sizes",
     "read_table": "tables",
     "select": "api.studying",
     "study": "api.studying",

@@ -23,9 +23,11 @@ class _Study(TableEstimator):
         max_columns: int | None = None,
         keep: Any = None,
         ignore: Any = None,
+        cost: Any = None,
         positive: Any = None,
         group: str | None = None,
         time: str | None = None,
+        coordinates: Any = None,
         folds: Any = None,
         repeats: int | None = None,
         protocol: Any = "default",
@@ -41,9 +43,11 @@ class _Study(TableEstimator):
         self.max_columns = max_columns
         self.keep = keep
         self.ignore = ignore
+        self.cost = cost
         self.positive = positive
         self.group = group
         self.time = time
+        self.coordinates = coordinates
         self.folds = folds
         self.repeats = repeats
         self.protocol = protocol
@@ -72,7 +76,7 @@ class _Study(TableEstimator):
             options["group"] = self._unused("group")
             added[options["group"]] = np.asarray(groups)
         table = frame.reset_index(drop=True).join(pd.DataFrame(added))
-        self.result_ = study(table, target, progress=False, **options)
+        self.result_ = study(table, [target], progress=False, **options)[target]
         self.model_ = self.result_.model
         self.support_ = np.isin(self._names, self.model_.columns)
         return self

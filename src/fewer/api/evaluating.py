@@ -8,7 +8,8 @@ from fewer.api.reading import read_with
 from fewer.api.result import as_json, in_frame
 from fewer.errors import unknown
 from fewer.files import PathLike, replacing_files
-from fewer.models.model import Model, load
+from fewer.models.model import Model
+from fewer.models.sizes import load
 from fewer.reports.wording import evaluation_headline
 from fewer.studies.evaluation import evaluate_model, target_column
 from fewer.validation.estimate import Estimate
@@ -57,7 +58,9 @@ def evaluate(
 ) -> Evaluation:
     """Score a model, with bootstrap intervals. With `group`, whole groups are drawn again."""
     model = model if isinstance(model, Model) else load(model)
-    frame = read_with(table, reading, model.columns, [*model.inputs, target_column(model, target)])
+    frame = read_with(
+        table, reading, model.columns, [*model.raw_inputs, target_column(model, target)]
+    )
     for name in reading.keys() - {"text"}:
         raise unknown("option", name, ("target", "group", "sheet", "encoding", "missing"))
     return Evaluation(evaluate_model(model, frame, target, group))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewer.api.reading import read_with
 from fewer.files import PathLike
-from fewer.models.model import load
+from fewer.models.sizes import load
 from fewer.tables import Column, match_columns
 
 
@@ -19,7 +19,7 @@ def predict_table(
     # Ids are read as text, so that 007 stays 007.
     names = {name.strip() for given in ids for name in (given, *given.split(","))}
     as_text = [Column(name, "category") for name in sorted(names - set(model.columns))]
-    frame = read_with(table, reading, model.columns, [*model.inputs, *as_text])
+    frame = read_with(table, reading, model.columns, [*model.raw_inputs, *as_text])
     copied = frame[match_columns(ids, frame.columns, "--id") if ids else []].reset_index(drop=True)
     prediction = model.apply(frame)
     predictions = copied.join(model.as_table(prediction), lsuffix="_id")

@@ -3,6 +3,7 @@
 import json
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import Any
 import pandas as pd
 
 from fewer.files import PathLike, replacing_files
+from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
+from fewer.models.sizes import MODEL_FILE, SIZES_FILE, ModelsBySize
 from fewer.models.storage import NotStorableError, write_archive
 from fewer.reports.wording import headline
 from fewer.tables import write_csv
@@ -44,6 +47,7 @@ class Result:
     summary: dict[str, Any]
     candidates: pd.DataFrame
     model: Model
+    by_size: ModelsBySize
 
     @property
     def target(self) -> str:
@@ -83,6 +87,10 @@ class Result:
     def warnings(self) -> list[str]:
         return self.summary["warnings"]
 
+    def model_at(self, size: int) -> Model:
+        """The best model with at most this many columns, with its own estimate."""
+        return self.by_size.at(size)
+
     def report(self) -> str:
         """The report, as one self-contained page of HTML."""
         from fewer.reports.study import study_page
@@ -91,13 +99,17 @@ class Result:
 
     def save(self, folder: PathLike) -> Path:
         """Write the report, result, candidates and model: all of them, or none."""
-        with replacing_files(folder, outdated=("model.fewer",)) as drafts:
+        with replacing_files(folder, outdated=(MODEL_FILE, SIZES_FILE)) as drafts:
             summary = self.summary
             try:
-                write_archive(drafts / "model.fewer", self.model)
+                write_archive(drafts / MODEL_FILE, self.model)
             except NotStorableError as reason:
                 warnings.warn(str(reason), stacklevel=2)
                 summary = {**summary, "warnings": [*self.warnings, str(reason)]}
+            # Other sizes must not bring training rows along where the study did not say so.
+            if not any(isinstance(model.fitted, StoredRows) for model in self.by_size.models):
+                with suppress(NotStorableError):
+                    write_archive(drafts / SIZES_FILE, self.by_size)
             (drafts / "result.json").write_text(as_json(summary), "utf-8")
             (drafts / "report.html").write_text(self.report(), "utf-8")
             write_csv(self.candidates, drafts / "candidates.csv")

@@ -2,37 +2,60 @@
 
 from typing import Any, NamedTuple
 
+from fewer.api.overview import Results
 from fewer.api.reading import read_with
 from fewer.api.result import Result
 from fewer.errors import InputError
 from fewer.learners.training import TrainingSet
 from fewer.selectors.names import as_selector
 from fewer.selectors.path import OWN
+from fewer.studies.conduct import conduct
 from fewer.studies.fitting import with_kept
-from fewer.studies.nested import run_nested
 from fewer.studies.preparation import prepare
 from fewer.studies.protocol import read_protocol
-from fewer.studies.running import workers
-from fewer.studies.settings import Settings
-from fewer.studies.summary import candidate_table, final_model, summarise
-from fewer.tables import find_column
+from fewer.studies.settings import Settings, as_list
+from fewer.tables import find_column, match_columns
 
 
-def study(table: Any, target: str, *, progress: bool = True, **options: Any) -> Result:
+def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> Any:
     """Find the fewest columns that predict `target` as well as any, and score them honestly.
 
     `table` is a path, or a pandas or Polars frame. `options` are the command line's, with
-    underscores: `ignore`, `group`, `max_columns`, `metric`, `seed` and so on.
+    underscores: `ignore`, `group`, `max_columns`, `metric`, `seed` and so on. One target gives a
+    `Result`; a list of them, or a pattern that matches several, gives a mapping by target.
     """
-    frame = read_with(table, options, [target, options.get("group"), options.get("time")])
+    is_list = isinstance(target, list | tuple)
+    wanted = [str(name) for name in (target if is_list else [target])]
+    frame = read_with(
+        table, options, [*wanted, *as_list(wanted), options.get("group"), options.get("time")]
+    )
     settings = Settings.of(options)
-    protocol = read_protocol(settings.protocol)
-    name = find_column(str(target), frame.columns, "target column")
-    prepared = prepare(frame, name, settings, (), protocol.category_levels)
-    with workers(settings, f"Studying {name}", progress) as runner:
-        run = run_nested(prepared, protocol, settings, runner)
-        model = final_model(run)
-        return Result(summarise(run, model), candidate_table(run), model)
+    protocol, names = read_protocol(settings.protocol), _targets(wanted, list(frame.columns))
+    results, refused = {}, {}
+    for name in names:
+        others = [other for other in names if other != name]
+        try:
+            prepared = prepare(frame, name, settings, others, protocol.category_levels, progress)
+            results[name] = Result(*conduct(prepared, protocol, settings, progress))
+        except InputError as reason:
+            refused[name] = str(reason)
+    if not results:
+        raise InputError(" ".join(dict.fromkeys(refused.values())))
+    return Results(results, refused) if is_list or len(names) > 1 else results[names[0]]
+
+
+def _targets(wanted: list[str], names: list[str]) -> list[str]:
+    if not wanted:
+        raise InputError("A study needs a target: the column to predict.")
+    found = []
+    for given in wanted:
+        is_plain = not set(given) & set("*?[,")
+        found += (
+            [find_column(given, names, "target column")]
+            if is_plain
+            else match_columns(given, names, "--target")
+        )
+    return list(dict.fromkeys(found))
 
 
 class Selected(NamedTuple):
@@ -75,5 +98,8 @@ def select(
         if path.scores is None
         else {names[column]: float(path.scores[column]) for column in ranked},
         prepared.excluded,
-        prepared.warnings,
+        [
+            *(f"Left out as a leak: {name!r} ({why})." for name, why in prepared.leaks.items()),
+            *prepared.warnings,
+        ],
     )

@@ -17,6 +17,7 @@ COMMANDS = (
     "cluster",
     "inspect",
     "embed",
+    "pick",
     "predict",
     "evaluate",
     "serve",

@@ -1,6 +1,7 @@
 """Groups of options that mean the same in every command that has them."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -32,10 +33,19 @@ class Scope:
     """Use only the rows of these classes."""
 
     group: str | None = None
-    """A column, such as the patient, whose rows must stay in one fold."""
+    """A column, such as the patient, whose rows must stay in one fold; or none."""
 
     time: str | None = None
     """A column of dates or numbers: always learn from earlier rows and test on later ones."""
+
+    coordinates: list[str] | None = None
+    """Columns such as x,y: nearby rows then stay in one fold."""
+
+    cost: Path | None = None
+    """A table of prices (column, cost, and perhaps test): choose the cheapest set."""
+
+    encoder: str | None = None
+    """The model, by name or folder, that turns --text into numbers. By default DistilBERT."""
 
 
 @Parameter(name="*", group="Method")
@@ -87,3 +97,6 @@ class Running:
 
     jobs: int | None = None
     """Threads to use. By default one per core; the result is the same."""
+
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to run on its cluster."""

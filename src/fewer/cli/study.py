@@ -14,7 +14,7 @@ def run(
     table: Path,
     /,
     *,
-    target: str,
+    target: list[str],
     out: Path = DEFAULT_FOLDER,
     as_json: AsJson = False,
     reading: Reading | None = None,
@@ -30,11 +30,17 @@ def run(
     table
         The table, as you saved it.
     target
-        The column to predict: classes or a number.
+        The column to predict: classes or a number. Several, or a pattern, give a study of each.
     out
         The folder for report.html, result.json, candidates.csv and model.fewer.
     """
-    study_and_save(table, target, out, as_json, keywords(reading, scope, method, scoring, running))
+    study_and_save(
+        table,
+        target if len(target) > 1 else target[0],
+        out,
+        as_json,
+        keywords(reading, scope, method, scoring, running),
+    )
 
 
 def study_and_save(
@@ -43,10 +49,20 @@ def study_and_save(
     from fewer.api import result, studying
     from fewer.files import check_writable
     from fewer.reports.wording import terminal_lines
+    from fewer.studies.checkpoints import forget_checkpoints
 
     check_writable(out)
-    found = studying.study(table, target, **options)
+    found = studying.study(table, target, checkpoints=out, **options)
     found.save(out)
-    print(result.as_json(found.summary) if as_json else "\n".join(terminal_lines(found.summary)))
-    warn(found.warnings)
-    tell([f"Report: {out / 'report.html'}", f"Model:  {out / 'model.fewer'}"])
+    forget_checkpoints(out)
+    results = [found] if isinstance(found, result.Result) else list(found.values())
+    if as_json:
+        print(result.as_json(found.summary))
+    else:
+        print("\n\n".join("\n".join(terminal_lines(own.summary)) for own in results))
+    warn(dict.fromkeys(warning for own in results for warning in own.warnings))
+    if isinstance(found, result.Result):
+        tell([f"Report: {out / 'report.html'}", f"Model:  {out / 'model.fewer'}"])
+    else:
+        warn(found.refused.values())
+        tell([f"Overview: {out / 'overview.html'}"])

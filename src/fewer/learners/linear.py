@@ -44,6 +44,10 @@ class Spline(Linear):
         return spline_terms(train)
 
 
+def is_straight(learner: Learner) -> bool:
+    return isinstance(learner, Linear) and not isinstance(learner, Spline)
+
+
 class LinearClassifier(Classifier, Linear):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
 

@@ -1,7 +1,7 @@
 """A table as arrays, and a set of its rows that is prepared once for thousands of fits."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -45,6 +45,18 @@ class Dataset:
 
     def __post_init__(self) -> None:
         self.is_category = np.array([column.kind == "category" for column in self.columns])
+
+    def of(self, columns: Subset) -> "Dataset":
+        """The same rows with only these columns, which are numbered afresh."""
+        if len(columns) == len(self.columns):
+            return self
+        return replace(
+            self,
+            values=self.values[list(columns)],
+            columns=[self.columns[column] for column in columns],
+            kept=tuple(columns.index(column) for column in self.kept if column in columns),
+            prices=self.prices and replace(self.prices, test_of=self.prices.test_of[list(columns)]),
+        )
 
     def cells(self, columns: Subset, rows: Ints) -> Floats:
         chosen = self.values if len(columns) == len(self.values) else self.values[list(columns)]

@@ -158,6 +158,22 @@ METRICS = {
 }
 
 
+def _predictive_values(counts: Ints) -> Floats:
+    return _ratio(_hits(counts), counts.sum(axis=-2))
+
+
+# Reported for two classes, but never a goal: each alone is at its best at an absurd cut-off.
+CLINICAL = {
+    name: Metric(name, label, "counts", lambda counts, of=of, at=at: of(counts)[..., at])
+    for name, label, of, at in (
+        ("sensitivity", "Sensitivity", class_recalls, 1),
+        ("specificity", "Specificity", class_recalls, 0),
+        ("ppv", "Positive predictive value", _predictive_values, 1),
+        ("npv", "Negative predictive value", _predictive_values, 0),
+    )
+}
+
+
 def metrics_for(n_classes: int) -> list[Metric]:
     """The metrics that suit a target, the default first. A number has no classes."""
     return [metric for metric in METRICS.values() if (metric.reads == "numbers") != bool(n_classes)]

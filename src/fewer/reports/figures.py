@@ -17,26 +17,38 @@ _SQUARE = (4.2, 3.9)
 
 @figure
 def score_by_size(summary: Summary) -> Figure:
+    sizes, chosen = [point["size"] for point in summary["curve"]], len(summary["columns"])
+    sheet, axes = _score_curve(summary, summary["curve"], sizes, chosen)
+    axes.set(xscale="log", xlabel="Number of columns")
+    _size_ticks(axes, sizes or [chosen])
+    return sheet
+
+
+@figure
+def score_by_cost(summary: Summary) -> Figure:
+    budgets = [point["budget"] for point in summary["cost_curve"]]
+    sheet, axes = _score_curve(summary, summary["cost_curve"], budgets, summary["cost"])
+    axes.set_xscale("symlog", linthresh=min(filter(None, budgets)), linscale=0.3)
+    axes.set_xlabel("Cost per row")
+    axes.set_xticks(budgets, [f"{budget:,.6g}" for budget in budgets])
+    axes.xaxis.set_minor_locator(NullLocator())
+    return sheet
+
+
+def _score_curve(
+    summary: Summary, points: Sequence[Summary], sizes: Sequence[float], chosen: float
+) -> tuple[Figure, Axes]:
     sheet, axes = canvas(8.6, 3.5)
-    sizes = [point["size"] for point in summary["curve"]]
-    value, low, high = (
-        [p["estimate"][key] for p in summary["curve"]] for key in ("value", "low", "high")
-    )
+    value, low, high = ([p["estimate"][key] for p in points] for key in ("value", "low", "high"))
     axes.fill_between(sizes, low, high, color=BLUE, alpha=0.12, linewidth=0, label="95% interval")
-    axes.plot(sizes, value, "o-", markersize=4, label="best with at most this many")
+    axes.plot(sizes, value, "o-", markersize=4, label="best within this limit")
     if baseline := summary["baseline"]:
         axes.axhline(baseline["estimate"]["value"], color=GREY, linestyle="--", label="all columns")
-    chosen = len(summary["columns"])
     axes.plot(chosen, summary["estimate"]["value"], "D", color=ORANGE, markersize=8, label="chosen")
-    axes.set(
-        xscale="log",
-        xlabel="Number of columns",
-        ylabel=f"{METRICS[summary['metric']].label} on unseen rows",
-    )
-    _size_ticks(axes, sizes or [chosen])
+    axes.set_ylabel(f"{METRICS[summary['metric']].label} on unseen rows")
     axes.grid(axis="y")
     sheet.legend(loc="outside upper center", ncols=4)
-    return sheet
+    return sheet, axes
 
 
 def _size_ticks(axes: Axes, sizes: Sequence[int]) -> None:

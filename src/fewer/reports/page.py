@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fewer.measures.metrics import METRICS
+from fewer.measures.metrics import CLINICAL, METRICS
 from fewer.reports import wording
 from fewer.validation.estimate import Estimate
 
@@ -23,20 +23,22 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(METRICS=METRICS, wording=wording)
+    environment.globals.update(METRICS=METRICS, CLINICAL=CLINICAL, wording=wording)
     environment.filters.update(
         number=_number,
+        figures=lambda value, count=3: f"{float(f'{value:.{count}g}'):,g}",
         percent=lambda share, digits=0: f"{share:.{digits}%}",
         counted=wording.counted,
         metric_label=lambda name: METRICS[name].label,
         value=lambda estimate: _number(estimate["value"], Estimate(**estimate).digits),
         interval=_interval,
+        digits=lambda estimate: Estimate(**estimate).digits,
     )
     return environment
 
 
 def _number(value: float | None, digits: int = 3) -> str:
-    return "n/a" if value is None or value != value else f"{value:,.{digits}f}"
+    return "n/a" if value is None or value != value else f"{value:z,.{digits}f}"
 
 
 def _interval(estimate: dict[str, float]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewer.reports import figures
+from fewer.reports import effects, figures
 from fewer.reports.page import render
 from fewer.reports.wording import Summary
 
@@ -24,7 +24,10 @@ def study_page(summary: Summary, candidates: pd.DataFrame) -> str:
         "study.html",
         summary=summary,
         size_figure=figures.score_by_size(summary),
+        cost_figure=summary["cost_curve"] and figures.score_by_cost(summary),
+        effects_figure=summary["effects"] and _effects_figure(summary),
         drawn=_diagnostic_figures(summary),
+        n_tied=int((candidates["cluster"] == 1).sum()),
         candidates=candidates[shown].to_dict("records"),
         n_candidates=len(candidates),
         excluded_by_reason=by_reason,
@@ -37,6 +40,13 @@ def study_page(summary: Summary, candidates: pd.DataFrame) -> str:
 
 def evaluation_page(summary: Summary) -> str:
     return render("evaluation.html", summary=summary, drawn=_diagnostic_figures(summary))
+
+
+def _effects_figure(summary: Summary) -> Any:
+    panels = {column: effects.curves_of(summary, column) for column in summary["effects"]}
+    label = "Probability" if summary["classes"] else summary["target"]
+    label += "" if summary["positive"] is None else f" of {summary['positive']}"
+    return effects.effect_panels(panels, label, bool(summary["classes"]))
 
 
 def _diagnostic_figures(summary: Summary) -> dict[str, Any]:
@@ -52,6 +62,8 @@ def _diagnostic_figures(summary: Summary) -> dict[str, Any]:
         ),
         "calibration": figures.calibration(data["calibration"]),
     }
+    if data["decision_curve"]:
+        drawn["decision_curve"] = effects.decision_curve(data["decision_curve"])
     if len(classes) > _MOST_CLASSES_IN_A_TABLE:
         drawn["confusion"] = figures.confusion_map(data["confusion"], classes)
     return drawn

@@ -56,9 +56,42 @@ def terminal_lines(summary: Summary) -> list[str]:
     ]
     if baseline := summary["baseline"]:
         lines.append(f"With all columns: {scored(summary['metric'], baseline['estimate'])}")
+    if summary["cost"] is not None:
+        lines.append(f"Cost:    {summary['cost']:,.6g} per row")
     if excluded := summary["excluded"]:
         lines.append(f"Left out: {counted(len(excluded), 'column')}; the report says why.")
     return lines
+
+
+def methods(summary: Summary) -> str:
+    """A paragraph for a paper's methods section."""
+    method, label = summary["method"], METRICS[summary["metric"]].label
+    titles, versions = method["titles"], dict(method["versions"])
+    selectors, learners = (
+        ", ".join(titles[name] for name in method[key]) for key in ("selectors", "learners")
+    )
+    least = "smallest" if summary["cost"] is None else "cheapest"
+    rule = {
+        "smallest": f"the {least} set within {method['tolerance']:.3g} of the best mean {label}",
+        "best": f"the set with the best mean {label}",
+        "borda": "the winner of a Borda count within the best Scott-Knott cluster",
+    }[method["choice"]]
+    own_version = versions.pop("fewer")
+    libraries = ", ".join(" ".join(pair) for pair in versions.items())
+    balanced = ", with classes balanced in the training rows" * method["balanced"]
+    return (
+        f"We predicted {summary['target']} from "
+        f"{counted(summary['columns_considered'], 'candidate variable')} in "
+        f"{counted(summary['rows'], 'row')}, using fewer {own_version} ({method['protocol']} "
+        f"protocol, seed {method['seed']}; {libraries}). Sets of variables ({selectors or 'all'}) "
+        f"were paired with learners ({learners}) and compared by cross-validation{balanced}. "
+        f"We chose {rule}. Every step, this choice included, was repeated within each of "
+        f"{method['outer_folds']} outer folds, split {method['splitting']}. The estimate is the "
+        "mean over those folds, and its interval uses Nadeau and Bengio's corrected variance. "
+        f"The final model ({titles[summary['learner']]}, "
+        f"{counted(len(summary['columns']), 'variable')}) was fitted on all rows; its estimated "
+        f"{label} is {Estimate(**summary['estimate'])}."
+    )
 
 
 def evaluation_headline(summary: Summary) -> str:

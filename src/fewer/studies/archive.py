@@ -51,6 +51,13 @@ class Archive:
             return self._all_columns
         return self._subsets[number].get(candidate[:2], ())
 
+    def fixed(self, columns: Subset, learner: str) -> Candidate:
+        """A candidate that has these columns in every training set."""
+        candidate = Candidate("fixed", str(columns), learner)
+        for subsets in self._subsets.values():
+            subsets[candidate[:2]] = columns
+        return candidate
+
     def predicted(self, trial: Trial, candidate: Candidate) -> Floats | None:
         """Raw predictions for a trial's rows; None if the candidate could not be fitted."""
         number, blocks = trial.training_set, self._blocks[trial.training_set]

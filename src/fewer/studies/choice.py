@@ -24,11 +24,16 @@ def as_good_as_best(
 
 
 def smallest(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
-    """Of those as good as the best: fewest columns, then simplest learner, then best score."""
+    """Of those as good as the best: cheapest, fewest columns, simplest learner, best score."""
     learners = board.archive.recipe.learners
     return min(
         as_good_as_best(board, rivals, tolerance),
-        key=lambda c: (len(board.columns(c)), learners[c.learner].complexity, -board.merits[c]),
+        key=lambda c: (
+            board.cost(c),
+            len(board.columns(c)),
+            learners[c.learner].complexity,
+            -board.merits[c],
+        ),
     )
 
 

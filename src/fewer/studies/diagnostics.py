@@ -42,6 +42,9 @@ def diagnose(
             if 0 < (observed == label).sum() < len(observed)
         ],
         "calibration": calibration,
+        "decision_curve": _net_benefit(observed == positive, predicted[:, positive])
+        if n_classes == 2
+        else None,
         "confusion": confusion(observed, labels, n_classes).tolist(),
     }
 
@@ -69,6 +72,21 @@ def _calibration(happened: Bools, risks: Floats) -> dict[str, Any]:
         "predicted": [float(risks[group].mean()) for group in groups],
         "observed": [float(happened[group].mean()) for group in groups],
         "rows": [len(group) for group in groups],
+    }
+
+
+def _net_benefit(happened: Bools, risks: Floats) -> dict[str, Any]:
+    """Vickers and Elkin's decision curve, up to the highest risks that the model gives."""
+    thresholds = np.linspace(0, np.clip(np.quantile(risks, 0.995), 0.02, 0.95), 41)
+    odds, prevalence = thresholds / (1 - thresholds), happened.mean()
+    hits, alarms = (
+        (len(own) - np.sort(own).searchsorted(thresholds)) / len(risks)
+        for own in (risks[happened], risks[~happened])
+    )
+    return {
+        "thresholds": thresholds.tolist(),
+        "model": (hits - alarms * odds).tolist(),
+        "everyone": (prevalence - (1 - prevalence) * odds).tolist(),
     }
 
 

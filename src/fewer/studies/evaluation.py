@@ -10,8 +10,8 @@ from fewer.arrays import Ints
 from fewer.errors import InputError
 from fewer.measures.metrics import Metric, metrics_for, score
 from fewer.models.model import Model
+from fewer.studies.dependence import group_codes
 from fewer.studies.diagnostics import diagnose
-from fewer.studies.preparation import group_codes
 from fewer.studies.summary import FORMAT
 from fewer.tables import Column, encode, find_column, level_name
 from fewer.validation.intervals import bootstrap_estimate

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
+from fewer.learners.linear import is_straight
 from fewer.learners.training import Dataset, TrainingSet
 from fewer.measures.metrics import Metric, metric_named
 from fewer.models.decision import Decision
@@ -24,8 +25,16 @@ from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import fold_estimate
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter
 
-CHOICE, BASELINE = "choice", "baseline"
-Question = str | int  # The choice, the baseline, or the best with at most so many columns.
+CHOICE, BASELINE, LINEAR = "choice", "baseline", "linear"
+_BUDGETS = 12
+_MOST_COLUMNS_IN_A_FORMULA = 20
+
+
+class Budget(NamedTuple):
+    cost: float
+
+
+Question = str | int | Budget  # One of the above, or the best within so many columns or a budget.
 
 
 class Outcome(NamedTuple):
@@ -123,9 +132,7 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
     while True:
         picks = [_answer(board, protocol, settings) for board in boards]
         tested = list(zip(plan.final.trials, boards, picks, strict=False))
-        archive.fill(
-            [(trial.training_set, own.values()) for trial, _, own in tested], 1 - sum(shares)
-        )
+        archive.fill([(trial.training_set, own.values()) for trial, _, own in tested], 0.02)
         failed = [
             (board, candidate)
             for trial, board, own in tested
@@ -152,8 +159,27 @@ def _answer(board: Scoreboard, protocol: Protocol, settings: Settings) -> dict[Q
     }
     if baselines := [candidate for candidate in board.merits if candidate.selector == ALL]:
         picks[BASELINE] = choice.best(board, baselines)
-    n_columns = len(board.archive.data.columns)
+    data = board.archive.data
+    n_columns = len(data.columns)
     for size in size_grid(min(n_columns, settings.max_columns or n_columns)):
         if rivals := choice.within(board, size):
             picks[size] = choice.best(board, rivals)
+    for budget in _budgets(data):
+        if rivals := [c for c in eligible if board.cost(c) <= budget.cost]:
+            picks[budget] = choice.best(board, rivals)
+    linear = {label for label, own in board.archive.recipe.learners.items() if is_straight(own)}
+    short = choice.within(board, min(settings.max_columns or n_columns, _MOST_COLUMNS_IN_A_FORMULA))
+    if data.n_classes <= 2 and (rivals := [c for c in short if c.learner in linear]):
+        picks[LINEAR] = choice.smallest(board, rivals, settings.tolerance)
     return picks
+
+
+def _budgets(data: Dataset) -> list[Budget]:
+    """From the cheapest column that costs anything to all of them, in even ratios."""
+    if data.prices is None or not (total := data.prices.total(range(len(data.columns)))):
+        return []
+    singles = data.prices.extra([])
+    costs = [
+        float(f"{cost:.2g}") for cost in np.geomspace(singles[singles > 0].min(), total, _BUDGETS)
+    ]
+    return [Budget(cost) for cost in sorted({0.0, *(c for c in costs if c < total), total})]

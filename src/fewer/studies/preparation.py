@@ -1,31 +1,29 @@
-"""From a table to arrays: which rows and columns take part, and which rows belong together."""
+"""From a table to arrays: which rows and columns take part, and why the others do not."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Ints
 from fewer.errors import InputError, listing
 from fewer.learners.training import Dataset
+from fewer.studies.costs import as_prices, read_prices
+from fewer.studies.dependence import given_roles, row_rule, subject_column
+from fewer.studies.leaks import find_leaks
 from fewer.studies.settings import Names, Settings
 from fewer.studies.target import Target, read_target
-from fewer.tables import (
-    describe_columns,
-    encode,
-    find_column,
-    match_columns,
-    repeated_rows,
-    screen_columns,
-)
-from fewer.validation.folds import RowRule
+from fewer.tables import describe_columns, encode, match_columns, screen_columns
+from fewer.text import Encoder, embed_columns, resolve_encoder
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The arrays, and an account of what was done to the table."""
+    """The arrays, and an account of what was done to the table.
+
+    `leaks` are excluded, and `with_leaks` is the same table with them. `suspects` are not.
+    """
 
     data: Dataset
     target: Target
@@ -33,7 +31,26 @@ class Prepared:
     notes: list[str]
     warnings: list[str]
     splitting: str
-    file_order: Ints  # The columns' numbers, in the order that the table had them.
+    file_places: Ints  # Where the table had each column.
+    text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
+    encoder: Encoder | None
+    leaks: dict[str, str] = field(default_factory=dict)
+    suspects: dict[str, str] = field(default_factory=dict)
+    with_leaks: "Prepared | None" = None
+
+    @property
+    def file_order(self) -> Ints:
+        """The columns' numbers, in the order that the table had them."""
+        return np.argsort(self.file_places, kind="stable")
+
+    def without(self, reasons: Mapping[str, str]) -> "Prepared":
+        others = tuple(
+            at for at, column in enumerate(self.data.columns) if column.name not in reasons
+        )
+        excluded = dict(sorted({**self.excluded, **reasons}.items()))
+        _require_columns(others, self.target.name, {**reasons, **excluded})
+        places = self.file_places[list(others)]
+        return replace(self, data=self.data.of(others), excluded=excluded, file_places=places)
 
 
 def prepare(
@@ -42,66 +59,112 @@ def prepare(
     settings: Settings,
     other_targets: Sequence[str] = (),
     category_levels: int = 0,
+    progress: bool = False,
 ) -> Prepared:
     """Columns are sorted by name, so that their order in the file changes nothing.
 
     A column with at most `category_levels` distinct values is a category.
     """
     names = list(frame.columns)
-    group, time = (
-        None if given is None else find_column(given, names, f"{option} column")
-        for given, option in ((settings.group, "--group"), (settings.time, "--time"))
-    )
-    if name in (group, time):
-        raise InputError(f"{name!r} is the target, so it cannot be --group or --time too.")
-    times = None if time is None else _times(frame, time)
-    timed = np.ones(len(frame), bool) if times is None else ~np.isnan(times)
-    target = read_target(frame, name, settings, timed)
-    notes = [*frame.attrs.get("notes", ()), *target.notes]
-    if not timed.all():
-        notes.append(f"Rows without a value of {time!r} were left out: {(~timed).sum():,}.")
+    roles = given_roles(names, settings)
+    if name in roles.reasons:
+        raise InputError(f"{name!r} cannot be the target when {roles.reasons[name]}.")
+    placed = ~np.isnan(roles.positions(frame)).any(axis=0)
+    target = read_target(frame, name, settings, placed)
+    warnings = list(frame.attrs.get("warnings", ()))
+    notes = [note for note in frame.attrs.get("notes", ()) if note not in warnings] + target.notes
+    if not placed.all():
+        notes.append(f"Rows without a time or coordinates were left out: {(~placed).sum():,}.")
     rows = frame if target.used.all() else frame[target.used]
 
-    keep = _matched(settings.keep, names, "--keep")
-    roles = {group: "it groups the rows (--group)", time: "it orders the rows (--time)"}
-    excluded = left_out_by_options(names, settings.only, settings.ignore)
-    excluded |= {column: why for column, why in roles.items() if column is not None}
+    keep, texts = _matched(settings.keep, names, "--keep"), _matched(settings.text, names, "--text")
+    excluded = left_out_by_options(names, settings.only, settings.ignore) | roles.reasons
+    targets = [name, *other_targets]
+    if settings.group is None and (settings.folds is None or np.isscalar(settings.folds)):
+        offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *keep})
+        if subject := subject_column(rows.drop(columns=[*targets, *roles.reasons]), offered):
+            roles = replace(roles, group=subject)
+            excluded[subject] = "it names the subjects, whose rows stay in one fold"
+            warnings.append(
+                f"{subject!r} seems to name repeated subjects, so each one's rows were kept in "
+                "one fold. If it does not, use --group none."
+            )
     excluded = {column: why for column, why in excluded.items() if column not in keep}
     excluded |= dict.fromkeys(other_targets, "it is another target")
     excluded.pop(name, None)
-    offered = sorted(set(names) - excluded.keys() - {name})
-    excluded |= screen_columns(rows[offered], keep)
-    predictors = rows[[column for column in offered if column not in excluded]]
-    if predictors.columns.empty:
-        reasons = "; ".join(f"{column!r}: {why}" for column, why in list(excluded.items())[:5])
-        raise InputError(f"No column is left to predict {name!r} from. {reasons}".strip())
+    predictors = rows[sorted(set(names) - excluded.keys() - {name})]
 
-    groups = None if group is None else group_codes(rows[group])
-    splitting = "at random" if group is None else f"with each {group!r} in one fold"
-    if time is not None:
-        splitting = f"in order of {time!r}" + ("" if group is None else f", {splitting}")
-    elif (copies := repeated_rows(predictors)) is not None:
-        groups = copies if groups is None else _joined(groups, copies)
-        repeats = len(copies) - len(np.unique(copies))
-        notes.append(f"Rows that repeat another, and were kept in its fold: {repeats:,}.")
+    encoder, text_of = None, {}
+    if texts := {text for text in texts if text in predictors}:
+        encoder = resolve_encoder(settings.encoder)
+        predictors = embed_columns(predictors, sorted(texts), encoder, progress)
+        text_of = {new: new.rpartition("_v")[0] for new in predictors.columns if new not in frame}
+        notes.append(
+            f"The text in {listing(sorted(texts))} was turned into numbers by {encoder.name}."
+        )
+    prices = None if settings.cost is None else read_prices(settings.cost, names)
+    costs = {column: price.cost for column, price in (prices or {}).items()}
+    excluded |= screen_columns(predictors, keep, costs)
+    predictors = predictors[sorted(set(predictors.columns) - excluded.keys())]
+    _require_columns(predictors.columns, name, excluded)
+    rule, row_notes = row_rule(rows, roles, predictors)
 
     if category_levels:
         coarse = predictors.columns[predictors.nunique() <= category_levels]
         predictors = predictors.astype(dict.fromkeys(coarse, "category"))
     columns = describe_columns(predictors)
+    sources = [text_of.get(column.name, column.name) for column in columns]
     data = Dataset(
         encode(predictors, columns).values,
         columns,
         target.values,
         len(target.classes),
-        RowRule(groups, None if times is None else times[target.used]),
+        rule,
         kept=tuple(place for place, column in enumerate(columns) if column.name in keep),
+        prices=None if prices is None else as_prices(prices, sources),
     )
-    warnings = list(frame.attrs.get("warnings", ()))
-    notes = [note for note in notes if note not in warnings]
-    file_order = np.argsort(frame.columns.get_indexer(predictors.columns))
-    excluded = dict(sorted(excluded.items()))
-    return Prepared(data, target, excluded, notes, warnings, splitting, file_order)
+    excluded, places = dict(sorted(excluded.items())), frame.columns.get_indexer(sources)
+    return _without_leaks(
+        Prepared(
+            data,
+            target,
+            excluded,
+            notes + row_notes,
+            warnings,
+            roles.splitting,
+            places,
+            text_of,
+            encoder,
+        )
+    )
+
+
+def _without_leaks(prepared: Prepared) -> Prepared:
+    columns = prepared.data.columns
+    recodes, leaks, suspects = (
+        {
+            columns[at].name: why
+            for at, why in sorted(found.items())
+            if columns[at].name not in prepared.text_of
+        }
+        for found in find_leaks(prepared.data)
+    )
+    if recodes:
+        warning = f"Left out as the target written another way: {listing(recodes)}."
+        warning += " --keep restores a column."
+        prepared = replace(prepared.without(recodes), warnings=[warning, *prepared.warnings])
+    if leaks:
+        reasons = {name: f"a leak: {why}" for name, why in leaks.items()}
+        prepared = replace(prepared.without(reasons), leaks=leaks, with_leaks=prepared)
+    return replace(prepared, suspects=suspects)
+
+
+def _require_columns(columns: Sequence[object], target: str, excluded: Mapping[str, str]) -> None:
+    if not len(columns):
+        reasons = "".join(f" {column!r}: {why}." for column, why in list(excluded.items())[:5])
+        raise InputError(
+            f"No column is left to predict {target!r} from.{reasons} --keep restores one."
+        )
 
 
 def _matched(patterns: Names, names: list[str], option: str) -> set[str]:
@@ -114,25 +177,3 @@ def left_out_by_options(names: list[str], only: Names, ignore: Names) -> dict[st
     return dict.fromkeys(set(names) - wanted, "it is not in --only") | dict.fromkeys(
         ignored, "it is in --ignore"
     )
-
-
-def _times(frame: pd.DataFrame, name: str) -> Floats:
-    (column,) = describe_columns(frame[[name]])
-    if column.kind == "category":
-        raise InputError(
-            f"--time needs dates or numbers, but {name!r} holds {listing(column.levels[:3])}."
-        )
-    return encode(frame[[name]], [column]).values[0]
-
-
-def group_codes(cells: pd.Series) -> Ints:
-    """A number per distinct value. Each empty cell is a group of its own."""
-    codes = pd.factorize(cells)[0]
-    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
-
-
-def _joined(one: Ints, other: Ints) -> Ints:
-    """The finest grouping that splits a group of neither."""
-    size = one.max() + other.max() + 2
-    links = coo_array((np.ones(len(one)), (one, other + one.max() + 1)), shape=(size, size))
-    return csgraph.connected_components(links, directed=False)[1][one]

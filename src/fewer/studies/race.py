@@ -7,7 +7,7 @@ import numpy as np
 from fewer.studies.recipe import ALL, Candidate
 from fewer.studies.scoreboard import Scoreboard
 
-ROUND_SHARES = (0.6, 0.1, 0.25)  # Roughly, of a study's time.
+ROUND_SHARES = (0.6, 0.1, 0.2)  # Roughly, of a study's time.
 
 _FIRST_SIZES = (3, 8, 20)
 _LARGE_SIZES = (50, 150, 500, 1_500, 5_000)

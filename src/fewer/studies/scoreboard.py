@@ -27,15 +27,23 @@ class Scoreboard:
     def enter(self, candidates: Iterable[Candidate]) -> None:
         """Score candidates that the archive holds. One that failed in any trial is left out."""
         for candidate in candidates:
-            if not self.columns(candidate) or any(raw is None for raw in self._raw(candidate)):
-                continue
-            scores = self.scores(candidate)
-            scored = scores[~np.isnan(scores)]
-            self.merits[candidate] = (
-                self.judging.metric.sign * scored.mean() if len(scored) else 0.0
-            )
-            subsets = [self.archive.subset(t.training_set, candidate) for t in self.judge.trials]
-            self.sizes[candidate] = float(np.mean([len(subset) for subset in subsets]))
+            if not np.isnan(merit := self.merit(candidate)):
+                self.merits[candidate] = merit
+                subsets = [
+                    self.archive.subset(t.training_set, candidate) for t in self.judge.trials
+                ]
+                self.sizes[candidate] = float(np.mean([len(subset) for subset in subsets]))
+
+    def merit(self, candidate: Candidate) -> float:
+        if not self.columns(candidate) or any(raw is None for raw in self._raw(candidate)):
+            return np.nan
+        scores = self.table([candidate])
+        return float(scores.mean()) if scores.size else 0.0
+
+    def cost(self, candidate: Candidate) -> float:
+        """The price of the candidate's columns; 0 without a price list."""
+        prices = self.archive.data.prices
+        return 0.0 if prices is None else prices.total(self.columns(candidate))
 
     def columns(self, candidate: Candidate) -> tuple[int, ...]:
         """The candidate's columns on all of this judge's rows."""

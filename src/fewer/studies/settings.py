@@ -18,14 +18,17 @@ class Settings:
     """The manual's page on options says what each means. None takes the protocol's value."""
 
     text: Names = None
+    encoder: str | None = None
     only: Names = None
     ignore: Names = None
     keep: Names = None
+    cost: Any = None
     max_columns: int | None = None
     classes: Any = None
     positive: Any = None
     group: str | None = None
     time: str | None = None
+    coordinates: Names = None
     folds: Any = None
     repeats: int | None = None
     protocol: Any = "default"
@@ -37,6 +40,8 @@ class Settings:
     min_sensitivity: float | None = None
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
+    checkpoints: Any = None
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> Self:

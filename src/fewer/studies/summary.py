@@ -1,6 +1,7 @@
 """A finished run as plain data: what `result.json` holds and the report shows."""
 
 from collections import Counter
+from collections.abc import Mapping
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
@@ -8,46 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewer.errors import InputError
 from fewer.learners.fitted import StoredRows
-from fewer.measures.metrics import metrics_for
+from fewer.measures.metrics import CLINICAL, metrics_for
 from fewer.models.model import Model
 from fewer.studies import choice
 from fewer.studies.diagnostics import diagnose
-from fewer.studies.nested import BASELINE, CHOICE, Question, Run
+from fewer.studies.effects import effects
+from fewer.studies.formula import formula
+from fewer.studies.nested import BASELINE, CHOICE, LINEAR, Budget, Question, Run
 from fewer.studies.recipe import Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import as_list
+from fewer.studies.substitutes import losses
 from fewer.validation.estimate import Estimate
+from fewer.validation.grouping import scott_knott
 from fewer.validation.intervals import corrected_error
+from fewer.validation.stability import nogueira
 
 FORMAT = 1
 _LIBRARIES = ("fewer", "numpy", "numba", "scipy", "scikit-learn", "pandas")
 
 
-def final_model(run: Run, question: Question = CHOICE) -> Model:
-    """The answer to a question, refitted on all rows."""
-    board, candidate, target = run.boards[-1], run.picks[-1][question], run.prepared.target
-    estimate = run.estimate(question)
-    if np.isnan(estimate.value):
-        raise InputError(
-            f"Fewer than two folds hold different values of {target.name!r}, so no score can be "
-            "trusted. Check --group and --time, or add rows."
-        )
-    train, columns = run.archive.training_set(board.judge.training_set), board.columns(candidate)
-    return Model(
-        target=target.name,
-        inputs=tuple(run.archive.data.columns[column] for column in columns),
-        classes=target.classes,
-        fitted=run.archive.recipe.learners[candidate.learner].learn(train, columns),
-        decision=board.decision(candidate),
-        learner=candidate.learner,
-        metric=run.judging.metric.name,
-        estimate=estimate,
-    )
-
-
-def summarise(run: Run, model: Model) -> dict[str, Any]:
+def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
+    model, board = models[CHOICE], run.boards[-1]
     prepared, data, plan = run.prepared, run.archive.data, run.archive.plan
     chosen, metrics = run.picks[-1][CHOICE], metrics_for(data.n_classes)
     estimates = {metric.name: run.estimate(CHOICE, metric) for metric in metrics}
@@ -57,13 +41,15 @@ def summarise(run: Run, model: Model) -> dict[str, Any]:
             run.boards, run.picks, run.fold_scores().tolist(), strict=False
         )
     ]
-    times_chosen = Counter(dict.fromkeys(model.columns, 0))
+    names, positive = _names(board, chosen), prepared.target.positive
+    shapes = effects(model, data.values[list(board.columns(chosen))], positive)
+    times_chosen = Counter(dict.fromkeys(names, 0))
     times_chosen.update(name for fold in folds for name in fold["columns"])
     return {
         "format": FORMAT,
         "target": model.target,
         "rows": len(data.target),
-        "columns": model.columns,
+        "columns": names,
         "selector": chosen.selector,
         "learner": chosen.learner,
         "metric": model.metric,
@@ -76,7 +62,7 @@ def summarise(run: Run, model: Model) -> dict[str, Any]:
         "labels": {column.name: column.label for column in model.inputs if column.label},
         "classes": list(model.classes),
         "class_counts": np.bincount(data.target).tolist() if data.n_classes else [],
-        "positive": model.classes[prepared.target.positive] if data.n_classes == 2 else None,
+        "positive": model.classes[positive] if data.n_classes == 2 else None,
         "cutoff": model.decision and model.decision.cutoff,
         "baseline": _answered(run, BASELINE) if BASELINE in run.questions else None,
         "metrics": _known(estimates),
@@ -85,6 +71,18 @@ def summarise(run: Run, model: Model) -> dict[str, Any]:
             for size in run.questions
             if isinstance(size, int)
         ],
+        "clinical": _known(
+            {n: run.estimate(CHOICE, m) for n, m in CLINICAL.items() if data.n_classes == 2}
+        ),
+        "cost": None if data.prices is None else board.cost(chosen),
+        "cost_curve": [
+            {"budget": q.cost, **_answered(run, q)} for q in run.questions if isinstance(q, Budget)
+        ],
+        "effects": shapes,
+        "losses": losses(run, list(shapes)),
+        "linear": _linear(run, models) if LINEAR in models else None,
+        "stability": nogueira([fold["columns"] for fold in folds], len(data.columns)),
+        "considered": [column.name for column in data.columns],
         "times_chosen": dict(times_chosen.most_common()),
         "folds": folds,
         "diagnostics": _diagnostics(run),
@@ -115,8 +113,8 @@ def candidate_table(run: Run) -> pd.DataFrame:
     eligible = choice.within(board, run.settings.max_columns)
     as_good = set(choice.as_good_as_best(board, eligible, run.settings.tolerance))
     ranked = sorted(board.merits, key=lambda c: (-board.merits[c], board.sizes[c]))
-    scores = np.array([board.scores(candidate) for candidate in ranked])
-    scores = scores[:, ~np.isnan(scores).any(axis=0)]
+    scores, share = board.table(ranked), run.archive.plan.test_share
+    costs = {} if run.archive.data.prices is None else {"cost": [board.cost(c) for c in ranked]}
     return pd.DataFrame(
         {
             "selector": [candidate.selector for candidate in ranked],
@@ -124,7 +122,9 @@ def candidate_table(run: Run) -> pd.DataFrame:
             "learner": [candidate.learner for candidate in ranked],
             "size": [len(board.columns(candidate)) for candidate in ranked],
             "score": [metric.sign * board.merits[candidate] for candidate in ranked],
-            "standard_error": corrected_error(scores, run.archive.plan.test_share),
+            "standard_error": corrected_error(scores, share),
+            **costs,
+            "cluster": scott_knott(scores, test_share=share),
             "as_good_as_best": [candidate in as_good for candidate in ranked],
             "chosen": [candidate == run.picks[-1][CHOICE] for candidate in ranked],
             "columns": [
@@ -143,12 +143,18 @@ def _described(board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
         "selector": candidate.selector,
         "learner": candidate.learner,
         "columns": _names(board, candidate),
+        "cost": None if board.archive.data.prices is None else board.cost(candidate),
     }
 
 
 def _answered(run: Run, question: Question) -> dict[str, Any]:
     described = _described(run.boards[-1], run.picks[-1][question])
     return {**described, "estimate": run.estimate(question)._asdict()}
+
+
+def _linear(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
+    loss = run.judging.metric.sign * (models[CHOICE].estimate.value - models[LINEAR].estimate.value)
+    return {**_answered(run, LINEAR), "loss": loss, **formula(models[LINEAR], run.judging.positive)}
 
 
 def _known(estimates: dict[str, Estimate]) -> dict[str, dict[str, float]]:

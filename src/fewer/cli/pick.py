@@ -1,0 +1,36 @@
+"""`fewer pick`."""
+
+from pathlib import Path
+
+from fewer.cli.options import AsJson
+from fewer.cli.output import tell
+
+
+def run(study: Path, /, *, size: int, out: Path | None = None, as_json: AsJson = False) -> None:
+    """Take another point on a saved study's curve, such as the best model with 5 columns.
+
+    Parameters
+    ----------
+    study
+        The study's folder.
+    size
+        The most columns that the model may use.
+    out
+        The model file to write. By default model-SIZE.fewer in the study's folder.
+    """
+    from fewer.api import result
+    from fewer.models.sizes import load
+    from fewer.reports.wording import scored
+
+    model = load(study, size)
+    out = out or (study if study.is_dir() else study.parent) / f"model-{size}.fewer"
+    model.save(out)
+    summary = {
+        "columns": model.columns,
+        "learner": model.learner,
+        "metric": model.metric,
+        "estimate": model.estimate._asdict(),
+    }
+    lines = [scored(model.metric, model.estimate._asdict()), f"Columns: {', '.join(model.columns)}"]
+    print(result.as_json(summary) if as_json else "\n".join(lines))
+    tell([f"Model: {out}"])

@@ -1,0 +1,103 @@
+"""Figures of what each column does, and of when a model is worth using."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
+from fewer.reports.wording import Summary
+
+MOST_PANELS = 12
+_ACROSS = 3
+
+Effect = Mapping[str, Any]
+Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
+
+
+def curves_of(summary: Summary, column: str) -> Curves:
+    """One curve named by the target or, past two classes, one per class shown."""
+    effect, classes = summary["effects"][column], summary["classes"]
+    names = [
+        str(classes[output]) if len(classes) > 2 else summary["target"]
+        for output in effect["outputs"]
+    ]
+    return [(name, effect, row) for row, name in enumerate(names)]
+
+
+@figure
+def effect_panels(panels: Mapping[str, Curves], y_label: str, as_shares: bool) -> Figure:
+    """A panel per column. A curve's colour is the same in all of them."""
+    shown = dict(list(panels.items())[:MOST_PANELS])
+    names = list(dict.fromkeys(name for curves in shown.values() for name, _, _ in curves))
+    n_rows, crowded = ceil(len(shown) / _ACROSS), len(names) > len(PALETTE)
+    sheet = Figure(figsize=(8.6, 0.3 + 2.2 * n_rows), layout="constrained")
+    grid = sheet.subplots(n_rows, _ACROSS, sharey=True, squeeze=False)
+    for axes, (column, curves) in zip(grid.flat, shown.items(), strict=False):
+        for place, (name, effect, row) in enumerate(curves):
+            _draw(
+                axes,
+                effect,
+                row,
+                PALETTE[place if crowded else names.index(name)],
+                shortened(name, 14),
+            )
+        unit = curves[0][1]["unit"]
+        axes.set_title(shortened(f"{column} ({unit})" if unit else column, 30), fontsize=9.5)
+        axes.tick_params(labelsize=8)
+        axes.grid(axis="y")
+        if crowded:
+            axes.legend(fontsize=7)
+    for axes in grid.flat[len(shown) :]:
+        axes.remove()
+    if as_shares:
+        grid[0, 0].yaxis.set_major_formatter(PercentFormatter(1))
+    sheet.supylabel(shortened(y_label, 20 * n_rows + 8), fontsize=9.5)
+    if 1 < len(names) <= len(PALETTE):
+        keys = [Line2D([], [], color=colour) for colour in PALETTE[: len(names)]]
+        sheet.legend(
+            keys, [shortened(name, 24) for name in names], loc="outside upper center", ncols=4
+        )
+    return sheet
+
+
+def _draw(axes: Axes, effect: Effect, row: int, colour: str, label: str) -> None:
+    points, means = effect["points"], effect["means"][row]
+    if effect["kind"] == "category":
+        axes.plot(range(len(points)), means, "o", color=colour, markersize=5, label=label)
+        slanted = {"rotation": 40, "ha": "right"} if sum(map(len, points)) > 22 else {}
+        axes.set_xticks(range(len(points)), [shortened(point, 14) for point in points], **slanted)
+        axes.margins(x=0.15)
+    elif effect["kind"] == "date":
+        axes.plot(
+            np.array(points), means, color=colour, label=label
+        )  # Days since 1970 are matplotlib's too.
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
+        axes.plot(points, means, "o-", color=colour, markersize=2.5, label=label)
+        axes.locator_params(axis="x", nbins=4)
+    if effect["when_empty"]:
+        axes.axhline(effect["when_empty"][row], color=colour, linestyle=":", linewidth=1)
+
+
+@figure
+def decision_curve(curve: Mapping[str, Sequence[float]]) -> Figure:
+    sheet, axes = canvas(6.4, 3.2)
+    axes.plot(curve["thresholds"], curve["model"], label="act on the model")
+    axes.plot(curve["thresholds"], curve["everyone"], color=ORANGE, label="act on everyone")
+    axes.axhline(0, color=GREY, label="act on no one")
+    top = max(*curve["model"], *curve["everyone"], 0.01)
+    axes.set(
+        ylim=(-0.1 * top, 1.08 * top), xlabel="Risk at which you would act", ylabel="Net benefit"
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.grid(axis="y")
+    sheet.legend(loc="outside upper center", ncols=3)
+    return sheet

@@ -1,0 +1,38 @@
+"""The page that compares several targets."""
+
+from collections.abc import Mapping
+
+from fewer.reports.effects import MOST_PANELS, curves_of, effect_panels
+from fewer.reports.page import render
+from fewer.reports.wording import Summary
+
+_MOST_FIGURES = 3
+
+
+def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
+    shares = {target: own for target, own in summaries.items() if len(own["classes"]) == 2}
+    # Probabilities share an axis. Any other target has a scale, and so a figure, of its own.
+    families = [shares] + [
+        {target: own} for target, own in summaries.items() if target not in shares
+    ]
+    figures = []
+    for family in families:
+        panels = [
+            (column, curves)
+            for column, users in overview["directions"].items()
+            if (
+                curves := [
+                    c
+                    for t in users
+                    if t in family and column in family[t]["effects"]
+                    for c in curves_of(family[t], column)
+                ]
+            )
+        ]
+        label = "Probability of the positive class" if family is shares else next(iter(family))
+        for start in range(0, min(len(panels), _MOST_FIGURES * MOST_PANELS), MOST_PANELS):
+            as_shares = all(own["classes"] for own in family.values())
+            figures.append(
+                effect_panels(dict(panels[start : start + MOST_PANELS]), label, as_shares)
+            )
+    return render("overview.html", overview=overview, figures=figures)
