@@ -77,7 +77,7 @@ class ColumnClustering(SelectorMixin, TableEstimator, ABC):
     def fit(self, X: Any, y: Any = None) -> Self:
         values = self._learn_table(X)
         grouping = self.group(values, self.columns_)
-        if not grouping.details and not grouping.clusters:
+        if len(grouping.excluded) == len(self.columns_):
             name, reason = next(iter(grouping.excluded.items()))
             raise InputError(
                 f"No column can be clustered (n_samples={values.shape[1]}). That takes numbers "
@@ -88,6 +88,7 @@ class ColumnClustering(SelectorMixin, TableEstimator, ABC):
         self.clusters_, self.centres_ = grouping.clusters, grouping.centres
         self.dropped_ = [column.name for column in self.columns_ if column.name not in label_of]
         self.excluded_ = grouping.excluded
+        self.grouping_ = grouping
         for name, value in grouping.details.items():
             setattr(self, f"{name}_", value)
         return self
@@ -120,10 +121,11 @@ def check_choice(what: str, name: object, known: Iterable[str]) -> None:
         raise unknown(what, name, known)
 
 
-def check_count(option: str, count: object, most: int, of_what: str) -> None:
-    if not isinstance(count, Integral) or not 1 <= int(count) <= most:
+def check_count(option: str, count: object, columns: int) -> None:
+    if not isinstance(count, Integral) or not 1 <= int(count) <= columns:
         raise InputError(
-            f"{option} is {count!r}. It must be a whole number from 1 to {most}, {of_what}."
+            f"{option} is {count!r}. It must be a whole number from 1 to {columns}, the number of "
+            "columns that can be clustered."
         )
 
 

@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances
+from threadpoolctl import threadpool_limits
 
 from fewer.arrays import Floats, Ints
 from fewer.clustering.base import (
@@ -87,7 +88,8 @@ def kmeans(points: Floats, counts: range, seed: int) -> tuple[list[Ints], list[i
         near = PCA(_SEARCH_DIMENSIONS, svd_solver="randomized", random_state=seed).fit_transform(
             points
         )
-    with warnings.catch_warnings():
+    # On one thread, the result does not depend on the number of cores.
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
         # Duplicate columns can leave fewer distinct points than clusters; fewer come back then.
         warnings.simplefilter("ignore", ConvergenceWarning)
         if len(counts) > 1:
@@ -107,7 +109,7 @@ def kmeans(points: Floats, counts: range, seed: int) -> tuple[list[Ints], list[i
 def _counts_to_try(n_clusters: int | None, columns: int) -> range:
     if n_clusters is None:
         return range(2, min(columns - 1, _MOST_CHOSEN) + 1) or range(1, 2)
-    check_count("--clusters", n_clusters, columns, f"as there are {columns} feature(s) to cluster")
+    check_count("--clusters", n_clusters, columns)
     return range(n_clusters, n_clusters + 1)
 
 

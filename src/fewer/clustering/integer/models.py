@@ -26,6 +26,9 @@ class _IntegerProgram(ColumnClustering):
     alphas: Sequence[float]
     time_limit: float | None
     work_limit: float | None
+    # Each model sets those of these that are its own.
+    n_clusters: int | None = None
+    min_within, max_between = MIN_WITHIN, MAX_BETWEEN
 
     @abstractmethod
     def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem: ...
@@ -35,12 +38,29 @@ class _IntegerProgram(ColumnClustering):
         return clone(self).set_params(time_limit=None, work_limit=work_limit)
 
     def _group(self, values: Floats, names: list[str]) -> Grouping:
+        return self.solve(np.abs(self.correlations(values)), names)
+
+    def entrants(self, strengths: Floats, names: list[str]) -> tuple[Floats, list[str]]:
+        """The columns that the program is solved on: all, if `retain` is given.
+
+        Otherwise those related to no other are dropped first. The objective would make each a
+        cluster of its own, which earns 1 and costs next to nothing.
+        """
+        related = _related(strengths, self.min_within)
+        if self.retain or len(related) < (self.n_clusters or 1):
+            return np.ascontiguousarray(strengths), names
+        return strengths[np.ix_(related, related)], [names[at] for at in related]
+
+    def solve(self, strengths: Floats, names: list[str]) -> Grouping:
+        """Cluster by a matrix of absolute correlations."""
         alphas = _checked_alphas(self.alphas)
         limits = _limit("--time-limit", self.time_limit), _limit("work_limit", self.work_limit)
-        if self.retain is not None:
-            usable = f"as there are {len(names)} feature(s) to cluster"
-            check_count("--retain", self.retain, len(names), usable)
-        strengths = np.ascontiguousarray(np.abs(self.correlations(values)))
+        for option, count in (("--retain", self.retain), ("--clusters", self.n_clusters)):
+            if count is not None:
+                check_count(option, count, len(names))
+        check_share("--min-within", self.min_within)
+        check_share("--max-between", self.max_between)
+        strengths, names = self.entrants(strengths, names)
         problem = self._problem(strengths, alphas)
         solution = solve(problem, *limits)
         clusters = _assign(strengths, solution.centres, problem.retain)
@@ -64,8 +84,9 @@ class IntegerP(_IntegerProgram):
 
     Each retained column earns its correlation to its centre, less a penalty below `min_within`.
     Each pair of centres costs its correlation, plus a penalty above `max_between`. `alphas` weigh
-    the costs, the earnings and the penalties. Without `retain`, as many columns are retained as a
-    quick search brings within `min_within` of a centre.
+    the costs, the earnings and the penalties. Without `retain`, columns that reach `min_within`
+    with no other are dropped, and of the rest as many are retained as a quick search brings within
+    `min_within` of a centre.
 
     `correlation` is "pearson", "spearman", or "precomputed" if `X` is the matrix itself. The search
     stops after `time_limit` seconds or, with a result that repeats, `work_limit` cells read.
@@ -94,8 +115,6 @@ class IntegerP(_IntegerProgram):
         self.correlation = correlation
 
     def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem:
-        check_share("--min-within", self.min_within)
-        check_share("--max-between", self.max_between)
         retain = self.retain or _usual_retain(strengths, self.min_within, self.max_between, alphas)
         return model_p(strengths, retain, self.min_within, self.max_between, alphas)
 
@@ -127,18 +146,20 @@ class IntegerV(_IntegerProgram):
 
     def _problem(self, strengths: Floats, alphas: tuple[float, float, float]) -> Problem:
         count = self.n_clusters
-        if count is not None:
-            check_count("--clusters", count, len(strengths), f"for {len(strengths)} feature(s)")
-            if self.retain and count > self.retain:
-                raise InputError(
-                    f"{count} clusters are infeasible with {self.retain} columns retained, as each "
-                    "needs a centre. Lower --clusters or raise --retain."
-                )
+        if self.retain and count and count > self.retain:
+            raise InputError(
+                f"{count} clusters are infeasible with {self.retain} columns retained, as each "
+                "needs a centre. Lower --clusters or raise --retain."
+            )
         usual = MIN_WITHIN, MAX_BETWEEN, _EQUAL_WEIGHTS
         retain = self.retain or _usual_retain(strengths, *usual, count)
         if count is None:
             count = len(quick_centres(model_p(strengths, retain, *usual)))
         return model_v(strengths, retain, count, alphas)
+
+
+def _related(strengths: Floats, min_within: float) -> Ints:
+    return np.flatnonzero((strengths >= min_within).sum(axis=1) > 1)
 
 
 def _usual_retain(
@@ -149,7 +170,7 @@ def _usual_retain(
     n_clusters: int | None = None,
 ) -> int:
     """How many columns good centres bring within `min_within`; four fifths if no pair is."""
-    related = int(np.count_nonzero((strengths >= min_within).sum(axis=1) > 1))
+    related = len(_related(strengths, min_within))
     retain = max(related or math.ceil(0.8 * len(strengths)), n_clusters or 1)
     if not related:
         return retain

@@ -1,0 +1,121 @@
+"""The mind map: the retained columns, filed by category and subcategory."""
+
+import textwrap
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from fewer.reports.clusters.labels import (
+    WIDTH,
+    box_size,
+    boxed,
+    colour_of,
+    sheet_of_points,
+    text_width,
+)
+from fewer.reports.drawing import GREY, INK, figure, shortened
+
+LEAVES_PER_SHEET, MOST_SHEETS = 36, 8
+_SIZE, _SMALL, _LINE = 8.5, 7.5, 9.0
+_BRANCH = 22.0  # The room for each fan of curves.
+
+
+class Leaf(NamedTuple):
+    category: str
+    subcategory: str
+    cluster: int
+    is_member: bool  # and not the centre, which sorts first
+    name: str
+    description: str
+
+
+def sheets(leaves: list[Leaf]) -> list[list[Leaf]]:
+    """The leaves in order, shared evenly among as few pages as will hold them."""
+    ordered = sorted(leaves)[: LEAVES_PER_SHEET * MOST_SHEETS]
+    parts = np.array_split(np.arange(len(ordered)), -(-len(ordered) // LEAVES_PER_SHEET))
+    return [ordered[part[0] : part[-1] + 1] for part in parts]
+
+
+@figure
+def mind_map(leaves: list[Leaf]) -> Figure:
+    def widest(texts: set[str], bold: bool) -> float:
+        return max(text_width(line, _SIZE, bold) for text in texts for line in _lines(text))
+
+    category_x = 8 + _BRANCH
+    category_end = category_x + widest({leaf.category for leaf in leaves}, True) + 6
+    subcategory_x = category_end + _BRANCH * any(leaf.subcategory for leaf in leaves)
+    subcategory_end = subcategory_x + widest({leaf.subcategory for leaf in leaves}, False) + 6
+    leaf_x = subcategory_end + _BRANCH
+    names = [f"{leaf.cluster + 1} · {shortened(leaf.name)}" for leaf in leaves]
+    widths = [
+        box_size(name, _SIZE, not leaf.is_member)[0]
+        for name, leaf in zip(names, leaves, strict=True)
+    ]
+    note_x = leaf_x + max(widths) + 7
+    notes = [_wrapped(leaf.description, WIDTH - note_x - 4) for leaf in leaves]
+
+    ys, bottom = [], 0.0
+    for at, leaf in enumerate(leaves):
+        same = [at > 0 and leaf[:depth] == leaves[at - 1][:depth] for depth in (1, 2)]
+        tall = max(16.5, _LINE * len(notes[at]) + 3)
+        bottom += tall + 7 * same.count(False)
+        ys.append(bottom - tall / 2)
+    sheet, axes = sheet_of_points(bottom + 14)
+    root = (8.0, (ys[0] + ys[-1]) / 2)
+    axes.plot(*root, "o", color=INK, markersize=7, zorder=3)
+    for category, own in groupby(range(len(leaves)), lambda at: leaves[at].category):
+        rows = list(own)
+        category_y = (ys[rows[0]] + ys[rows[-1]]) / 2
+        _curve(axes, root, (category_x, category_y), category_end, GREY, 1.8)
+        _heading(axes, category_x, category_y, category, "bold")
+        for subcategory, filed in groupby(rows, lambda at: leaves[at].subcategory):
+            twigs = list(filed)
+            y = (ys[twigs[0]] + ys[twigs[-1]]) / 2
+            _curve(axes, (category_end, category_y), (subcategory_x, y), subcategory_end, GREY, 1.1)
+            _heading(axes, subcategory_x, y, subcategory, "normal")
+            for at in twigs:
+                colour, is_centre = colour_of(leaves[at].cluster), not leaves[at].is_member
+                _curve(axes, (subcategory_end, y), (leaf_x, ys[at]), leaf_x, colour, 0.7)
+                boxed(axes, (leaf_x + widths[at] / 2, ys[at]), names[at], _SIZE, colour, is_centre)
+                for row, line in enumerate(notes[at]):
+                    baseline = ys[at] + _LINE * (row - (len(notes[at]) - 1) / 2) + _SMALL / 3
+                    axes.text(note_x, baseline, line, size=_SMALL)
+    return sheet
+
+
+def _lines(heading: str) -> list[str]:
+    return textwrap.wrap(heading, 18, max_lines=2, placeholder="…") or [""]
+
+
+def _wrapped(text: str, room: float) -> list[str]:
+    for letters in range(120, 10, -2):
+        lines = textwrap.wrap(text, letters, max_lines=3, placeholder="…")
+        if all(text_width(line, _SMALL) <= room for line in lines):
+            return lines
+    return []
+
+
+def _heading(axes: Axes, x: float, y: float, text: str, weight: str) -> None:
+    """Text that stands on its branch."""
+    for row, line in enumerate(reversed(_lines(text))):
+        axes.text(x + 2, y - 3.5 - (_LINE + 0.5) * row, line, size=_SIZE, weight=weight)
+
+
+def _curve(
+    axes: Axes,
+    start: tuple[float, float],
+    stop: tuple[float, float],
+    end_x: float,
+    colour: str,
+    width: float,
+) -> None:
+    """An S from `start` to `stop`, and straight on to `end_x`."""
+    middle = (start[0] + stop[0]) / 2
+    points = [start, (middle, start[1]), (middle, stop[1]), stop, (end_x, stop[1])]
+    path = Path(points, [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO])
+    axes.add_artist(PathPatch(path, fill=False, edgecolor=colour, linewidth=width))

@@ -1,0 +1,91 @@
+"""The page of a clustering, and its figures as files of their own."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from fewer.clustering.indexes import INDEXES
+from fewer.clustering.names import METHODS
+from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
+from fewer.reports.page import render
+from fewer.reports.wording import Summary
+
+_MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MOST_SHEETS + 1))]
+FIGURE_FILES = tuple(
+    f"{name}.svg" for name in ("relationship-map", "heat-map", "heat-map-detail", *_MIND_MAPS)
+)
+_MOST_IN_DETAIL = 60
+_NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+
+
+def draw(summary: Summary, correlation: pd.DataFrame) -> dict[str, Markup]:
+    """Each figure by the stem of its file."""
+    clusters = [[name for name, _ in own] for own in _by_closeness(summary, correlation)]
+    drawn = {"heat-map": heat_map.heat_map(clusters, summary["dropped"], correlation)}
+    if not clusters:
+        return drawn
+    drawn["relationship-map"] = relationship_map.relationship_map(clusters, correlation)
+    if len(correlation) > heat_map.MOST_NAMED:
+        leading = relationship_map.sample(clusters[: _MOST_IN_DETAIL // 5], _MOST_IN_DETAIL)
+        drawn["heat-map-detail"] = heat_map.heat_map(leading, [], correlation)
+    if filing := summary["taxonomy"]:
+        most = mind_map.LEAVES_PER_SHEET * mind_map.MOST_SHEETS
+        leaves = [
+            mind_map.Leaf(
+                category=filing[name]["category"] or "Other",
+                subcategory=filing[name]["subcategory"],
+                cluster=number,
+                is_member=name != own[0],
+                name=name,
+                description=filing[name]["description"],
+            )
+            for number, own in enumerate(relationship_map.sample(clusters[:most], most))
+            for name in own
+        ]
+        drawn |= zip(_MIND_MAPS, map(mind_map.mind_map, mind_map.sheets(leaves)), strict=False)
+    return drawn
+
+
+def page(summary: Summary, correlation: pd.DataFrame, drawn: dict[str, Markup]) -> str:
+    by_reason = defaultdict(list)
+    for column, reason in summary["excluded"].items():
+        by_reason[reason].append(column)
+    cases = summary["cases"] or [{**summary, "title": "Value"}]
+    method = summary["method"]
+    return render(
+        "clusters.html",
+        summary=summary,
+        says=wording,
+        method=METHODS[method].label if method in METHODS else method,
+        clusters=_by_closeness(summary, correlation),
+        drawn=drawn,
+        mind_maps=[drawn[name] for name in _MIND_MAPS if name in drawn],
+        most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MOST_SHEETS,
+        plane=relationship_map,
+        cases=cases,
+        indexes=INDEXES,
+        best={name: _best(name, [case["indexes"][name] for case in cases]) for name in INDEXES},
+        excluded_by_reason=by_reason,
+    )
+
+
+def as_file(svg: Markup) -> str:
+    """An inline figure as a document of its own."""
+    return str(svg).replace("<svg", f"<svg {_NAMESPACES}", 1)
+
+
+def _by_closeness(summary: Summary, correlation: pd.DataFrame) -> list[list[tuple[str, float]]]:
+    """Each cluster's names and correlations to its centre: the centre first, then the closest."""
+    clusters = []
+    for own, centre in zip(summary["clusters"], summary["centres"], strict=True):
+        links = correlation.loc[centre, own].items()
+        clusters.append(sorted(links, key=lambda link: (link[0] != centre, -abs(link[1]))))
+    return clusters
+
+
+def _best(index: str, values: list[float]) -> list[bool]:
+    """Which of several cases are best on an index, to the digits shown."""
+    merits = np.round(values, 3) * (1 if INDEXES[index].higher_is_better else -1)
+    return ((merits == np.fmax.reduce(merits)) & (len(values) > 1)).tolist()

@@ -1,0 +1,99 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewer
+from fewer.cli import main
+
+NAMES = ["a1", "a2", "a3", "<b>$x^$</b>", "=b2", "体重"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    values = 2 * random.normal(size=(120, 2)).repeat(3, axis=1) + random.normal(size=(120, 6))
+    table = pd.DataFrame(values, columns=NAMES)
+    table = table.assign(odd=random.normal(size=120), id=range(120), same=1, town=list("xyz") * 40)
+    table.to_csv(tmp_path / "table.csv", index=False)
+    (tmp_path / "kinds.csv").write_text("Name,Kind\nA1,first\na2,first\n=b2,second\n", "utf-8")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def cluster(capsys, *arguments):
+    assert main(["cluster", *map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("method", ["coclust", "integer-p", "integer-v", "kmeans", "hierarchical"])
+def test_each_method_finds_the_groups_and_accounts_for_every_column(folder, capsys, method):
+    result = cluster(capsys, "table.csv", "--method", method, "--out", "out")
+    assert sorted(map(sorted, result["clusters"][:2])) == [sorted(NAMES[3:]), NAMES[:3]]
+    assert sorted(result["excluded"]) == ["id", "same", "town"]
+    assert len(result["cases"]) == 5 * method.startswith("integer")
+    assert result == json.loads((folder / "out/result.json").read_text())
+    members = pd.read_csv(folder / "out/clusters.csv")
+    assert len(members) == 10 and "'=b2" in set(members["column"])
+    assert "<b>$" not in (folder / "out/report.html").read_text("utf-8")
+    for name in ("relationship-map", "heat-map"):
+        texts = list(ElementTree.parse(folder / f"out/{name}.svg").getroot().itertext())
+        assert all(any(column in text for text in texts) for column in NAMES)
+
+
+def test_the_mind_map_files_what_the_taxonomy_lists_and_goes_with_it(folder, capsys):
+    result = cluster(capsys, "table.csv", "--taxonomy", "kinds.csv")
+    assert result["taxonomy"]["a1"]["category"] == "first" and "'a3'" in result["warnings"][0]
+    assert ">Other<" in (folder / "fewer-clusters/mind-map.svg").read_text("utf-8")
+    cluster(capsys, "table.csv")
+    assert not (folder / "fewer-clusters/mind-map.svg").exists()
+
+
+def test_a_correlation_matrix_gives_what_its_table_gives(folder, capsys):
+    pd.read_csv("table.csv")[[*NAMES, "odd"]].corr().to_csv("matrix.csv")
+    direct = cluster(capsys, "table.csv", "--ignore", "a2")
+    given = cluster(capsys, "matrix.csv", "--correlation", "precomputed", "--ignore", "a2")
+    assert given["clusters"] == direct["clusters"]
+    assert given["objective"] == pytest.approx(direct["objective"])
+
+
+@pytest.mark.parametrize("method", ["coclust", "integer-p", "integer-v", "kmeans", "hierarchical"])
+@pytest.mark.parametrize("only", ["a1", "a1,odd"])
+def test_one_or_two_unrelated_columns_still_give_a_report(folder, method, only):
+    assert "<svg" in fewer.cluster("table.csv", method, only=only).report()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method integer", "Did you mean 'integer-"),
+        ("--method kmeans --retain 3", "--retain does not apply to kmeans"),
+        ("--retain 8", "from 1 to 7"),
+        ("--alphas 1,one,1", "--alphas takes numbers"),
+        ("--method integer-v --retain 2 --clusters 3", "Lower --clusters"),
+        ("--only same,id", "No column is left"),
+        ("--only town", "No column can be clustered"),
+        ("--correlation precomputed", "square"),
+        ("--taxonomy table.csv", "names none of the table's columns"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_writes_nothing(folder, capsys, options, message):
+    assert main(["cluster", "table.csv", *options.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not (folder / "fewer-clusters").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "optimum"),
+    [
+        ("who-gho.csv", {"ignore": "year,life_expectancy"}, -26.967051494),
+        ("colon.csv.gz", {"only": [f"g{at}" for at in range(1, 142)]}, -26.373038656),
+    ],
+)
+def test_files_as_they_are_give_the_reference_optima(shared, name, options, optimum):
+    summary = fewer.cluster(shared / "data" / name, retain=30, **options).summary
+    assert summary["proven"] and summary["objective"] == pytest.approx(optimum, abs=1e-6)
+    sizes = [sum(map(len, case["clusters"])) for case in summary["cases"]]
+    assert sizes == [30, 30, 30, 30, summary["columns_considered"]]
