@@ -16,7 +16,7 @@ from fewer.tables.raw import Raw, Request, counted
 _MOST_FOOTER_ROWS = 40
 _TOTAL = r"(?:grand )?totals?|totale|sum|summe|gesamt|mean|average|median"
 _SUMMARY = re.compile(rf"({_TOTAL})|sd|std|n|count|min|max", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[#*†©]+ |\*|(?:sources?|notes?)\b.* |.*: |(?:\S+ ){4}", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[#*†©]+ |\*|(?:sources?|notes?|exported|generated)\b.* ", re.IGNORECASE)
 
 
 def table_under(header: Header, columns: list[pa.ChunkedArray], request: Request) -> Raw:
@@ -100,6 +100,7 @@ class _Body:
         lone = np.flatnonzero((self.fill == 1) & self.columns[0].is_valid().to_numpy())
         fuller = np.flatnonzero(self.fill > 1)
         following = np.searchsorted(fuller, lone)
+        longest = pc.max(pc.utf8_length(self.columns[0].take(fuller[-1000:]))).as_py() or 0
         for at, text, after in zip(
             lone, self.columns[0].take(lone).to_pylist(), following, strict=True
         ):
@@ -111,7 +112,8 @@ class _Body:
                 self.holds_values[0]
                 or text.startswith("# ")
                 or is_set_apart
-                or (is_last and bool(_FOOTNOTE.match(text)) and self._is_unique(0, text))
+                or (is_last and bool(_FOOTNOTE.match(text)))
+                or (is_last and len(text) > 2 * longest + 10)
                 or (not is_last and is_header[fuller[after]] and fuller[after] - at < 4)
                 or (at == 0 and self.usual_fill > 3 and " " in text and not for_prediction)
             )

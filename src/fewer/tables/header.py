@@ -122,7 +122,9 @@ class _Head:
         return self.rows[at][0].startswith(("# ", "##"))
 
     def _merit(self, at: int) -> tuple[bool, int, int]:
-        return not self._is_comment(at), self.fill[at], len(set(self.rows[at]))
+        if self._is_comment(at):  # NumPy writes the names as the last comment
+            return False, at, 0
+        return True, self.fill[at], len(set(self.rows[at]))
 
     def _rows_above_data(self) -> list[int]:
         run = 0

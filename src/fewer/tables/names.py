@@ -78,8 +78,9 @@ def match_columns(patterns: Names | None, names: Iterable[str], option: str) -> 
     keys: list[str] = []
 
     def named(text: str) -> list[str]:
-        if text in exact:
-            return [text]
+        for spelling in (text, text.strip()):
+            if spelling in exact:
+                return [spelling]
         if not keys:
             keys.extend(map(name_key, names))
         wanted = name_key(text)

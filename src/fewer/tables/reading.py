@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fewer.errors import InputError, listing
 from fewer.tables.arrow import as_text
@@ -52,7 +53,9 @@ def read_table(
         raw = read_file(path, Request(sheet, encoding, wanted, predictors))
         if not raw.columns or not len(raw.columns[0]):
             raise InputError("It has no rows of data.")
-        return _typed(raw, codes, categorical, text, like, {})
+        table = _typed(raw, codes, categorical, text, like, {})
+        pa.default_memory_pool().release_unused()
+        return table
     except FileNotFoundError as error:
         raise InputError(f"There is no file {source}. Check its name and folder.") from error
     except OSError as error:

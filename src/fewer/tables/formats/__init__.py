@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from fewer.errors import InputError
+from fewer.tables.formats.delimited import read_delimited
 from fewer.tables.limits import check_bytes, pieces
 from fewer.tables.raw import Raw, Request
 
@@ -50,16 +51,18 @@ def read_file(path: Path, request: Request) -> Raw:
             return read_statistics(content, name.suffix, request)
     if _NO_TABLE.match(content[:200]):
         raise InputError("It is not a table, but JSON, a web page or a document. Save it as CSV.")
-    content = _as_utf8(content, request.encoding)
+    content, encoding = _as_utf8(content, request.encoding)
     if name.suffix == ".arff":
         from fewer.tables.formats.labelled import read_arff
 
         with _reading_as("ARFF"):
-            return read_arff(content.decode())
-    from fewer.tables.formats.delimited import read_delimited
-
-    with _reading_as("a table of text"):
-        return read_delimited(content, request)
+            raw = read_arff(content.decode())
+    else:
+        with _reading_as("a table of text"):
+            raw = read_delimited(content, request)
+    if encoding == "cp1252":
+        raw.notes.insert(0, "The text was read as cp1252. If letters look wrong, use --encoding.")
+    return raw
 
 
 @contextmanager
@@ -95,16 +98,18 @@ def _unpacked(content: bytes, name: PurePath) -> tuple[bytes, PurePath]:
 
 def _whole(stream: IO[bytes]) -> bytes:
     """Large contents are measured before they are kept, so that a refusal needs no memory."""
-    start = stream.read(_KEPT_WHILE_MEASURING)
-    if len(start) < _KEPT_WHILE_MEASURING:
-        return start
-    size = len(start) + sum(map(len, pieces(stream)))
-    check_bytes(size)
+    kept, size = [], 0
+    for piece in pieces(stream):
+        size += len(piece)
+        if size <= _KEPT_WHILE_MEASURING:
+            kept.append(piece)
+    if size <= _KEPT_WHILE_MEASURING:
+        return b"".join(kept)
     stream.seek(0)
     return stream.read(size)
 
 
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     if encoding:
         try:
             content = content.decode(encoding).encode()
@@ -119,7 +124,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
         match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
-        content = str(match).encode()
+        content, encoding = str(match).encode(), match.encoding
     if content.count(b"\0", 0, 2000) > 0.05 * min(len(content), 2000):
         raise InputError("It is not a table in a known format. If it is text, name its --encoding.")
-    return content.removeprefix(codecs.BOM_UTF8)
+    return content.removeprefix(codecs.BOM_UTF8), encoding

@@ -122,22 +122,21 @@ def _find_separator(lines: list[str], needed: frozenset[str]) -> str:
     """The separator that splits the most lines into equally many cells."""
     lines = [line for line in lines if line.strip() and not line.startswith(("# ", "##"))]
     cells = [line.strip() for line in lines]
-    if not lines or (
-        name_key(cells[0].strip('"')) in needed
-        or (
-            len(cells) > 1
-            and not any(map(is_word, cells[1:]))
-            and not re.search("[\t;,|]", cells[0])
-            and not is_value(cells[0])
-        )
-    ):
+    if not lines or name_key(cells[0].strip('"')) in needed:
+        return _NONE
+    has_one_name = is_word(cells[0]) and not re.search("[\t;,|]", cells[0])
+    if has_one_name and not any(map(is_word, cells[1:])):  # such as 1,5 under one name
         return _NONE
 
     def evenness(separator: str) -> float:
         if not any(separator in line for line in lines):
             return 0
         dialect = _Dialect(separator, is_padded=True)
-        widths = [len(row) for row in dialect.reader(lines)]
+        rows = list(dialect.reader(lines))
+        widths = [len(row) for row in rows]
+        is_prose = all(line.count(separator) == line.count(f"{separator} ") for line in lines)
+        if widths[0] == 1 and is_prose and not any(map(is_value, rows[-1])):
+            return 0
         split = Counter(width for width in widths if width > 1)
         share = max(split.values(), default=0) / len(widths)
         ends_evenly = len(widths) > 1 and widths[-1] == widths[-2] > 1 and len(widths) < 10
@@ -147,7 +146,7 @@ def _find_separator(lines: list[str], needed: frozenset[str]) -> str:
     if evenness(best):
         return best
     rows = [line.split() for line in lines[len(lines) // 2 :]]
-    is_grid = len({len(row) for row in rows}) == 1 < len(rows[0]) and not any(map(is_value, cells))
+    is_grid = len({len(row) for row in rows}) == 1 < len(rows[0]) and not all(map(is_value, cells))
     return " " if is_grid and any(map(is_value, rows[-1])) else _NONE
 
 

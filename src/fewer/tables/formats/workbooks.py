@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,8 +10,9 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from fewer.errors import InputError, listing
 from fewer.tables.body import table_under
 from fewer.tables.columns import cell_text, level_name
+from fewer.tables.formats.extents import check_extents
 from fewer.tables.header import HEAD_ROWS, Header, find_header
-from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, pieces
+from fewer.tables.limits import MOST_SHEET_CELLS, check_shape
 from fewer.tables.names import find_column
 from fewer.tables.raw import Raw, Request, text_column
 
@@ -32,7 +32,11 @@ class _Sheet(NamedTuple):
 
 
 def read_workbook(content: bytes, request: Request) -> Raw:
-    is_ods = content.startswith(b"PK") and _check_archive(zipfile.ZipFile(io.BytesIO(content)))
+    is_ods = False
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        check_extents(archive)
+        is_ods = "content.xml" in archive.namelist()
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = []
     for name in _sheet_names(book, request.sheet):
@@ -82,27 +86,3 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:
     if wanted not in names and str(wanted) in by_number:
         return [by_number[str(wanted)]]
     return [find_column(str(wanted), names, "sheet")]
-
-
-def _check_archive(archive: zipfile.ZipFile) -> bool:
-    """Refuse what would not fit in memory, and say whether this is OpenDocument.
-
-    The reader fills the whole rectangle up to a sheet's farthest cell, and aborts if it cannot.
-    """
-    check_bytes(sum(member.file_size for member in archive.infolist()))
-    for name in archive.namelist():
-        rows = columns = 0
-        with archive.open(name) as stream:
-            tail = b""
-            for piece in pieces(stream):
-                if "worksheets/" in name:
-                    places = re.findall(rb"""r=["']([A-Z]+)(\d+)[^>]*+(?<!/)>""", tail + piece)
-                    rows = max([rows, *map(int, {row for _, row in places})])
-                    columns = max([columns, *map(_column_number, {column for column, _ in places})])
-                    check_shape(rows, columns, MOST_SHEET_CELLS)
-                    tail = piece[-200:]
-    return "content.xml" in archive.namelist()
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))

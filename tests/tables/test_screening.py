@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewer.tables import repeated_rows, screen_columns
+
+ROWS = 300
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def test_reasons(random):
+    weight = random.normal(70, 9, ROWS)
+    frame = pd.DataFrame(
+        {
+            "void": np.nan,
+            "same": 1,
+            "flagged": np.where(weight > 70, 1, np.nan),
+            "weight": weight,
+            "weight again": weight,
+            "counter": random.permutation(ROWS),
+            "chart": random.choice(4 * ROWS, ROWS, replace=False),
+            "PatientID": random.choice(10**9, ROWS),
+            "income": random.choice(10**7, ROWS, replace=False),
+            "lipid": random.choice(10**7, ROWS, replace=False),
+            "name": [f"p{at}" for at in range(ROWS)],
+            "street": [f"s{at % 200}" for at in range(ROWS)],
+            "subject_id": np.arange(ROWS) // 5,
+            "note": [f"seen again on day {at}" for at in range(ROWS)],
+            "answer": random.choice(["I do not agree at all", "I agree with all of it"], ROWS),
+            "day": pd.date_range("2020-01-01", periods=ROWS),
+        }
+    )
+    excluded = screen_columns(frame)
+    assert {name: reason.split(":")[0] for name, reason in excluded.items()} == {
+        "void": "empty",
+        "same": "constant",
+        "weight again": "an exact copy of weight",
+        **dict.fromkeys(["counter", "chart", "PatientID", "name"], "an id"),
+        "street": "too many levels",
+        "note": "free text",
+    }
+    assert screen_columns(frame.iloc[:, ::-1]) == excluded
+    kept = screen_columns(frame, keep=["weight again", "name"])
+    assert "name" not in kept
+    assert kept["weight"] == "an exact copy of weight again"
+
+
+@pytest.mark.parametrize("rows", [12, 30, 100, 1000])
+def test_whole_measurements_are_never_ids(random, rows):
+    spreads = np.geomspace(3, 1e7, 1500)
+    frame = pd.DataFrame(np.rint(random.normal(size=(rows, 1500)) * spreads)).add_prefix("m")
+    assert not screen_columns(frame)
+
+
+def test_rows_entered_twice_share_a_group(random):
+    frame = pd.DataFrame(random.normal(size=(ROWS, 4))).add_prefix("m")
+    assert repeated_rows(frame) is None
+    frame.iloc[7, 0] = np.nan
+    frame.iloc[[50, 90]] = frame.iloc[[7, 7]].to_numpy()
+    groups = repeated_rows(frame)
+    assert np.flatnonzero(groups == groups[7]).tolist() == [7, 50, 90]
+    assert len(set(groups)) == ROWS - 2
+    assert (repeated_rows(frame.iloc[:, ::-1]) == groups).all()
+
+
+def test_coarse_rows_match_by_chance(random):
+    assert repeated_rows(pd.DataFrame(random.integers(0, 3, (ROWS, 4))).add_prefix("m")) is None
+    related = np.repeat(random.integers(0, 2, (ROWS, 1)), 30, axis=1)
+    assert repeated_rows(pd.DataFrame(related).add_prefix("m")) is None
+
+
+def test_repeated_messages_share_a_group():
+    messages = [f"call me back at {at} please" for at in [*range(80), 3]]
+    groups = repeated_rows(pd.DataFrame({"message": messages}))
+    assert groups[3] == groups[80]
+    assert len(set(groups)) == 80
