@@ -10,8 +10,10 @@ import pandas as pd
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
+from fewer.learners.bayes.network import Network
 from fewer.learners.training import Fitted
 from fewer.models.decision import Decision
+from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
 from fewer.text import Encoder, embed_columns
@@ -40,6 +42,7 @@ class Model:
     estimate: Estimate
     text: tuple[str, ...] = ()  # Columns of text, which `encoder` turns into some of the inputs.
     encoder: Encoder | None = None
+    questionnaire: Questionnaire | None = None  # For a Bayesian network.
 
     @property
     def columns(self) -> list[str]:
@@ -61,6 +64,15 @@ class Model:
             raise AttributeError(f"This model predicts a number, {self.target!r}, not classes.")
         return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
 
+    @property
+    def network(self) -> Network:
+        if not isinstance(self.fitted, Network):
+            raise InputError(
+                f"This model's learner is {self.learner!r}, not a Bayesian network. Run the study "
+                "with --protocol bayes, or with --learners tan."
+            )
+        return self.fitted
+
     def predict(self, rows: Any) -> Array:
         """A number, or the class at the model's cut-off, for each row."""
         return self.apply(rows).values
@@ -73,8 +85,14 @@ class Model:
 
     def apply(self, rows: Any) -> Prediction:
         """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
-        encoded = encode(self._embedded(_as_rows(rows)), self.inputs)
-        raw, notes = self.fitted.predict(encoded.values), _notes(encoded)
+        encoded = encode(self._embedded(as_rows(rows)), self.inputs)
+        notes = cell_notes(encoded)
+        if self.questionnaire is not None:
+            levels = self.network.levels(encoded.values)
+            raw, n_answers = self.network.posterior(levels), self.network.n_answers(levels)
+            probabilities, labels = self.questionnaire.decide(raw, n_answers)
+            return Prediction(self.classes_[labels], probabilities, notes)
+        raw = self.fitted.predict(encoded.values)
         if self.decision is None:
             return Prediction(raw[:, 0], None, notes)
         probabilities = self.decision.probabilities(raw)
@@ -104,13 +122,15 @@ class Model:
         for part in (self.fitted, getattr(self.fitted, "terms", None)):
             if hasattr(part, "check"):
                 part.check(len(self.inputs))  # type: ignore[union-attr]
+        if self.questionnaire is not None:
+            self.questionnaire.check(self.network, self.inputs)
         raw = self.fitted.predict(np.full((len(self.inputs), 1), np.nan))
         outputs = raw if self.decision is None else self.decision.probabilities(raw)
         if outputs.shape != (1, len(self.classes) or 1) or not np.isfinite(outputs).all():
             raise ValueError("its predictions do not fit its target")
 
 
-def _as_rows(rows: Any) -> pd.DataFrame:
+def as_rows(rows: Any) -> pd.DataFrame:
     if isinstance(rows, pd.Series):
         rows = rows.to_dict()
     if isinstance(rows, Mapping):
@@ -120,9 +140,9 @@ def _as_rows(rows: Any) -> pd.DataFrame:
     return as_frame(rows)
 
 
-def _notes(encoded: Encoded) -> list[str]:
+def cell_notes(encoded: Encoded, *, empty: bool = True) -> list[str]:
     kinds = (
-        (encoded.empty, "empty"),
+        (encoded.empty if empty else {}, "empty"),
         (encoded.unseen, "a category that training never saw, taken as empty"),
         (encoded.outside, "outside the training range, where the model is untested"),
     )

@@ -35,6 +35,9 @@ STORED = {
     "gaussian": "fewer.learners.fitted:NaiveGaussian",
     "neighbours": "fewer.learners.fitted:StoredRows",
     "xgboost": "fewer.learners.fitted:XGBoostTrees",
+    "network": "fewer.learners.bayes.network:Network",
+    "questionnaire": "fewer.models.questionnaire:Questionnaire",
+    "stage": "fewer.models.questionnaire:Stage",
     "trees": "fewer.learners.trees.ensemble:Ensemble",
 }
 _NAME_OF = {place: name for name, place in STORED.items()}

@@ -7,6 +7,7 @@ from joblib import Parallel, delayed
 
 from fewer.errors import InputError
 from fewer.models.model import Model
+from fewer.studies.answers import learn_questionnaire
 from fewer.studies.nested import CHOICE, LINEAR, Question, Run
 
 LARGEST_SIZE_KEPT = 30
@@ -40,15 +41,17 @@ def final_model(run: Run, question: Question = CHOICE) -> Model:
     text = sorted(
         {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}
     )
+    fitted = run.archive.recipe.learners[candidate.learner].learn(train, columns)
     return Model(
         target=prepared.target.name,
         inputs=inputs,
         classes=prepared.target.classes,
-        fitted=run.archive.recipe.learners[candidate.learner].learn(train, columns),
+        fitted=fitted,
         decision=board.decision(candidate),
         learner=candidate.learner,
         metric=run.judging.metric.name,
         estimate=run.estimate(question),
         text=tuple(text),
         encoder=prepared.encoder if text else None,
+        questionnaire=learn_questionnaire(run, question, fitted),
     )

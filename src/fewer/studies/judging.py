@@ -31,7 +31,7 @@ class Judging:
         if raw.shape[1] > 2:
             return decision
         risks = decision.probabilities(raw)[:, self.positive]
-        return replace(decision, cutoff=self._cutoff(observed, risks))
+        return replace(decision, cutoff=self.cutoff_for(observed, risks))
 
     def score(
         self, metric: Metric, observed: Array, raw: Floats, decision: Decision | None
@@ -41,7 +41,7 @@ class Judging:
         probabilities = decision.probabilities(raw)
         return score(metric, observed, probabilities, decision.labels(probabilities), self.positive)
 
-    def _cutoff(self, observed: Ints, risks: Floats) -> float:
+    def cutoff_for(self, observed: Ints, risks: Floats) -> float:
         if self.cutoff is not None:
             return self.cutoff
         cutoffs, counts = confusion_by_cutoff(observed == self.positive, risks)

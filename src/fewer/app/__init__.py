@@ -1,0 +1,1 @@
+"""The questionnaire: a page, and the JSON API behind it."""

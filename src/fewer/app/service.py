@@ -1,0 +1,160 @@
+"""What the API says, as plain data: a model's questions, and its reply to some answers."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from fewer.errors import InputError, listing, unknown
+from fewer.learners.bayes.states import describe_states
+from fewer.measures.metrics import METRICS
+from fewer.models.interview import reply_to
+from fewer.models.model import Model, as_rows, cell_notes
+from fewer.tables import Column, Encoded, encode, level_name
+from fewer.tables.known import declared_empty
+from fewer.validation.estimate import Estimate
+
+_MOST_QUOTED = 80
+_SHAPE = 'Send {"answers": {"column": value}}.'
+
+
+class Service:
+    """It keeps nothing between calls."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        # A person cannot answer what an encoder makes of their text.
+        self._questionnaire = None if model.text else model.questionnaire
+        self._columns = {column.name: column for column in model.raw_inputs}
+        self._plain = [c for c in model.raw_inputs if c.name not in model.text]
+        self._classes = [level_name(label) for label in model.classes]
+
+    def schema(self) -> dict[str, Any]:
+        model, questionnaire = self.model, self._questionnaire
+        if questionnaire is None:
+            columns = [self._described(column) for column in model.raw_inputs]
+        else:
+            columns = [self._question(place) for place in questionnaire.order]
+        is_binary = model.decision is not None and len(model.classes) == 2
+        return {
+            "target": model.target,
+            "classes": self._classes,
+            "positive": self._classes[model.decision.positive]
+            if model.decision and is_binary
+            else None,
+            "kind": "form" if questionnaire is None else "questionnaire",
+            "adaptive": questionnaire is not None and questionnaire.adaptive,
+            "metric": METRICS[model.metric].label,
+            "estimate": _estimate(model.estimate),
+            "columns": columns,
+        }
+
+    def _described(self, column: Column) -> dict[str, Any]:
+        return {
+            "name": column.name,
+            "label": column.label or column.name,
+            "unit": column.unit,
+            "kind": "text" if column.name in self.model.text else column.kind,
+            "low": column.low,
+            "high": column.high,
+            "states": [{"label": level, "value": level} for level in column.levels],
+        }
+
+    def _question(self, place: int) -> dict[str, Any]:
+        column = self.model.inputs[place]
+        states = describe_states(self.model.network, place, column)
+        return self._described(column) | {"states": [state._asdict() for state in states]}
+
+    def predict(self, body: bytes) -> dict[str, Any]:
+        model, answers = self.model, _answers_in(body)
+        row = as_rows(dict.fromkeys(self._columns) | self._known(answers))
+        encoded = encode(row, self._plain)
+        self._check_read(answers, encoded)
+        notes = cell_notes(encoded, empty=False)
+        if self._questionnaire is None:
+            values, probabilities, _ = model.apply(row)
+            if probabilities is None and not np.isfinite(values[0]):
+                raise InputError("These answers are too far outside the training range.")
+            return {
+                "prediction": values.tolist()[0],
+                "probabilities": None
+                if probabilities is None
+                else self._by_class(probabilities[0]),
+                "cutoff": model.decision and model.decision.cutoff,
+                "answered": len(self._plain)
+                - len(encoded.empty)
+                + sum(bool(answers.get(name)) for name in model.text),
+                "notes": notes,
+            }
+        reply = reply_to(model, encoded.values)
+        return {
+            "prediction": reply.prediction,
+            "probabilities": self._by_class(reply.probabilities),
+            "cutoff": reply.stage.decision.cutoff,
+            "answered": reply.n_answers,
+            "notes": notes,
+            "accuracy": {
+                "auc": _estimate(reply.stage.auc),
+                "sensitivity": reply.stage.sensitivity,
+                "specificity": reply.stage.specificity,
+            },
+            "effects_on": level_name(reply.followed),
+            "effects": [{"column": name, "change": by} for name, by in reply.effects.items()],
+            "next": reply.next_questions,
+            "settled": reply.settled,
+        }
+
+    def _by_class(self, probabilities: Any) -> dict[str, float]:
+        if not np.isfinite(probabilities).all():
+            raise InputError("These answers are too far outside the training range.")
+        return dict(zip(self._classes, probabilities.tolist(), strict=True))
+
+    def _known(self, answers: dict[str, Any]) -> dict[str, Any]:
+        for name, value in answers.items():
+            if name not in self._columns:
+                raise unknown("column", name[:_MOST_QUOTED], self._columns)
+            if isinstance(value, list | dict):
+                raise InputError(f"The answer to {name!r} must be one number or text, or null.")
+            if isinstance(value, float) and not math.isfinite(value):
+                raise InputError(
+                    f"The answer to {name!r} is {json.dumps(value)}, not a finite number. "
+                    "For no answer, send null or leave it out."
+                )
+        return answers
+
+    def _check_read(self, answers: dict[str, Any], encoded: Encoded) -> None:
+        """In a file, an odd cell is taken as empty with a warning. Here it is a mistake to mend."""
+        for name in (*encoded.unseen, *encoded.empty):
+            column, text = self._columns[name], level_name(answers.get(name))
+            if declared_empty([text], column.missing) == [""]:
+                continue
+            if column.kind == "category":
+                raise InputError(
+                    f"Column {name!r} has no state {text[:_MOST_QUOTED]!r}. "
+                    f"Choose from {listing(column.levels)}, or send null."
+                )
+            raise InputError(
+                f"The answer to {name!r} is {text[:_MOST_QUOTED]!r}, not a {column.kind}. "
+                "For no answer, send null or leave it out."
+            )
+
+
+def _answers_in(body: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(body, parse_int=_whole_number)
+        json.dumps(document, ensure_ascii=False).encode()  # Half a surrogate pair is no text.
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The body is not valid JSON: {error}. {_SHAPE}") from error
+    if not (isinstance(document, dict) and isinstance(document.get("answers"), dict)):
+        raise InputError(f'The body has no object "answers". {_SHAPE}')
+    return document["answers"]
+
+
+def _whole_number(digits: str) -> int | float:
+    """One too long for a float becomes infinity, and is refused as that."""
+    return int(digits) if len(digits) < 300 else float(digits)
+
+
+def _estimate(estimate: Estimate) -> dict[str, float] | None:
+    return None if math.isnan(estimate.value) else estimate._asdict()

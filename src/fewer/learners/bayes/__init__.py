@@ -1,0 +1,1 @@
+"""Bayesian networks in which the class is a parent of every column."""

@@ -1,0 +1,148 @@
+"""The Bayesian network as a learner."""
+
+import math
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Ints
+from fewer.errors import InputError, listing, unknown
+from fewer.learners.base import Classifier
+from fewer.learners.bayes.counts import Tally, make_tally, probability_tables
+from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, make_graph
+from fewer.learners.bayes.network import Network
+from fewer.learners.bayes.states import coded, describe_states
+from fewer.learners.bayes.structure import learn_parents
+from fewer.learners.training import Subset, TrainingSet
+
+STRUCTURES = ("naive", "k2", "tan")
+_MOST_PARENTS = 8
+
+
+class BayesNetClassifier(Classifier):
+    """A network on MDL cuts, with the class as a parent of every column.
+
+    `structure` is "naive", "k2", "tan", or a mapping of columns to their other parents, by name
+    or number. `max_parents` is K2's limit, and counts the class. Empty cells are summed out.
+    After `fit`: `parents_` and `states_`, both by column name.
+    """
+
+    model_: Network
+
+    def __init__(self, structure: Any = "tan", max_parents: int = 2) -> None:
+        self.structure = structure
+        self.max_parents = max_parents
+
+    @property
+    def complexity(self) -> int:  # type: ignore[override]
+        return 15 + self._most_parents()
+
+    def check_ready(self) -> None:
+        if not isinstance(self.structure, Mapping) and self.structure not in STRUCTURES:
+            raise unknown("structure", self.structure, STRUCTURES)
+        if not (isinstance(self.max_parents, Integral) and 1 <= self.max_parents <= _MOST_PARENTS):
+            raise InputError(
+                f"max_parents counts the class, and must be a whole number from 1 to "
+                f"{_MOST_PARENTS}, not {self.max_parents!r}."
+            )
+
+    def _most_parents(self) -> int:
+        """Besides the class."""
+        if isinstance(self.structure, Mapping):
+            return max((len(_as_list(own)) for own in self.structure.values()), default=0)
+        return {"naive": 0, "tan": 1, "k2": int(self.max_parents) - 1}[self.structure]
+
+    def tally(self, train: TrainingSet, trained_on: Sequence[Ints] | None = None) -> Tally:
+        """The counts that this structure needs, for the whole set or for folds within it."""
+        self.check_ready()
+        _, levels, states = coded(train)
+        n_classes = train.n_classes or int(train.classes.max()) + 1
+        if states.max() * n_classes > MOST_TABLE_CELLS:
+            raise InputError(f"{n_classes:,} classes are too many for a Bayesian network.")
+        return make_tally(
+            levels,
+            states,
+            train.classes,
+            n_classes,
+            most_parents=self._most_parents(),
+            bayesian=self.structure == "k2",
+            trained_on=trained_on,
+        )
+
+    def learn(self, train: TrainingSet, columns: Subset) -> Network:
+        self.check_ready()
+        kind = "tally", self.structure == "k2", self._most_parents()
+        tally, chosen = train.keep(kind, lambda: self.tally(train)), np.array(columns, np.intp)
+        if isinstance(self.structure, Mapping):
+            parents = self._given_parents(train, columns)
+        else:
+            parents = learn_parents(tally, chosen)[0]
+        tables = probability_tables(
+            tally, chosen, make_graph(parents, tally.rows.states[chosen]), 0
+        )
+        edges, is_category = coded(train).edges[chosen], train.data.is_category[chosen]
+        return Network(edges, is_category, parents, tally.rows.priors[0], tables)
+
+    def _given_parents(self, train: TrainingSet, columns: Subset) -> Ints:
+        """The mapping's edges between the columns that take part."""
+        names, states = [column.name for column in train.data.columns], coded(train).states
+        given = {
+            _number(child, names): list(dict.fromkeys(_number(p, names) for p in _as_list(own)))
+            for child, own in self.structure.items()
+        }
+        try:
+            TopologicalSorter(given).prepare()
+        except CycleError as error:
+            loop = listing(names[column] for column in error.args[1])
+            raise InputError(f"The structure has a cycle: {loop}. Remove one edge.") from error
+        parents = np.full((len(columns), self._most_parents()), NO_PARENT, np.intp)
+        place_of = {column: place for place, column in enumerate(columns)}
+        for column, place in place_of.items():
+            own = [parent for parent in given.get(column, ()) if parent in place_of]
+            if math.prod(states[[column, *own]].tolist()) * train.n_classes > MOST_TABLE_CELLS:
+                raise InputError(
+                    f"The table of {names[column]!r} would have over {MOST_TABLE_CELLS:,} cells. "
+                    "Give it fewer parents."
+                )
+            parents[place, : len(own)] = [place_of[parent] for parent in own]
+        return parents
+
+    def _after_fit(self, train: TrainingSet) -> None:
+        names = [column.name for column in self.columns_]
+        self.parents_ = {
+            name: [names[parent] for parent in self.model_.parents_of(place)]
+            for place, name in enumerate(names)
+        }
+
+    @property
+    def states_(self) -> dict[str, list[str]]:
+        return {
+            column.name: [state.label for state in describe_states(self.model_, place, column)]
+            for place, column in enumerate(self.columns_)
+        }
+
+    def predict_column(self, X: Any, column: str | int) -> pd.DataFrame:
+        """For each row, the probability of each state of a column, given what the row knows."""
+        values = self._read_table(X)
+        place = _number(column, [own.name for own in self.columns_])
+        return pd.DataFrame(
+            self.model_.distribution(self.model_.levels(values), place),
+            index=X.index if isinstance(X, pd.DataFrame) else None,
+            columns=self.states_[self.columns_[place].name],
+        )
+
+
+def _as_list(parents: Any) -> list[Any]:
+    return [parents] if isinstance(parents, str | Integral) else list(parents)
+
+
+def _number(column: Any, names: list[str]) -> int:
+    if str(column) in names:
+        return names.index(str(column))
+    if isinstance(column, Integral) and 0 <= int(column) < len(names):
+        return int(column)
+    raise unknown("column", column, names)

@@ -1,0 +1,86 @@
+"""The states of a network's columns: how they are learned, and how they read in words."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.binning import ranks
+from fewer.learners.bayes.network import Network, count_states, to_states
+from fewer.learners.training import TrainingSet
+from fewer.tables import Column, level_name
+
+_SECONDS_PER_DAY = 86_400
+_DIGITS = 4
+
+
+class Coded(NamedTuple):
+    """All columns of a training set as states."""
+
+    edges: Floats
+    levels: Array
+    states: Ints
+
+
+class State(NamedTuple):
+    """A state in words, and a value as the table might have it that falls in this state."""
+
+    label: str
+    value: Any
+
+
+def coded(train: TrainingSet) -> Coded:
+    """A number's states lie between its MDL cuts. A category's are the levels in these rows."""
+
+    def prepare() -> Coded:
+        values, is_category = train.values(), train.data.is_category
+        edges = np.full((len(values), ranks.BINS), np.inf)
+        edges[is_category] = ranks.learn_edges(values[is_category], is_category[is_category])
+        for column, cuts in enumerate(train.discrete().cuts):
+            if cuts is not None:
+                thinned = cuts[:: len(cuts) // ranks.EMPTY + 1]
+                edges[column, : len(thinned)] = thinned
+        levels = to_states(values, edges, is_category)
+        return Coded(edges, levels, count_states(edges, is_category))
+
+    return train.keep("states", prepare)
+
+
+def describe_states(network: Network, place: int, column: Column) -> list[State]:
+    """The states of the network's column at a place, in order."""
+    edges = network.edges[place][np.isfinite(network.edges[place])].tolist()
+    if not edges:
+        return [State("any", None)]
+    if column.kind == "category":
+        return [State(column.levels[int(code)], column.levels[int(code)]) for code in edges]
+    ends: list[Any] = [column.low, *edges, column.high]
+    inside: list[Any] = [low / 2 + high / 2 for low, high in pairwise(ends)]
+    if column.kind == "date":
+        cuts, values = _dates(edges), [_moment(days) for days in inside]
+    else:
+        cuts, values = _numbers(edges, column.unit), inside
+    between = [f"over {low}, up to {high}" for low, high in pairwise(cuts)]
+    return list(map(State, [f"up to {cuts[0]}", *between, f"over {cuts[-1]}"], values))
+
+
+def _numbers(cuts: list[float], unit: str) -> list[str]:
+    """Four figures and a decimal, or more where rounding would move a cut far towards the next."""
+    gap = min(np.diff(cuts), default=np.inf)
+    for digits in range(_DIGITS, 18):
+        rounded = [round(cut, 1) if abs(cut) >= 1e3 else float(f"{cut:.{digits}g}") for cut in cuts]
+        if np.abs(np.subtract(rounded, cuts)).max() < gap / 200:
+            break
+    else:
+        rounded = cuts
+    return [f"{level_name(cut)} {unit}".strip() for cut in rounded]
+
+
+def _moment(days: float) -> str:
+    return level_name(np.datetime64(round(days * _SECONDS_PER_DAY), "s"))
+
+
+def _dates(cuts: list[float]) -> list[str]:
+    """Cuts between whole days fall at noon or midnight, and are told by their day alone."""
+    between_days = all(2 * cut % 1 == 0 for cut in cuts)
+    return [_moment(cut // 1 if between_days else cut) for cut in cuts]

@@ -1,0 +1,94 @@
+"""One person's answers so far: the risk, what moved it, what to ask next, and when to stop."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Array, Floats
+from fewer.binning.ranks import EMPTY
+from fewer.learners.bayes.network import Network, TooDenseError
+from fewer.models.model import Model, as_rows, cell_notes
+from fewer.models.questionnaire import Questionnaire, Stage
+from fewer.tables import encode
+
+
+class Reply(NamedTuple):
+    """`effects` are what each answer adds to the probability of class `followed`.
+
+    `next_questions` are the unanswered ones, the most informative first. If `settled`, no further
+    answers can change the prediction.
+    """
+
+    prediction: Any
+    probabilities: Floats
+    n_answers: int
+    stage: Stage
+    followed: Any
+    effects: dict[str, float]
+    next_questions: list[str]
+    settled: bool
+    notes: list[str]
+
+
+def interview(model: Model, answers: Mapping[str, Any]) -> Reply:
+    """Reply to any subset of a network model's columns."""
+    encoded = encode(as_rows(dict.fromkeys(model.columns) | dict(answers)), model.inputs)
+    return reply_to(model, encoded.values)._replace(notes=cell_notes(encoded, empty=False))
+
+
+def reply_to(model: Model, values: Floats) -> Reply:
+    """The same for one encoded row."""
+    network, questionnaire = model.network, model.questionnaire
+    assert questionnaire is not None
+    levels = network.levels(values)
+    answered = [column for column in questionnaire.order if levels[column, 0] != EMPTY]
+    left = [column for column in questionnaire.order if levels[column, 0] == EMPTY]
+    stage = questionnaire.stage(len(answered))
+    probabilities = stage.decision.probabilities(network.posterior(levels))[0]
+    label = int(stage.decision.labels(probabilities[None])[0])
+    followed = stage.decision.positive if len(model.classes) == 2 else label
+
+    all_but_one = np.repeat(levels, len(answered), axis=1)
+    all_but_one[answered, range(len(answered))] = EMPTY
+    # One calibration for both sides, so that a difference is the answer's own doing.
+    decision = questionnaire.stage(len(answered) if len(answered) > 1 else 0).decision
+    without = decision.probabilities(network.posterior(all_but_one))[:, followed]
+    effects = {
+        model.inputs[column].name: float(probabilities[followed] - before)
+        for column, before in zip(answered, without, strict=True)
+    }
+    try:
+        bits = network.information(levels)[0].astype(np.float32)
+        left.sort(key=lambda column: -bits[column])
+        settled = _is_settled(network, questionnaire, levels[:, 0], len(answered), label)
+    except TooDenseError:
+        settled = False
+    return Reply(
+        model.classes[label],
+        probabilities,
+        len(answered),
+        stage,
+        model.classes[followed],
+        dict(sorted(effects.items(), key=lambda effect: -abs(effect[1]))),
+        [model.inputs[column].name for column in left],
+        settled,
+        [],
+    )
+
+
+def _is_settled(
+    network: Network, questionnaire: Questionnaire, answers: Array, n_answers: int, label: int
+) -> bool:
+    """Whether the verdict holds against the worst answers, at every later stage's cut-off."""
+    if n_answers == len(questionnaire.order):
+        return True
+    worst = network.worst_case(answers, label)
+    # Calibration bends with the other classes' shares, so each rival is also met alone.
+    alone = np.diag(worst)
+    alone[:, label] = worst[label]
+    raw = np.vstack([worst, alone / np.maximum(alone.sum(axis=1, keepdims=True), 1e-300)])
+    raw = np.delete(raw, label + 1, axis=0)
+    stages = questionnaire.stages
+    later = stages[stages.index(questionnaire.stage(n_answers + 1)) :]
+    return all((s.decision.labels(s.decision.probabilities(raw)) == label).all() for s in later)
