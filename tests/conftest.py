@@ -1,7 +1,11 @@
+import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
+from sklearn import datasets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -14,3 +18,36 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def make_patients():
+    """A maker of tables in which only `age`, `dose` and `ward` predict `died` and `stay`."""
+
+    def make(n=300, seed=0, noise=4):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame({f"noise{i}": rng.normal(size=n) for i in range(noise)})
+        table["age"], table["dose"] = rng.normal(60, 10, n), rng.normal(size=n)
+        table["ward"] = rng.choice(["east", "north", "west"], n)
+        risk = (table["age"] - 60) / 7 - 1.3 * table["dose"] + 2 * (table["ward"] == "east") - 1.5
+        table["died"] = np.where(risk + rng.logistic(size=n) > 0, "yes", "no")
+        table["stay"] = 10 + 2 * risk + rng.normal(0, 2, n)
+        table.loc[rng.random(n) < 0.05, "dose"] = np.nan
+        return table
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def weka_case(shared):
+    """A loader of the tables behind Weka's answers: predictors, classes, and those answers."""
+
+    def load(name):
+        answers = json.loads((shared / "reference" / "weka" / f"{name}.json").read_text())
+        if not name.startswith("copd"):
+            return *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True), answers
+        table = pd.read_csv(shared / "data" / "copd.csv", float_precision="round_trip")
+        coded = {answers["columns"][place]: "category" for place in answers["nominal"]}
+        return table[answers["columns"]].astype(coded), table["Exacer"], answers
+
+    return load

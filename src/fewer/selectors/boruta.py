@@ -27,14 +27,14 @@ class Boruta(Selector):
         *,
         n_estimators: int = 100,
         max_depth: int | None = 5,
-        max_iter: int = 100,
+        max_rounds: int = 100,
         alpha: float = 0.05,
         random_state: Any = 0,
     ) -> None:
         self.size = size
         self.n_estimators = n_estimators
         self.max_depth = max_depth
-        self.max_iter = max_iter
+        self.max_rounds = max_rounds
         self.alpha = alpha
         self.random_state = random_state
 
@@ -47,7 +47,7 @@ class Boruta(Selector):
         hits, rounds, ratios = np.zeros(width, int), np.zeros(width, int), np.zeros(width)
         verdicts = np.zeros(width, int)
         forest = Forest(self.n_estimators, max_depth=self.max_depth, max_features="sqrt")
-        for done in range(1, self.max_iter + 1):
+        for done in range(1, self.max_rounds + 1):
             live = np.flatnonzero(verdicts >= 0)
             # Shadows of all columns, not only the live ones: those are the luckiest of the noise.
             shadows = np.resize(rng.permutation(width), max(width, _FEWEST_SHADOWS))

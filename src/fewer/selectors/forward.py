@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.learners.terms import linear_terms, spline_terms
+from fewer.learners.terms import Terms, linear_terms, spline_terms
 from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.correlation import screened
 from fewer.selectors.evidence import Evidence
-from fewer.selectors.path import OWN, Path, Place, as_subset, largest_size, size_grid
+from fewer.selectors.path import OWN, Path, Place, as_subset, best_first, largest_size, size_grid
 
 _MOST_ROWS = 20_000
-_MOST_COLUMNS = 1_000
-_MOST_STEPS = 100  # Unless a size asks for more.
+_MOST_COLUMNS, _POOL = 1_000, 120
+_SCOUTING_STEPS = 5
+_ONE_AT_A_TIME = 30  # Past this many, the best few are added together.
 _SWAP_UP_TO = 12
 
 
@@ -46,30 +47,38 @@ class Forward(Selector):
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = train.sample(_MOST_ROWS)
         last = largest_size(places, 1)
-        pool = screened(train, max(_MOST_COLUMNS, last))
-        evidence = Evidence(train, (spline_terms if self.splines else linear_terms)(train), pool)
+        terms = (spline_terms if self.splines else linear_terms)(train)
+        pool = _promising(train, terms, max(_POOL, 2 * last))
+        evidence = Evidence(train, terms, pool)
         members = [pool.index(column) for column in train.data.kept]
         subsets: dict[Place, Subset] = {}
-        refits, entered = set(size_grid(len(pool))), []
-        while len(members) < len(pool):
-            undecided = OWN in places and OWN not in subsets and len(members) < _MOST_STEPS
-            if len(members) >= last and not undecided:
-                break
-            if len(members) <= _SWAP_UP_TO or len(members) in refits or not entered:
-                evidence.refit(members)
+        evidence.refit(members)
+        entered, bar = list(members), np.log(len(train.all_columns))
+        goals = [size for size in size_grid(len(pool)) if size > _ONE_AT_A_TIME]
+        while len(members) < len(pool) and (
+            len(members) < last or (OWN in places and OWN not in subsets)
+        ):
             gains = evidence.gains(members)
-            newcomer = int(self._worth(gains, members, train, pool).argmax())
-            if members and gains[newcomer] < np.log(len(train.all_columns)):
+            order = best_first(self._worth(gains, members, train, pool))
+            if members and gains[order[0]] < bar:
                 subsets.setdefault(OWN, as_subset(pool[member] for member in members))
-            members.append(newcomer)
-            if 2 < len(members) <= _SWAP_UP_TO:
+            count = 1
+            if len(members) >= _ONE_AT_A_TIME:
+                count = min(
+                    next(size for size in goals if size > len(members)) - len(members),
+                    len(members) // 4,
+                )
+            members += order[:count].tolist()
+            if 1 < len(members) <= _SWAP_UP_TO:
                 self._swap(evidence, members, train, pool)
+                subsets[len(members)] = as_subset(pool[member] for member in members)
             entered += members
-            subsets[len(members)] = as_subset(pool[member] for member in members)
+            if not _SWAP_UP_TO < len(members) < _ONE_AT_A_TIME or len(members) % 5 == 0:
+                evidence.refit(members)
         subsets.setdefault(OWN, as_subset(pool[member] for member in members))
-        return Path(
-            np.array([pool[member] for member in dict.fromkeys(members + entered)]), subsets
-        )
+        subsets.setdefault(1, (pool[entered[0]],))
+        ranking = [pool[member] for member in dict.fromkeys(members + entered)]
+        return Path(np.array(ranking), subsets)
 
     def _swap(
         self, evidence: Evidence, members: list[int], train: TrainingSet, pool: Subset
@@ -87,3 +96,19 @@ class Forward(Selector):
             return gains
         extra = prices.extra([pool[member] for member in members])[list(pool)]
         return (gains - chance) / (extra / (prices.of_test.max() or 1) + 1e-4) ** self.thrift
+
+
+def _promising(train: TrainingSet, terms: Terms, most: int) -> Subset:
+    """The columns with the most evidence, alone or given the first few that would be chosen."""
+    pool = screened(train, max(_MOST_COLUMNS, most))
+    if len(pool) <= most:
+        return pool
+    evidence, members = Evidence(train, terms, pool), [pool.index(c) for c in train.data.kept]
+    evidence.refit(members)
+    best_rank = np.full(len(pool), len(pool))
+    for _ in range(_SCOUTING_STEPS):
+        order = best_first(evidence.gains(members))
+        best_rank = np.minimum(best_rank, np.argsort(order))
+        members.append(int(order[0]))
+    promising = np.array(pool)[np.argsort(best_rank, kind="stable")[:most]]
+    return as_subset({*promising, *train.data.kept})

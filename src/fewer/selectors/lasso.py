@@ -13,8 +13,8 @@ from fewer.selectors.base import Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first, largest_size
 
 _MOST_ROWS = 20_000
-_PENALTY_SHARES = np.geomspace(0.95, 1e-3, 50)
-_MOST_STEPS = 200
+_PENALTY_SHARES = np.geomspace(0.95, 5e-3, 36)
+_MOST_STEPS = 60
 
 
 class Lasso(Selector):
@@ -92,7 +92,7 @@ def _descend(
         moved *= shrinking[groups, None]
         new_pull, change = rows @ residuals(rows.T @ moved), moved - weights
         length, bend = np.vdot(change, change), np.vdot(change, pull - new_pull)
-        if length <= (3e-3 * step * limits[groups[0]]) ** 2:
+        if length <= (1e-2 * step * limits[groups[0]]) ** 2:
             break
         if step * bend <= 1.9 * length:  # Else it overshot: try again, shorter.
             weights, pull = moved, new_pull

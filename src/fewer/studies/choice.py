@@ -7,6 +7,8 @@ from fewer.studies.recipe import Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.validation.voting import compare_models
 
+_NEAR_TIE = 0.2  # As a share of the tolerance.
+
 
 def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
     """The candidates that keep to a number of columns."""
@@ -18,22 +20,27 @@ def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
 def as_good_as_best(
     board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None
 ) -> list[Candidate]:
-    top = max(board.merits[candidate] for candidate in rivals)
-    floor = top - board.judging.metric.slack(tolerance, top)
+    """Those within the tolerance of the best of all; if a limit allows none, the best it does."""
+    top = max(board.merits.values())
+    floor = min(
+        top - board.judging.metric.slack(tolerance, top), max(board.merits[c] for c in rivals)
+    )
     return [candidate for candidate in rivals if board.merits[candidate] >= floor]
 
 
 def smallest(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
-    """Of those as good as the best: cheapest, fewest columns, simplest learner, best score."""
-    learners = board.archive.recipe.learners
+    """Of those as good as the best: the cheapest, the fewest columns, and then the best score.
+
+    A simpler learner wins a near tie, but does not get the whole tolerance a second time.
+    """
+    good = as_good_as_best(board, rivals, tolerance)
+    least = min(_burden(board, candidate) for candidate in good)
+    good = [candidate for candidate in good if _burden(board, candidate) == least]
+    top = max(board.merits[candidate] for candidate in good)
+    floor = top - _NEAR_TIE * board.judging.metric.slack(tolerance, top)
     return min(
-        as_good_as_best(board, rivals, tolerance),
-        key=lambda c: (
-            board.cost(c),
-            len(board.columns(c)),
-            learners[c.learner].complexity,
-            -board.merits[c],
-        ),
+        (c for c in good if board.merits[c] >= floor),
+        key=lambda c: (_complexity(board, c), -board.merits[c]),
     )
 
 
@@ -41,7 +48,15 @@ def best(
     board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None = None
 ) -> Candidate:
     """The highest score, whatever the tolerance; exact ties go to the smallest."""
-    return smallest(board, rivals, 0.0)
+    return min(rivals, key=lambda c: (-board.merits[c], _burden(board, c), _complexity(board, c)))
+
+
+def _burden(board: Scoreboard, candidate: Candidate) -> tuple[float, int]:
+    return board.cost(candidate), len(board.columns(candidate))
+
+
+def _complexity(board: Scoreboard, candidate: Candidate) -> int:
+    return board.archive.recipe.learners[candidate.learner].complexity
 
 
 def voting_metrics(board: Scoreboard) -> list[Metric]:

@@ -117,9 +117,7 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
     shares = race.ROUND_SHARES if protocol.race else (sum(race.ROUND_SHARES),)
     for round_number, share in enumerate(shares):
         lists = [
-            race.entrants(round_number, recipe.candidates, board, settings.tolerance)
-            if protocol.race
-            else recipe.candidates
+            race.entrants(round_number, board, settings) if protocol.race else recipe.candidates
             for board in boards
         ]
         wanted = [(judge.training_set, ()) for judge in plan.judges]

@@ -29,8 +29,8 @@ class Protocol:
     """`selectors` and `learners` are lists of names or objects, or tables of settings by label.
 
     In a table, `use` names the selector or learner if the label does not. A selector's `sizes`
-    are its places to try and its `learners` the labels to try them with; a learner's
-    `max_columns` is the most it is given. All else goes to the selector or learner itself.
+    are its places to try and its `learners` the labels to try them with. The manual's page on
+    protocols lists a few more such keys; all else goes to the selector or learner itself.
     """
 
     selectors: Any

@@ -1,70 +1,100 @@
-"""Which candidates are worth fitting: all at a few sizes, then the leaders at the rest."""
+"""Which candidates are worth fitting: all at a few sizes, the leaders at the rest, then tuning."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from fewer.learners.linear import Linear
+from fewer.studies import choice
 from fewer.studies.recipe import ALL, Candidate
 from fewer.studies.scoreboard import Scoreboard
+from fewer.studies.settings import Settings
 
-ROUND_SHARES = (0.6, 0.1, 0.2)  # Roughly, of a study's time.
+ROUND_SHARES = (0.55, 0.08, 0.17, 0.1)  # Roughly, of a study's time.
 
-_FIRST_SIZES = (3, 8, 20)
-_LARGE_SIZES = (50, 150, 500, 1_500, 5_000)
+_FIRST_SIZES = (5, 10, 20)
+_LARGE_SIZES = (50, 150, 500)
 _LEADERS = 2
+_NEAR = 2  # In tolerances behind the best.
 
 
-def entrants(
-    round_number: int, candidates: Sequence[Candidate], board: Scoreboard, tolerance: float | None
-) -> list[Candidate]:
+def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[Candidate]:
     """One judge's candidates for a round, from its own scores so far."""
-    sizes = sorted({c.place for c in candidates if isinstance(c.place, int)})
-    first = {size for size in sizes if size in _FIRST_SIZES}
-    first |= {size for size in sizes[-1:] if size < _FIRST_SIZES[-1]} or set(
-        () if first else sizes[:1]
-    )
-    if round_number == 0:
-        # A selector with other sizes than the rest still gets its chance.
-        covered = {c.selector for c in candidates if c.place in first}
-        return [
-            c
-            for c in candidates
-            if isinstance(c.place, str) or c.place in first or c.selector not in covered
-        ]
-    later = [
-        size
-        for size in sizes
-        if size not in first and (size in _LARGE_SIZES) == (round_number == 1)
-    ]
+    candidates = board.archive.recipe.candidates
+    first = _first_round(candidates)
+    if round_number == 0 or not board.merits:
+        return first
+    slack = board.judging.metric.slack(settings.tolerance, max(board.merits.values()))
+    if round_number == len(ROUND_SHARES) - 1:
+        return _tuned(board, slack, settings)
+    by_size = defaultdict(list)
+    for candidate in dict.fromkeys(candidates).keys() - first:
+        if (candidate.place in _LARGE_SIZES) == (round_number == 1):
+            by_size[int(candidate.place)].append(candidate)
+    sizes = [size for size in sorted(by_size) if _can_gain(size, board, slack)]
     return [
-        candidate
-        for size in later
-        if _can_gain(size, board, tolerance)
-        for candidate in _leaders(size, [c for c in candidates if c.place == size], board)
+        leader for size in sizes for leader in _leaders(size, sorted(by_size[size]), board, slack)
     ]
 
 
-def _can_gain(size: int, board: Scoreboard, tolerance: float | None) -> bool:
-    """False once two smaller sizes were tried and nothing larger has beaten the smaller of them."""
+def _first_round(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Named places and the first sizes. A selector with none of those enters at all its own."""
+    sizes = defaultdict(set)
+    for selector, place, _ in candidates:
+        sizes[selector] |= {place} if isinstance(place, int) else set()
+    for selector, own in sizes.items():
+        last = {max(own)} if own and max(own) < _FIRST_SIZES[-1] else set()
+        sizes[selector] = (own & {*_FIRST_SIZES, *last}) or own
+    return [c for c in candidates if isinstance(c.place, str) or c.place in sizes[c.selector]]
+
+
+def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
+    """False once the score has stopped rising with the size."""
     tried = sorted({c.place for c in board.merits if isinstance(c.place, int) and c.place < size})
-    if size < _FIRST_SIZES[-1] or len(tried) < 2:
+    if size < _FIRST_SIZES[1] or len(tried) < 2:
         return True
-    by_then = max(merit for c, merit in board.merits.items() if board.sizes[c] <= tried[-2])
-    return max(board.merits.values()) > by_then + board.judging.metric.slack(tolerance, by_then)
+    bar = tried[-1] if size < _FIRST_SIZES[-1] else tried[-2]
+    by_then = max(m for c, m in board.merits.items() if isinstance(c.place, int) and c.place <= bar)
+    return max(board.merits.values()) > by_then + slack
 
 
-def _leaders(size: int, rivals: list[Candidate], board: Scoreboard) -> list[Candidate]:
+def _leaders(
+    size: int, rivals: list[Candidate], board: Scoreboard, slack: float
+) -> list[Candidate]:
     """The pairs of selector and learner that promise most at a size, by their scores around it."""
 
     def promise(rival: Candidate) -> float:
-        line = sorted(
-            (board.sizes[c], merit)
-            for c, merit in board.merits.items()
+        line = [
+            c
+            for c in board.merits
             if c.learner == rival.learner and c.selector in (rival.selector, ALL)
-        )
-        if not any(c.selector == rival.selector for c in board.merits) or not line:
+        ]
+        if all(c.selector == ALL for c in line):
             return -np.inf
-        sizes, merits = zip(*line, strict=True)
+        sizes, merits = zip(*sorted((board.sizes[c], board.merits[c]) for c in line), strict=True)
         return float(np.interp(np.log(size), np.log(sizes), merits))
 
-    return sorted(rivals, key=promise, reverse=True)[:_LEADERS]
+    ranked = sorted(rivals, key=promise, reverse=True)
+    # Additive models of a few columns cost next to nothing, and give the report its formula.
+    learners = board.archive.recipe.learners
+    additive = [c for c in ranked if isinstance(learners[c.learner], Linear)]
+    additive = additive[: None if size < _FIRST_SIZES[0] else _LEADERS * (size < _FIRST_SIZES[-1])]
+    if board.archive.data.prices is None:
+        floor = promise(ranked[0]) - slack
+        return [c for c in ranked[:_LEADERS] if promise(c) >= floor] + additive
+    # A selector that is behind may be so because it is cheap.
+    return [*{rival.selector: rival for rival in reversed(ranked)}.values(), *additive]
+
+
+def _tuned(board: Scoreboard, slack: float, settings: Settings) -> list[Candidate]:
+    """Other settings for the best and the smallest tunable candidate near the best of all."""
+    variants = board.archive.recipe.variants
+    allowed = choice.within(board, settings.max_columns)
+    floor = max((board.merits[c] for c in allowed), default=0) - _NEAR * slack
+    near = [c for c in allowed if c.learner in variants and board.merits[c] >= floor]
+    if not near:
+        return []
+    smallest = min(near, key=lambda c: (board.cost(c), board.sizes[c], -board.merits[c]))
+    hopefuls = dict.fromkeys([smallest, max(near, key=board.merits.__getitem__)])
+    return [c._replace(learner=label) for c in hopefuls for label in variants[c.learner]]

@@ -17,6 +17,7 @@ from fewer.studies.protocol import Entries, Protocol, entries
 from fewer.studies.settings import Settings, as_list
 
 ALL = "all"  # The baseline's selector and place.
+LARGEST_GRID_SIZE = 500
 
 
 class Candidate(NamedTuple):
@@ -37,48 +38,77 @@ class Recipe:
     selections: dict[str, Selection]
     learners: dict[str, Learner]
     candidates: tuple[Candidate, ...]
+    variants: dict[str, list[str]]  # By learner, its other settings, which a race tries last.
     titles: dict[str, str]
     balance: bool
 
+    def family(self, learner: str) -> str:
+        """The label of the learner that this one is, or is a variant of."""
+        return next((base for base, own in self.variants.items() if learner in own), learner)
+
 
 def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe:
-    n_columns = len(data.columns)
-    learner_entries = _overridden(protocol.learners, settings.learners)
-    if not learner_entries:
-        raise InputError("A study needs at least one learner.")
-    titles = {ALL: "all columns"}
-    learners, widest = {}, {}
-    for label, entry in learner_entries.items():
-        use, most = entry.pop("use"), entry.pop("max_columns", n_columns)
-        widest[label] = most if settings.learners is None else n_columns
+    learners, variants, widest, titles = {}, {}, {}, {ALL: "all columns"}
+    for label, entry in _overridden(protocol.learners, settings.learners).items():
+        use, tuning = entry.pop("use"), entry.pop("tuning", ())
+        most = entry.pop("max_columns", math.inf)
+        if not (_pop_conditions(entry, data) or settings.learners):
+            continue
+        widest[label] = most if settings.learners is None else math.inf
         learners[label] = as_learner(use, data.n_classes, **entry)
         titles[label] = LEARNERS[label].label if label in LEARNERS else label
-    candidates = [Candidate(ALL, ALL, label) for label in learners if widest[label] >= n_columns]
+        for changes in tuning:
+            changed = ", ".join(f"{name}={value}" for name, value in changes.items())
+            variants.setdefault(label, []).append(variant := f"{label} ({changed})")
+            learners[variant] = as_learner(use, data.n_classes, **entry | changes)
+            titles[variant] = f"{titles[label]}, tuned"
+    if not learners:
+        raise InputError("A study needs at least one learner.")
+    candidates = [Candidate(ALL, ALL, name) for name in widest if widest[name] >= len(data.columns)]
 
     selections = {}
     for label, entry in _overridden(protocol.selectors, settings.selectors).items():
-        if label == ALL:
-            continue
         use, sizes, own_learners = (entry.pop(key, None) for key in ("use", "sizes", "learners"))
-        if isinstance(inner := entry.get("learner"), Mapping):
-            options = dict(inner)
-            entry["learner"] = as_learner(options.pop("use", "forest"), data.n_classes, **options)
-        selector = as_selector(use, **entry)
-        selector.check_ready(data.n_classes)
-        places = _places(selector, sizes, data, settings.max_columns)
-        selections[label] = Selection(selector, places)
+        limit = min(entry.pop("max_size", LARGEST_GRID_SIZE), settings.max_columns or math.inf)
+        suits_table = _pop_conditions(entry, data)
+        if label == ALL or not (suits_table or settings.selectors):
+            continue
+        selector = _selector(use, entry, data)
+        if places := _places(selector, sizes, data, settings.max_columns, limit):
+            selections[label] = Selection(selector, places)
         titles[label] = SELECTORS[label].label if label in SELECTORS else label
-        paired = list(learners) if settings.learners or not own_learners else as_list(own_learners)
-        for name in set(paired) - learners.keys():
-            raise unknown("learner in this protocol named", name, learners)
+        is_overridden = settings.learners or settings.selectors
+        paired = list(widest) if is_overridden or not own_learners else as_list(own_learners)
+        for name in set(paired) - {*widest, *entries(protocol.learners)}:
+            raise unknown("learner in this protocol named", name, widest)
         candidates += [
             Candidate(label, place, name)
             for place in places
             for name in paired
-            if isinstance(place, str) or place <= widest[name]
+            if name in widest and (isinstance(place, str) or place <= widest[name])
         ]
-    selections = {label: selection for label, selection in selections.items() if selection.places}
-    return Recipe(selections, learners, tuple(candidates), titles, protocol.balance)
+    if not protocol.race:
+        candidates += [
+            c._replace(learner=v) for c in candidates for v in variants.get(c.learner, ())
+        ]
+    return Recipe(selections, learners, tuple(candidates), variants, titles, protocol.balance)
+
+
+def _pop_conditions(entry: dict[str, Any], data: Dataset) -> bool:
+    """Whether the protocol wants this selector or learner on a table like this one."""
+    least, most = entry.pop("min_rows", 0), entry.pop("max_rows", math.inf)
+    lacks_costs = entry.pop("needs_costs", False) and data.prices is None
+    has_few_classes = data.n_classes <= entry.pop("max_classes", math.inf)
+    return least <= len(data.target) <= most and has_few_classes and not lacks_costs
+
+
+def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:
+    if isinstance(inner := options.get("learner"), Mapping):
+        inner = dict(inner)
+        options["learner"] = as_learner(inner.pop("use", "forest"), data.n_classes, **inner)
+    selector = as_selector(use, **options)
+    selector.check_ready(data.n_classes)
+    return selector
 
 
 def _overridden(of_protocol: Any, given: Any) -> Entries:
@@ -87,7 +117,7 @@ def _overridden(of_protocol: Any, given: Any) -> Entries:
 
 
 def _places(
-    selector: Selector, sizes: Any, data: Dataset, max_columns: int | None
+    selector: Selector, sizes: Any, data: Dataset, max_columns: int | None, grid_limit: int
 ) -> tuple[Place, ...]:
     """The places that a protocol's `sizes` mean on this table."""
     n_columns, fewest = len(data.columns), max(len(data.kept), 1)
@@ -99,7 +129,9 @@ def _places(
     places: list[Place] = []
     for size in as_list(sizes):
         if size == "grid":  # All columns are the baseline already.
-            places += [max(step, fewest) for step in size_grid(most) if step < n_columns]
+            places += [
+                max(step, fewest) for step in size_grid(min(most, grid_limit)) if step < n_columns
+            ]
         elif size == "named":
             places += selector.named_places()
         elif size == OWN or size in selector.named_places():

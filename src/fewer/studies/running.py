@@ -66,7 +66,7 @@ class Workers:
             self.client.submit(_on_worker, self._sent[data], _Parcel(at, recipe, task), pure=False)
             for at, task in tasks.items()
         ]
-        return (result for _, result in as_completed(futures, with_results=True))
+        return (result for _, result in as_completed(futures, self.client.loop, with_results=True))
 
 
 class _Parcel:

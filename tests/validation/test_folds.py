@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.model_selection import ShuffleSplit, StratifiedKFold, TimeSeriesSplit
+
+from fewer.errors import InputError
+from fewer.measures.metrics import METRICS
+from fewer.validation.folds import RowRule
+from fewer.validation.intervals import fold_estimate
+from fewer.validation.plan import plan_folds, plan_from_splitter
+
+STRATA = np.arange(200) % 4 // 3
+
+
+def pairs(plan):
+    for judge in plan.judges:
+        for trial in judge.trials:
+            yield plan.training_sets[trial.training_set], plan.blocks[trial.block]
+
+
+def assert_nested(plan):
+    """No outer judge reads a prediction that its test rows had any part in."""
+    for judge, test in zip(plan.outer, plan.final.trials, strict=True):
+        allowed = set(plan.training_sets[judge.training_set])
+        assert not allowed & set(plan.blocks[test.block])
+        for trial in judge.trials:
+            assert {*plan.training_sets[trial.training_set], *plan.blocks[trial.block]} <= allowed
+
+
+def test_five_folds_share_sixteen_training_sets_and_are_stratified():
+    plan = plan_folds(RowRule(), STRATA, 5, 1, 0)
+    assert len(plan.training_sets) == 16
+    assert [np.bincount(STRATA[block]).tolist() for block in plan.blocks] == [[30, 10]] * 5
+    assert plan.test_share == 0.25
+
+
+@given(st.integers(0, 999), st.integers(2, 6), st.booleans(), st.booleans(), st.integers(1, 2))
+def test_no_plan_splits_a_group_or_looks_ahead(seed, folds, grouped, timed, repeats):
+    rng = np.random.default_rng(seed)
+    groups, times = rng.integers(40, size=200), rng.integers(30, size=200).astype(float)
+    rule = RowRule(groups if grouped else None, times if timed else None)
+    plan = plan_folds(rule, STRATA, folds, repeats, seed)
+    assert_nested(plan)
+    for train, test in pairs(plan):
+        assert not set(train) & set(test)
+        assert not grouped or not set(groups[train]) & set(groups[test])
+        assert not timed or times[train].max() < times[test].min()
+
+
+def test_time_folds_share_prefixes():
+    plan = plan_folds(RowRule(times=np.arange(200.0)), STRATA, 5, 1, 0)
+    assert (len(plan.outer), len(plan.training_sets)) == (5, 7)
+
+
+@pytest.mark.parametrize(
+    "splitter", [StratifiedKFold(4), ShuffleSplit(3, random_state=0), TimeSeriesSplit(3)]
+)
+def test_a_splitter_gives_the_outer_folds(splitter):
+    plan = plan_from_splitter(splitter, RowRule(), STRATA, 0)
+    assert_nested(plan)
+    tested = [sorted(test) for _, test in splitter.split(STRATA, STRATA)]
+    assert [plan.blocks[trial.block].tolist() for trial in plan.final.trials] == tested
+    if isinstance(splitter, TimeSeriesSplit):
+        assert all(train.max() < test.min() for train, test in pairs(plan))
+
+
+def test_two_groups_are_too_few():
+    with pytest.raises(InputError, match="too few groups"):
+        plan_folds(RowRule(groups=np.arange(200) % 2), STRATA, 5, 1, 0)
+
+
+def test_the_interval_is_corrected_bounded_and_never_a_point():
+    scores = np.array([0.7, 0.75, 0.8, 0.72, 0.78])
+    margin = stats.t.ppf(0.975, 4) * np.sqrt(0.45) * scores.std(ddof=1)
+    assert fold_estimate(scores, 0.25, METRICS["auc"], STRATA) == pytest.approx(
+        (0.75, 0.75 - margin, 0.75 + margin)
+    )
+    assert fold_estimate(np.ones(5), 0.25, METRICS["auc"], STRATA) == pytest.approx((1, 0.97, 1))
