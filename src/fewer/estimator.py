@@ -30,16 +30,31 @@ class TableEstimator(BaseEstimator):
         """Note the columns of `X`, and give its values by column."""
         frame = self._checked_frame(X, reset=True)
         self.columns_ = describe_columns(frame)
+        all_numbers = all(column.kind == "number" for column in self.columns_)
+        is_plain = all_numbers and not hasattr(self, "feature_names_in_")
+        self._plain_width = len(self.columns_) if is_plain else None
         return encode(frame, self.columns_).values
 
     def _read_table(self, X: Any) -> Floats:
         """The values of `X` by column, read as the columns were in `fit`."""
+        if self._is_plain(X):
+            return X.T
         check_is_fitted(self)
         frame = self._checked_frame(X, reset=False)
         names = [column.name for column in self.columns_]
         if list(frame.columns) != names:  # An array after a frame, or the reverse.
             frame = frame.set_axis(names, axis=1)
         return encode(frame, self.columns_).values
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether `X` is an array that needs no reading: checks would cost more than predicting."""
+        return (
+            type(X) is np.ndarray
+            and X.dtype == np.float64
+            and X.shape[1:] == (getattr(self, "_plain_width", None),)
+            and len(X) > 0
+            and not np.isinf(X).any()
+        )
 
     def _checked_target(self, y: Any, n_rows: int) -> Array:
         if y is None:

@@ -1,11 +1,30 @@
 """How kernels are compiled: once, without the GIL, and with NaN taken seriously."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 Kernel = Callable[..., Any]
+
+
+class _CompileNotice(event.Listener):
+    """Says once why a first run pauses. Loading from the cache raises no such event."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("fewer."):
+            self.said = True
+            logging.getLogger("fewer").warning("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:

@@ -7,6 +7,7 @@ from fewer.jit import lean_kernel
 
 BINS = 256
 EMPTY = BINS - 1
+_BLOCK_ROWS = 512
 
 
 def learn_edges(values: Floats, is_category: Bools) -> Floats:
@@ -27,7 +28,12 @@ def learn_edges(values: Floats, is_category: Bools) -> Floats:
 def to_bins(values: Floats, edges: Floats, is_category: Bools) -> Array:
     """The bin of each cell. Empty cells and levels without a bin get `EMPTY`."""
     bins = np.empty(values.shape, np.uint8)
-    _search(np.ascontiguousarray(values), edges, is_category, bins)
+    _search(
+        values if values.flags.f_contiguous else np.ascontiguousarray(values),
+        edges,
+        is_category,
+        bins,
+    )
     return bins
 
 
@@ -69,16 +75,17 @@ def _quantile_edges(ascending: Floats, is_category: Bools, edges: Floats) -> Non
 
 @lean_kernel
 def _search(values: Floats, edges: Floats, is_category: Bools, bins: Array) -> None:
-    for column in range(len(values)):
-        cells, own_edges, found = values[column], edges[column], bins[column]
-        found[:] = 0
-        # One halving for all cells at a time: no branch, and no cell waits for its last step.
-        step = BINS // 2
-        while step:
-            if own_edges[step - 1] < np.inf:
-                for i in range(len(cells)):
-                    found[i] += step * (own_edges[np.uint8(found[i] + step - 1)] < cells[i])
-            step //= 2
-        for i in range(len(cells)):
-            if np.isnan(cells[i]) or (is_category[column] and own_edges[found[i]] != cells[i]):
-                found[i] = EMPTY
+    """A few rows at a time, so that a table stored by row stays in the cache across columns."""
+    for start in range(0, values.shape[1], _BLOCK_ROWS):
+        for column in range(len(values)):
+            cells, own_edges = values[column, start : start + _BLOCK_ROWS], edges[column]
+            found, has_few = bins[column, start:], own_edges[3] == np.inf
+            for i in range(len(cells)):
+                cell, place = cells[i], np.uint64(0)
+                if not has_few:  # Halving without a branch, so that cells overlap in the processor.
+                    for step in (128, 64, 32, 16, 8, 4):
+                        place += np.uint64(step * (own_edges[place + np.uint64(step - 1)] < cell))
+                for step in (2, 1):
+                    place += np.uint64(step * (own_edges[place + np.uint64(step - 1)] < cell))
+                is_empty = np.isnan(cell) or (is_category[column] and own_edges[place] != cell)
+                found[i] = np.uint64(EMPTY) if is_empty else place

@@ -51,8 +51,8 @@ class Learner(TableEstimator, ABC):
 
     def _outputs(self, X: Any) -> Floats:
         values = self._read_table(X)
-        jobs = effective_n_jobs(getattr(self, "n_jobs", None))
-        jobs = min(jobs, values.shape[1] // _ROWS_WORTH_A_THREAD)
+        jobs = values.shape[1] // _ROWS_WORTH_A_THREAD
+        jobs = jobs and min(jobs, effective_n_jobs(getattr(self, "n_jobs", None)))
         if jobs < 2:
             return self.model_.predict(values)
         parts = map(delayed(self.model_.predict), np.array_split(values, jobs, axis=1))

@@ -66,7 +66,7 @@ class Terms:
         return replace(self, fill=np.full(len(self.column), np.nan))
 
     def by_column(self, per_term: Floats) -> Floats:
-        return np.bincount(self.column, per_term)
+        return np.bincount(self.column, per_term).astype(float)
 
     def check(self, n_columns: int) -> None:
         """Refuse arrays that would lead the kernel out of bounds, as an altered file's could."""

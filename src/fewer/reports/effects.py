@@ -71,7 +71,9 @@ def _draw(axes: Axes, effect: Effect, row: int, colour: str, label: str) -> None
     points, means = effect["points"], effect["means"][row]
     if effect["kind"] == "category":
         axes.plot(range(len(points)), means, "o", color=colour, markersize=5, label=label)
-        slanted = {"rotation": 40, "ha": "right"} if sum(map(len, points)) > 22 else {}
+        slanted: dict[str, Any] = (
+            {"rotation": 40, "ha": "right"} if sum(map(len, points)) > 22 else {}
+        )
         axes.set_xticks(range(len(points)), [shortened(point, 14) for point in points], **slanted)
         axes.margins(x=0.15)
     elif effect["kind"] == "date":

@@ -76,7 +76,7 @@ def roc(curves: Sequence[Mapping[str, Any]], names: Sequence[object], counts: An
     """A curve per name. Confusion `counts`, the positive class last, mark the cut-off."""
     sheet, axes = _unit_square("False alarms (1 - specificity)", "Found (sensitivity)")
     crowded = len(curves) > len(PALETTE)
-    style = {"color": BLUE, "alpha": 0.35, "linewidth": 1} if crowded else {}
+    style: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "linewidth": 1} if crowded else {}
     lines = [axes.plot(curve["false_alarms"], curve["sensitivity"], **style)[0] for curve in curves]
     labels = [shortened(name, 24) for name in names]
     if counts is not None:

@@ -40,6 +40,10 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """Places other than sizes that a study should try."""
         return []
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        """A sentence for the report, if on a table this large rows or columns are passed over."""
+        return None
+
     def check_ready(self, n_classes: int) -> None:
         """Say at once, before any long run, if this cannot work on such a target."""
         self._learners(n_classes)

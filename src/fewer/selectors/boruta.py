@@ -51,7 +51,8 @@ class Boruta(Selector):
             live = np.flatnonzero(verdicts >= 0)
             # Shadows of all columns, not only the live ones: those are the luckiest of the noise.
             shadows = np.resize(rng.permutation(width), max(width, _FEWEST_SHADOWS))
-            both = Binned(*(part[np.r_[live, shadows]] for part in binned))
+            taken = np.r_[live, shadows]
+            both = Binned(binned.bins[taken], binned.edges[taken], binned.is_category[taken])
             both.bins[len(live) :] = both.bins[len(live) :, rng.permutation(len(train.rows))]
             importance = forest.grow(both, train, int(rng.integers(2**31))).importance
             own, bar = importance[: len(live)], importance[len(live) :].max()

@@ -44,6 +44,14 @@ class Forward(Selector):
     def has_own_rule(self) -> bool:
         return True
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        if n_rows <= _MOST_ROWS and n_columns <= _POOL:
+            return None
+        return (
+            f"In each fold, forward selection used up to {_MOST_ROWS:,} rows, and screened the "
+            f"columns to the {_POOL} or more with most promise."
+        )
+
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = train.sample(_MOST_ROWS)
         last = largest_size(places, 1)

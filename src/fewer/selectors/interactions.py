@@ -31,6 +31,11 @@ class Interactions(Selector):
         self.size = size
         self.random_state = random_state
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        if n_rows <= _MOST_ROWS:
+            return None
+        return f"In each fold, the search for interactions used up to {_MOST_ROWS:,} rows."
+
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = train.sample(_MOST_ROWS)
         ranking, width = np.array(train.all_columns), len(train.all_columns)

@@ -30,12 +30,15 @@ class Lasso(Selector):
         self.size = size
         self.random_state = random_state
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        return f"The lasso used up to {_MOST_ROWS:,} rows." if n_rows > _MOST_ROWS else None
+
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         last = largest_size(places, len(train.all_columns))
         subsets: dict[Place, Subset] = {}
         for norms, closeness in _penalty_path(train.sample(_MOST_ROWS)):
             ranking = best_first(np.where(norms > 0, 2 + norms, closeness))
-            for size in range(len(subsets) + 1, min(np.count_nonzero(norms), last) + 1):
+            for size in range(len(subsets) + 1, min(int(np.count_nonzero(norms)), last) + 1):
                 subsets[size] = as_subset(ranking[:size])
             if len(subsets) >= last:
                 break

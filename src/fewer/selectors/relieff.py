@@ -45,6 +45,9 @@ class ReliefF(Ranker):
         self.max_rows = max_rows
         self.random_state = random_state
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        return f"ReliefF used up to {self.max_rows:,} rows." if n_rows > self.max_rows else None
+
     def column_scores(self, train: TrainingSet) -> Floats:
         check_scalar(self.n_neighbors, "n_neighbors", (int, np.integer), min_val=1)
         return relief_scores(train.sample(self.max_rows), train.all_columns, self.n_neighbors)

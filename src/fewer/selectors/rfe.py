@@ -80,7 +80,7 @@ class RFE(Selector):
                 weights = importance_in(fitted, learner, train, columns, self.importance)
                 # Of equals the earlier column goes first, as in scikit-learn.
                 order = np.array(columns)[np.argsort(weights, kind="stable")[::-1]]
-                in_use = np.count_nonzero(weights)
+                in_use = int(np.count_nonzero(weights))
             yield columns, fitted, order[:size]
 
     def _sizes_to_compare(self, train: TrainingSet) -> list[int]:

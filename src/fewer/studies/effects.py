@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.models.model import Model
 from fewer.tables import Column
 
@@ -32,6 +32,7 @@ def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, 
 def _grid(column: Column, cells: Floats) -> Floats:
     """Common levels or quantiles, and NaN last if enough cells are empty."""
     known = cells[~np.isnan(cells)]
+    grid: Array
     if column.kind == "category":
         counts = np.bincount(known.astype(np.intp))
         grid = np.sort(

@@ -26,7 +26,7 @@ def formula(model: Model, positive: int) -> dict[str, Any]:
         shift = 0.0 if reference is None else weights[reference]
         intercept += shift
         for term in own[own != reference]:
-            row = {
+            row: dict[str, Any] = {
                 "column": column.name,
                 "weight": float(weights[term] - shift),
                 "mean": None,
@@ -46,6 +46,6 @@ def formula(model: Model, positive: int) -> dict[str, Any]:
                 )
                 row["term"] = f"if {level}{against}"
             if model.classes:
-                row["odds_ratio"] = float(np.exp(min(row["weight"], 700)))  # type: ignore[type-var]
+                row["odds_ratio"] = float(np.exp(min(row["weight"], 700)))
             rows.append(row)
     return {"intercept": float(intercept), "terms": rows}

@@ -1,6 +1,6 @@
 """The nested run: every judge races and chooses, and each outer one is tested on unseen rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import Settings, as_list
 from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import fold_estimate
-from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter
+from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
 CHOICE, BASELINE, LINEAR = "choice", "baseline", "linear"
 _BUDGETS = 12
@@ -111,6 +111,10 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
     metric = metric_named(settings.metric or protocol.metric, data.n_classes)
     judging = Judging(metric, prepared.target.positive, settings.cutoff, settings.min_sensitivity)
     recipe, plan = make_recipe(protocol, settings, data), make_plan(data, protocol, settings)
+    if protocol.most_rows:
+        fewer_rows = thinned(plan, TrainingSet(data).classes, protocol.most_rows, settings.seed)
+        prepared = replace(prepared, notes=prepared.notes + _sampling_notes(plan, fewer_rows))
+        plan = fewer_rows
     archive = Archive(data, plan, recipe, settings.seed, runner)
     boards = [Scoreboard(archive, judge, judging) for judge in plan.judges]
 
@@ -141,6 +145,18 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
             return Run(prepared, protocol, settings, archive, boards, picks)
         for board, candidate in failed:
             del board.merits[candidate]
+
+
+def _sampling_notes(plan: FoldPlan, thin: FoldPlan) -> list[str]:
+    before, after = ([len(rows) for rows in own.training_sets] for own in (plan, thin))
+    if before == after:
+        return []
+    inner, outer = plan.outer[-1].trials[0].training_set, plan.outer[-1].training_set
+    return [
+        f"The table is large, so rows were sampled inside the folds: about {after[inner]:,} to "
+        f"compare candidates, {after[outer]:,} for each fold's model, and "
+        f"{after[plan.final.training_set]:,} for the final one."
+    ]
 
 
 def _answer(board: Scoreboard, protocol: Protocol, settings: Settings) -> dict[Question, Candidate]:

@@ -69,7 +69,7 @@ def prepare(
     roles = given_roles(names, settings)
     if name in roles.reasons:
         raise InputError(f"{name!r} cannot be the target when {roles.reasons[name]}.")
-    placed = ~np.isnan(roles.positions(frame)).any(axis=0)
+    placed = np.isnan(roles.positions(frame)).sum(axis=0) == 0
     target = read_target(frame, name, settings, placed)
     warnings = list(frame.attrs.get("warnings", ()))
     notes = [note for note in frame.attrs.get("notes", ()) if note not in warnings] + target.notes

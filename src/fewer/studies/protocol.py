@@ -19,6 +19,7 @@ _TYPES = {
     "race": bool,
     "balance": bool,
     "category_levels": int,
+    "most_rows": int,
 }
 
 Entries = dict[str, dict[str, Any]]
@@ -44,6 +45,7 @@ class Protocol:
     race: bool = False
     balance: bool = False
     category_levels: int = 0
+    most_rows: int = 0  # For an outer fold to learn from; 0 is no limit.
     analyses: Any = ()
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[C
 
 def _first_round(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Named places and the first sizes. A selector with none of those enters at all its own."""
-    sizes = defaultdict(set)
+    sizes: dict[str, set[int]] = defaultdict(set)
     for selector, place, _ in candidates:
         sizes[selector] |= {place} if isinstance(place, int) else set()
     for selector, own in sizes.items():

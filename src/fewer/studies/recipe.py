@@ -48,7 +48,8 @@ class Recipe:
 
 
 def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe:
-    learners, variants, widest, titles = {}, {}, {}, {ALL: "all columns"}
+    variants: dict[str, list[str]] = {}
+    learners, widest, titles = {}, {}, {ALL: "all columns"}
     for label, entry in _overridden(protocol.learners, settings.learners).items():
         use, tuning = entry.pop("use"), entry.pop("tuning", ())
         most = entry.pop("max_columns", math.inf)
@@ -69,7 +70,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
     selections = {}
     for label, entry in _overridden(protocol.selectors, settings.selectors).items():
         use, sizes, own_learners = (entry.pop(key, None) for key in ("use", "sizes", "learners"))
-        limit = min(entry.pop("max_size", LARGEST_GRID_SIZE), settings.max_columns or math.inf)
+        limit = entry.pop("max_size", LARGEST_GRID_SIZE)
         suits_table = _pop_conditions(entry, data)
         if label == ALL or not (suits_table or settings.selectors):
             continue

@@ -13,6 +13,7 @@ from fewer.studies.recipe import Candidate
 from fewer.tables.screening import copy_reason
 
 MOST_COLUMNS = 20
+_WIDEST_MODEL = 100  # In a wider one no single column's loss can be measured.
 _MOST_SUBSTITUTES = 3
 _LEAST_LIKENESS = 0.6
 _ROWS_COMPARED = 5_000
@@ -27,6 +28,8 @@ def losses(run: Run, names: Sequence[str]) -> dict[str, dict[str, Any]]:
     board, archive, learner = run.boards[-1], run.archive, run.picks[-1][CHOICE].learner
     chosen, columns = board.columns(run.picks[-1][CHOICE]), archive.data.columns
     number_of = {columns[column].name: column for column in chosen}
+    if len(chosen) > _WIDEST_MODEL:
+        return {}
     examined = [number_of[name] for name in names[:MOST_COLUMNS]]
     alike = _look_alikes(TrainingSet(archive.data).sample(_ROWS_COMPARED), examined, chosen)
 
@@ -42,7 +45,9 @@ def losses(run: Run, names: Sequence[str]) -> dict[str, dict[str, Any]]:
     for column in examined:
         name, whole = columns[column].name, merits[changed()]
         copies = [copy for copy, why in run.prepared.excluded.items() if why == copy_reason(name)]
-        substitutes = [{"column": copy, "likeness": 1.0, "loss": 0.0} for copy in copies]
+        substitutes: list[dict[str, Any]] = [
+            {"column": copy, "likeness": 1.0, "loss": 0.0} for copy in copies
+        ]
         substitutes += [
             {
                 "column": columns[other].name,

@@ -17,7 +17,7 @@ from fewer.studies.diagnostics import diagnose
 from fewer.studies.effects import effects
 from fewer.studies.formula import formula
 from fewer.studies.nested import BASELINE, CHOICE, LINEAR, Budget, Question, Run
-from fewer.studies.recipe import Candidate
+from fewer.studies.recipe import ALL, Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import as_list
 from fewer.studies.substitutes import losses
@@ -58,7 +58,7 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
         "beats_guessing": bool(estimates[metrics[0].name].low > (0.5 if data.n_classes else 0)),
         "excluded": prepared.excluded,
         "warnings": _warnings(run, model),
-        "notes": prepared.notes,
+        "notes": prepared.notes + _screening_notes(run),
         "columns_considered": len(data.columns),
         "labels": {column.name: column.label for column in model.inputs if column.label},
         "classes": list(model.classes),
@@ -129,10 +129,16 @@ def candidate_table(run: Run) -> pd.DataFrame:
             "as_good_as_best": [candidate in as_good for candidate in ranked],
             "chosen": [candidate == run.picks[-1][CHOICE] for candidate in ranked],
             "columns": [
-                "; ".join(_names(board, c)) if c.selector != "all" else "(all)" for c in ranked
+                "; ".join(_names(board, c)) if c.selector != ALL else "(all)" for c in ranked
             ],
         }
     )
+
+
+def _screening_notes(run: Run) -> list[str]:
+    data, selections = run.archive.data, run.archive.recipe.selections.values()
+    shortcuts = (own.selector.shortcut(len(data.target), len(data.columns)) for own in selections)
+    return list(dict.fromkeys(filter(None, shortcuts)))
 
 
 def _names(board: Scoreboard, candidate: Candidate) -> list[str]:
@@ -150,6 +156,8 @@ def _described(board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
 
 def _answered(run: Run, question: Question) -> dict[str, Any]:
     described = _described(run.boards[-1], run.picks[-1][question])
+    if run.picks[-1][question].selector == ALL:
+        described["columns"] = []  # They are under `considered`, and can be very many.
     return {**described, "estimate": run.estimate(question)._asdict()}
 
 

@@ -1,7 +1,7 @@
 """A nested cross-validation as data: what is trained on, and who may read each prediction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from fewer.validation.folds import RowRule, Split
 MOST_OUTER_FOLDS = 100
 MOST_TRAINING_SETS = 1_200
 _INNER_FOLDS = 4
+_ROWS_PER_RARE_ROW = 25
 
 
 class Trial(NamedTuple):
@@ -55,6 +56,27 @@ class FoldPlan:
         """The blocks that some judge needs this training set to predict."""
         trials = (trial for judge in self.judges for trial in judge.trials)
         return sorted({trial.block for trial in trials if trial.training_set == training_set})
+
+
+def thinned(plan: FoldPlan, strata: Ints, most_rows: int, seed: int) -> FoldPlan:
+    """The same plan on random parts of its rows, where it has more than a choice needs.
+
+    An outer fold learns from `most_rows`, the fits inside it from a fifth of that, and the final
+    model from three times as many. More are taken where a class would otherwise get scarce.
+    """
+    draws = np.random.default_rng(seed).random(len(strata))
+
+    def part(rows: Ints, most: float) -> Ints:
+        counts = np.bincount(strata[rows])
+        share = max(most / len(rows), most / _ROWS_PER_RARE_ROW / counts[counts > 0].min())
+        return rows[draws[rows] < share]
+
+    limits = {judge.training_set: 1.0 for judge in plan.outer} | {plan.final.training_set: 3.0}
+    sets = [
+        part(rows, most_rows * limits.get(at, 0.2)) for at, rows in enumerate(plan.training_sets)
+    ]
+    blocks = [part(rows, most_rows / 4) for rows in plan.blocks]
+    return replace(plan, training_sets=tuple(sets), blocks=tuple(blocks))
 
 
 def plan_folds(rule: RowRule, strata: Ints, folds: int, repeats: int, seed: int) -> FoldPlan:

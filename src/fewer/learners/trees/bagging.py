@@ -52,7 +52,9 @@ class Tally(NamedTuple):
 def room_for(sample: Sample) -> tuple[Room, Tally, Cuts]:
     n_columns, n_rows = sample.bins.shape
     room = Room(
-        *(np.empty(n_rows, np.uint32) for _ in range(3)),
+        weights=np.empty(n_rows, np.uint32),
+        rows=np.empty(n_rows, np.uint32),
+        spare=np.empty(n_rows, np.uint32),
         cells=np.empty(n_rows, np.int64),
         pool=np.empty(n_columns, np.int64),
         pending=np.empty((n_rows + 1, 6), np.int64),

@@ -34,7 +34,7 @@ def draw_below(bound: int, state: int) -> tuple[int, int]:
     mixed = (advanced ^ (advanced >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     drawn = ((mixed >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)
-    return np.int64(drawn), np.int64(advanced)  # type: ignore[return-value]
+    return np.int64(drawn), np.int64(advanced)
 
 
 @inline

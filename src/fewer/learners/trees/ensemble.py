@@ -12,6 +12,7 @@ from fewer.learners.links import to_probabilities
 from fewer.learners.trees import nodes
 
 _BLOCK_ROWS = 8_192
+_SWEEP_ROWS, _SWEEP_WORDS = 128, 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +47,16 @@ class Ensemble:
 
     def predict(self, values: Floats) -> Floats:
         bins = to_bins(values, self.edges, self.is_category)
-        totals = np.zeros((bins.shape[1], len(self.base)))
-        block = min(len(totals), _BLOCK_ROWS)
-        rows = np.arange(len(totals), dtype=np.uint32)
-        leaves, moving = np.empty(block, np.int64), np.empty(block, np.uint32)
-        _sum_leaves(self.words, self.starts, bins, self.has_entries, rows, leaves, moving, totals)
-        return self.outputs(totals if self.boosted else totals / (len(self.starts) - 1))
+        totals = np.zeros((len(self.base), bins.shape[1]))
+        block = min(bins.shape[1], _BLOCK_ROWS)
+        room = (
+            np.empty(block, np.uint32),
+            np.empty(block, np.int64),
+            np.empty(block, np.uint32),
+            np.empty(block, np.uint8),
+        )
+        _sum_leaves(self.words, self.starts, bins, self.has_entries, room, totals)
+        return self.outputs(totals.T if self.boosted else totals.T / (len(self.starts) - 1))
 
     def outputs(self, leaves: Floats) -> Floats:
         """Predictions from each row's summed or averaged leaves."""
@@ -88,16 +93,22 @@ def _sum_leaves(
     starts: Ints,
     bins: Array,
     has_entries: bool,
-    rows: Array,
-    leaves: Ints,
-    moving: Array,
+    room: tuple[Array, ...],
     totals: Floats,
 ) -> None:
-    for first in range(0, len(rows), max(len(leaves), 1)):
-        block = rows[first : first + len(leaves)]
+    all_rows, leaves, moving, places = room
+    for first in range(0, bins.shape[1], max(len(leaves), 1)):
+        rows = all_rows[: bins.shape[1] - first]
+        for i in range(len(rows)):
+            rows[i] = first + i
+        may_sweep = not has_entries and len(rows) >= _SWEEP_ROWS
         for i in range(len(starts) - 1):
-            tree = words[starts[i] :]
-            nodes.descend(tree, bins, block, leaves, moving)
-            nodes.add_leaves(
-                tree, leaves, block, -1 if has_entries else i % totals.shape[1], totals
-            )
+            tree, output = words[starts[i] : starts[i + 1]], i % len(totals)
+            if (
+                may_sweep
+                and len(tree) <= _SWEEP_WORDS
+                and nodes.sweep(tree, bins, first, places[: len(rows)], totals[output, first:])
+            ):
+                continue
+            nodes.descend(tree, bins, rows, leaves, moving)
+            nodes.add_leaves(tree, leaves, rows, -1 if has_entries else output, totals)

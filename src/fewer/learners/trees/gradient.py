@@ -157,8 +157,8 @@ def _set_residuals(problem: Problem, output: int, shift: int, room: Room) -> flo
         target = problem.targets[row]
         residuals[row] = (1.0 * (target == output) if problem.n_classes else target) - fitted[row]
         # Sizes order as their bit patterns do, and a maximum of integers vectorises.
-        largest = max(largest, np.float64(abs(residuals[row])).view(np.int64))  # type: ignore[call-overload]
-    scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)  # type: ignore[call-overload]
+        largest = max(largest, np.float64(abs(residuals[row])).view(np.int64))
+    scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)
     for row in range(len(residuals)):
         room.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * room.in_sample[row]
         room.rows[row] = row

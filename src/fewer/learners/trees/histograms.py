@@ -52,7 +52,7 @@ def list_occupied(histogram: Ints, width: int, order: Array) -> int:
         order[count] = cell
         count += np.uint64(histogram[cell] != 0)
     order[count] = EMPTY
-    return np.int64(count) + (histogram[EMPTY] != 0)  # type: ignore[return-value]
+    return np.int64(count) + (histogram[EMPTY] != 0)
 
 
 @inline

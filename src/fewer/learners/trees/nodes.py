@@ -33,12 +33,12 @@ def child_of(word: int) -> int:
 
 @inline
 def value_of(word: int) -> float:
-    return np.int32(word >> 32).view(np.float32)  # type: ignore[return-value]
+    return np.int32(word >> 32).view(np.float32)
 
 
 @inline
 def with_value(low_half: int, value: float) -> int:
-    return low_half | (np.int64(np.float32(value).view(np.int32)) << 32)  # type: ignore[return-value]
+    return low_half | (np.int64(np.float32(value).view(np.int32)) << 32)
 
 
 @inline
@@ -79,7 +79,7 @@ def partition(tree: Ints, word: int, cells: Array, rows: Array, spare: Array) ->
     tail = rows[left:]
     for i in range(len(tail)):
         tail[i] = spare[i]
-    return np.int64(left)  # type: ignore[return-value]
+    return np.int64(left)
 
 
 @lean_kernel
@@ -95,7 +95,31 @@ def descend(tree: Ints, bins: Array, rows: Array, leaves: Ints, moving: Array) -
             word = step(tree, leaves[i], bins[column_of(leaves[i]), rows[i]])
             leaves[i], moving[still] = word, i
             still += np.uint64(not word & LEAF)
-        count = np.int64(still)  # type: ignore[assignment]
+        count = np.int64(still)
+
+
+@lean_kernel
+def sweep(tree: Ints, bins: Array, first: int, places: Array, totals: Array) -> bool:
+    """Add a small tree's leaves to consecutive rows, unless it splits a category: then say no.
+
+    Every node looks at every row, a whole vector of bytes at a time, which beats following paths.
+    """
+    for word in tree:
+        if word & CATEGORY:  # The first such word comes before any mask.
+            return False
+    places[:] = 0
+    for node in range(len(tree)):
+        word = tree[node]
+        if word & LEAF:
+            continue
+        cells, here, left = bins[column_of(word), first:], np.uint8(node), np.uint8(child_of(word))
+        shift, highest = np.uint8((word >> 8) & 1), np.uint8(word & 255)
+        for i in range(len(places)):
+            child = np.uint8(left + np.uint8(np.uint8(cells[i] + shift) > highest))
+            places[i] = child if places[i] == here else places[i]
+    for i in range(len(places)):
+        totals[i] += value_of(tree[places[i]])
+    return True
 
 
 @lean_kernel
@@ -103,11 +127,11 @@ def add_leaves(tree: Ints, leaves: Ints, rows: Array, output: int, totals: Array
     """Add what the leaves hold to their rows: to one output or, if that is -1, to their classes."""
     if output >= 0:
         for i in range(len(rows)):
-            totals[rows[i], output] += value_of(leaves[i])
+            totals[output, rows[i]] += value_of(leaves[i])
         return
     for i in range(len(rows)):
         for entry in tree[child_of(leaves[i]) :][: column_of(leaves[i])]:
-            totals[rows[i], entry & _LOW_HALF] += value_of(entry)
+            totals[entry & _LOW_HALF, rows[i]] += value_of(entry)
 
 
 @inline
@@ -123,12 +147,12 @@ def share_of(tree: Ints, leaf: int, label: int) -> float:
 def is_sound(tree: Ints, n_columns: int, n_classes: int, reached: Array) -> bool:
     """Whether every path ends in a leaf and stays in bounds. `n_classes` is 0 without entries."""
     reached[: len(tree)] = False
-    reached[0] = True
+    reached[0], has_masks = True, False
     for node in range(len(tree)):
         word = tree[node]
         if not reached[node] or (word & LEAF and not n_classes):
             continue
-        child = child_of(word)
+        child, has_masks = child_of(word), has_masks or word & CATEGORY != 0
         words = column_of(word) if word & LEAF else 2 + MASK_WORDS * bool(word & CATEGORY)
         if child <= node or child + words > len(tree):
             return False
@@ -140,4 +164,5 @@ def is_sound(tree: Ints, n_columns: int, n_classes: int, reached: Array) -> bool
             return False
         else:
             reached[child] = reached[child + 1] = True
-    return True
+    # `sweep` reads every word of a plain tree, so none may be a stray.
+    return bool(n_classes or has_masks or reached[: len(tree)].all())

@@ -18,14 +18,14 @@ def _left_out(seed: int, n_rows: int, draws: int) -> Array:
 def out_of_bag_predictions(forest: Ensemble, bins: Array, seeds: Ints, draws: int) -> Floats:
     """Each row's prediction by the trees that left it out; NaN if none did."""
     n_rows = bins.shape[1]
-    totals, votes = np.zeros((n_rows, len(forest.base))), np.zeros((n_rows, 1))
+    totals, votes = np.zeros((len(forest.base), n_rows)), np.zeros((n_rows, 1))
     leaves, moving = np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
     for tree, seed in zip(forest.trees(), seeds, strict=False):
         rows = _left_out(seed, n_rows, draws)
         nodes.descend(tree, bins, rows, leaves, moving)
         nodes.add_leaves(tree, leaves, rows, -1 if forest.has_entries else 0, totals)
         votes[rows] += 1
-    return forest.outputs(totals / np.where(votes, votes, np.nan))
+    return forest.outputs(totals.T / np.where(votes, votes, np.nan))
 
 
 def out_of_bag_importance(

@@ -63,12 +63,12 @@ def weight_of(cell: int, shift: int) -> int:
 
 @inline
 def key_of(gain: float, place: int) -> int:
-    return (np.float64(gain).view(np.int64) | PLACE_BITS) - place  # type: ignore[return-value]
+    return (np.float64(gain).view(np.int64) | PLACE_BITS) - place
 
 
 @inline
 def gain_of(key: int) -> float:
-    return np.int64(key & ~PLACE_BITS).view(np.float64)  # type: ignore[return-value]
+    return np.int64(key & ~PLACE_BITS).view(np.float64)
 
 
 @inline
@@ -154,5 +154,5 @@ def split_word(
         empty_left = most_go_left
     highest = EMPTY - 1
     if place + 1 < count:  # Half way to the next occupied bin.
-        highest = (np.int64(cuts.order[place]) + np.int64(cuts.order[place + 1]) - 1) >> 1  # type: ignore[assignment]
+        highest = (np.int64(cuts.order[place]) + np.int64(cuts.order[place + 1]) - 1) >> 1
     return (highest + empty_left) | (EMPTY_LEFT * empty_left) | (column << COLUMN_SHIFT)
