@@ -7,7 +7,7 @@ import pyreadstat
 import pytest
 
 from fewer import InputError
-from fewer.tables import describe_columns, encode, read_table
+from fewer.tables import Column, describe_columns, encode, read_table
 
 
 @pytest.fixture
@@ -184,3 +184,8 @@ def test_arff_dates_and_sparse_rows(read, cells):
     )
     table = read(header + "@data\n{0 2.5, 2 2024-01-02}\n{1 a, 2 ?}\n", name="t.arff")
     assert cells(table) == {"n": [2.5, 0], "c": ["b", "a"], "d": [pd.Timestamp("2024-01-02"), None]}
+
+
+def test_an_id_is_never_a_missing_code(column):
+    table = column("999", "NA", " 007", like=[Column("x", "category")], missing=999)
+    assert list(table["x"]) == ["999", "NA", "007"]

@@ -60,6 +60,15 @@ def test_a_needed_name_settles_the_header(read):
     assert read("words\nhi, you\nno, thanks\n", needed="words").shape == (2, 1)
 
 
+def test_a_model_of_unnamed_columns_expects_no_header(read):
+    for text in (
+        "ham\tSee you, then\n",
+        "column_2\nSee you, then\n",
+        "a\tcolumn_2\nb\tSee you, then",
+    ):
+        assert list(read(text, needed="column_2")["column_2"]) == ["See you, then"]
+
+
 def test_a_label_given_as_a_needed_name_makes_no_header(read):
     assert len(read("age,died\n50,no\n60,yes\n70,no\n", needed=["yes"])) == 3
 

@@ -130,3 +130,18 @@ def test_distilbert_reproduces_the_reference(shared, monkeypatch):
     messages = read_table(shared / "data" / "sms-spam.tsv", text="column_2")["column_2"][::200]
     reference = pd.read_parquet(shared / "data" / "sms-distilbert.parquet").iloc[::200, :768]
     np.testing.assert_allclose(embed(messages, encoder), reference, atol=1e-3)
+
+
+def test_a_study_predicts_from_raw_text(folder, tmp_path, capsys):
+    random = np.random.default_rng(0)
+    labels = ["spam", "ham"] * 40
+    words = {"spam": WORDS[:3], "ham": WORDS[3:]}
+    notes = [" ".join(random.choice(words[label], 6)) for label in labels]
+    pd.DataFrame({"note": notes, "label": labels}).to_csv(tmp_path / "old.csv", index=False)
+    (tmp_path / "new.csv").write_text("note\nwin a prize a prize win\nsee you soon see you soon\n")
+    study = ["study", str(tmp_path / "old.csv"), "--target", "label", "--text", "note"]
+    quick = ["--learners", "linear", "--selectors", "correlation", "--encoder", str(folder)]
+    assert main([*study, *quick, "--out", str(tmp_path / "out")]) == 0
+    capsys.readouterr()
+    assert main(["predict", str(tmp_path / "out" / "model.fewer"), str(tmp_path / "new.csv")]) == 0
+    assert [line.split(",")[0] for line in capsys.readouterr().out.split()[1:]] == ["spam", "ham"]

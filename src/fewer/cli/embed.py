@@ -1,13 +1,23 @@
 """`fewer embed`."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 
-from fewer.cli.reading import Reading, warn_of_guesses
+from fewer.cli.options import AsJson, keywords
+from fewer.cli.output import tell, warn
+from fewer.cli.reading import Reading
 from fewer.errors import InputError
 
 
 def run(
-    table: Path, *, out: Path, encoder: str | None = None, reading: Reading | None = None
+    table: Path,
+    /,
+    *,
+    out: Path,
+    encoder: str | None = None,
+    as_json: AsJson = False,
+    reading: Reading | None = None,
 ) -> None:
     """Turn columns of free text into columns of numbers.
 
@@ -30,11 +40,12 @@ def run(
         raise InputError(f"--out must end in .parquet or .csv, but is {out}.")
     if out.resolve() == table.resolve():
         raise InputError(f"--out would overwrite {table}. Choose another name.")
-    frame = read_table(table, needed=reading.text, **reading.keywords())
-    warn_of_guesses(frame.attrs)
+    frame = read_table(table, needed=reading.text, **keywords(reading))
+    warn(frame.attrs["warnings"])
     names = match_columns(reading.text, frame.columns, "--text")
+    pinned = resolve_encoder(encoder)
     with replacing_file(out) as draft:
-        result = embed_columns(frame, names, resolve_encoder(encoder), progress=True)
+        result = embed_columns(frame, names, pinned, progress=True)
         if len(names) == 1:
             added = result.columns.difference(frame.columns)
             short = {name: name.removeprefix(f"{names[0]}_") for name in added}
@@ -45,4 +56,6 @@ def run(
             write_csv(result, draft)
         else:
             result.to_parquet(draft, index=False)
-    print(f"Wrote {len(result):,} rows and {result.shape[1]:,} columns to {out}.")
+    tell([f"{len(result):,} rows and {result.shape[1]:,} columns: {out}"])
+    if as_json:
+        print(json.dumps({"rows": len(result), "columns": list(result), "encoder": asdict(pinned)}))

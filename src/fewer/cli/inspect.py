@@ -1,16 +1,22 @@
 """`fewer inspect`."""
 
-import json as json_format
+import json
 from pathlib import Path
 from typing import Any
 
+from fewer.cli.options import AsJson, keywords
 from fewer.cli.reading import Reading
 
 _MOST_SHOWN = 200
 
 
 def run(
-    table: Path, *, target: str | None = None, reading: Reading | None = None, json: bool = False
+    table: Path,
+    /,
+    *,
+    target: str | None = None,
+    as_json: AsJson = False,
+    reading: Reading | None = None,
 ) -> None:
     """Show how a table is read: its columns, their types, and what a study would leave out.
 
@@ -20,20 +26,18 @@ def run(
         The file, as it was saved.
     target
         The column to predict. It helps to find the sheet and the header, as in a study.
-    json
-        Print the same as JSON, for every column.
     """
     from fewer.tables import find_column, match_columns, read_table
     from fewer.tables.summary import summarise
 
     reading = reading or Reading()
-    frame = read_table(table, needed=target, **reading.keywords())
+    frame = read_table(table, needed=target, **keywords(reading))
     kept = match_columns(reading.text, frame.columns, "--text")
     summary = summarise(
         frame, text=kept, keep=[find_column(target, frame.columns)] if target else []
     )
-    if json:
-        print(json_format.dumps(summary, indent=2, allow_nan=False))
+    if as_json:
+        print(json.dumps(summary, indent=2, allow_nan=False))
     else:
         _show(summary)
 

@@ -1,8 +1,7 @@
 """The options that say how to read a table, shared by every command."""
 
-import sys
-from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -24,13 +23,3 @@ class Reading:
 
     text: list[str] | None = None
     """Columns of free text, to be used for what they say."""
-
-    def keywords(self) -> dict[str, Any]:
-        """The options that were given, as keywords of `read_table`."""
-        return {name: value for name, value in asdict(self).items() if value is not None}
-
-
-def warn_of_guesses(attrs: dict[Any, Any]) -> None:
-    """Print what the reader had to guess or skip, from a table's `attrs`."""
-    for warning in attrs.get("warnings", ()):
-        print(f"fewer: warning: {warning}", file=sys.stderr)

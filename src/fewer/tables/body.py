@@ -16,7 +16,9 @@ from fewer.tables.raw import Raw, Request, counted
 _MOST_FOOTER_ROWS = 40
 _TOTAL = r"(?:grand )?totals?|totale|sum|summe|gesamt|mean|average|median"
 _SUMMARY = re.compile(rf"({_TOTAL})|sd|std|n|count|min|max", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[#*†©]+ |\*|(?:sources?|notes?|exported|generated)\b.* ", re.IGNORECASE)
+_FOOTNOTE = re.compile(
+    r"\W+$|[#*†©]+ |\*|(?:sources?|notes?|exported|generated)\b.* ", re.IGNORECASE
+)
 
 
 def table_under(header: Header, columns: list[pa.ChunkedArray], request: Request) -> Raw:

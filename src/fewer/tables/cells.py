@@ -85,6 +85,8 @@ class Typist:
 
     def like(self, name: str, cells: Cells, model: Column) -> Any:
         """Read a column as a model knows it."""
+        if model.kind == "category" and not model.levels:  # an id or a message: no cell is a code
+            return self.free_text(pc.utf8_trim_whitespace(arrow.as_text(cells)))
         codes = self._missing_numbers(model.missing)
         if not arrow.is_text(cells):
             values = arrow.stored_values(cells, codes)

@@ -1,5 +1,6 @@
 """Finding the names of the columns among the first rows of a file or sheet."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -44,7 +45,9 @@ def is_word(cell: str) -> bool:
 def find_header(rows: list[list[str]], needed: frozenset[str]) -> Header:
     """The row of names above the data; or the row that holds more of the needed names."""
     head = _Head(rows)
-    header = head.header_at(head.likeliest_header())
+    # A command that asks for column_2 expects no header, which a few rows of text cannot show.
+    is_unnamed = bool(needed) and all(re.fullmatch(r"column \d+", name) for name in needed)
+    header = head.header_at(head.likeliest_header(is_unnamed))
     if (found := header.matches(needed)) < len(needed):
         for at in filter(head.could_be_header, head.used):
             matches = len(needed.intersection(map(name_key, rows[at])))
@@ -73,12 +76,14 @@ class _Head:
             for cells in zip(*(self.rows[at] for at in lower[-30:]), strict=True)
         ]
 
-    def likeliest_header(self) -> int | None:
+    def likeliest_header(self, is_unnamed: bool) -> int | None:
         above = self._rows_above_data()
         naming = [at for at in above if self._lead_of_words(at) > 0 and self._is_full(at, 0.5)]
         if naming:
             return max(naming, key=self._merit)
         first = self._first_full_row()
+        if is_unnamed and all(self.rows[first]):
+            return None
         return first if self._names_columns(first) else None
 
     def could_be_header(self, at: int) -> bool:
