@@ -76,6 +76,8 @@ def methods(summary: Summary) -> str:
         "best": f"the set with the best mean {label}",
         "borda": "the winner of a Borda count within the best Scott-Knott cluster",
     }[method["choice"]]
+    if summary["selector"] in method["choose_from"]:
+        rule += f" among those from {', '.join(titles.get(n, n) for n in method['choose_from'])}"
     own_version = versions.pop("fewer")
     libraries = ", ".join(" ".join(pair) for pair in versions.items())
     balanced = ", with classes balanced in the training rows" * method["balanced"]

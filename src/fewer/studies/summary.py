@@ -90,6 +90,7 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
         "method": {
             "protocol": run.protocol.name,
             "choice": run.protocol.choice,
+            "choose_from": as_list(run.protocol.choose_from),
             "splitting": prepared.splitting,
             "outer_folds": len(plan.outer),
             "tolerance": run.judging.metric.slack(run.settings.tolerance, model.estimate.value),
