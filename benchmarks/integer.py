@@ -15,7 +15,7 @@ from fewer.clustering import IntegerP, IntegerV
 from fewer.clustering.integer.literal import literal_p, literal_v
 
 # HiGHS needs many minutes, so it is stopped, and the ratio is a lower bound.
-HIGHS_SECONDS = 10.0
+HIGHS_SECONDS = 5.0
 ALPHAS = (1.0, 1.0, 1.0)
 
 
@@ -89,13 +89,19 @@ def in_one_second(cases: list[dict[str, Any]]) -> Iterator[tuple[object, ...]]:
         taken = seconds(partial(model.fit, table("colon")))
         above = (model.objective_ - case["objective"]) / abs(case["objective"])
         tracemalloc.start()
-        model.set_params(time_limit=0).fit(table("colon"))
+        _model(case).set_params(time_limit=0).fit(table("colon"))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         settings = case["parameters"]
         label = f"{case['model'].upper()}, {settings['p_num']:,} retained"
         label += f", {settings['p_center']} clusters" if "p_center" in settings else ""
-        yield label, f"{taken:.2f}", f"{abs(above):.3%}", f"{peak / 1e6:.0f}"
+        yield (
+            label,
+            f"{taken:.2f}",
+            f"{model.objective_:.3f}",
+            f"{round(above, 5) + 0:+.3%}",
+            f"{peak / 1e6:.0f}",
+        )
 
 
 def main() -> None:
@@ -119,6 +125,12 @@ def main() -> None:
         against_optima(cases),
     )
     print_table(
-        ("2,000 columns, --time-limit 1", "seconds", "off the best known", "MB allocated"),
+        (
+            "2,000 columns, --time-limit 1",
+            "seconds",
+            "objective",
+            "above the best known",
+            "MB allocated",
+        ),
         in_one_second(cases),
     )

@@ -46,7 +46,10 @@ def test_the_papers_tables(tmp_path):
     assert best["logistic"]["likelihood_ratio"]["statistic"] == pytest.approx(600 * gain, abs=0.01)
     assert best["logistic"]["likelihood_ratio"]["degrees"] == 3
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(words in page for words in ("Hosmer-Lemeshow", "To cluster", "Copulas: "))
+    assert all(
+        words in page
+        for words in ("Hosmer-Lemeshow", "To cluster", "Copulas: ", "among those from CoClust")
+    )
 
 
 def test_on_a_target_of_noise_the_papers_way_flatters_and_the_nested_one_does_not():
@@ -57,7 +60,7 @@ def test_on_a_target_of_noise_the_papers_way_flatters_and_the_nested_one_does_no
             table, "y", protocol="coclust", selectors="coclust", learners="linear", folds=3
         )
         clusters = result.summary["analyses"]["coclust"]["sources"]["coclust"]["clusters"]
-        papers.append(max(own["scores"]["linear"]["auc"] for own in clusters if "scores" in own))
+        papers.append(max(own["scores"]["linear"]["auc"] for own in clusters))
         nested.append(result.estimate.value)
     assert np.mean(nested) < 0.57 and np.mean(papers) > 0.6
 

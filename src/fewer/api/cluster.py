@@ -10,9 +10,10 @@ import pandas as pd
 
 from fewer.api.reading import read_with
 from fewer.api.result import as_json, in_frame
+from fewer.arrays import Floats
 from fewer.clustering.base import ColumnClustering, Grouping
 from fewer.clustering.cases import five_cases
-from fewer.clustering.indexes import quality_indexes
+from fewer.clustering.indexes import quality_indexes, row_distances
 from fewer.clustering.integer.models import IntegerP, IntegerV
 from fewer.clustering.names import as_clustering, name_of
 from fewer.clustering.taxonomy import Entry, read_taxonomy
@@ -23,6 +24,7 @@ from fewer.studies.preparation import left_out_by_options
 from fewer.studies.settings import Names, as_list
 from fewer.studies.summary import FORMAT
 from fewer.tables import encode, match_columns, screen_columns, write_csv
+from fewer.tables.screening import copy_reason
 
 _LISTS_OF_NUMBERS = {"alphas": float, "sizes": int}
 
@@ -139,13 +141,14 @@ def cluster(
     names = [column.name for column in columns]
     matrix = model.correlations(encode(offered, columns).values)
     correlation = pd.DataFrame(matrix, names, names, copy=False)
+    distances = row_distances(matrix)
     warnings = list(frame.attrs.get("warnings", ()))
     summary = {
         "format": FORMAT,
         "method": name_of(model),
         "rows": len(frame),
         "columns_considered": len(names),
-        **_described(grouping, correlation),
+        **_described(grouping, correlation, distances),
         "dropped": [name for name in model.dropped_ if name not in grouping.excluded],
         "excluded": dict(sorted((excluded | grouping.excluded).items())),
         "warnings": warnings,
@@ -158,7 +161,7 @@ def cluster(
     if isinstance(model, IntegerP | IntegerV):
         cases = five_cases(model, grouping, np.abs(matrix), names, seed or 0)
         summary["cases"] = [
-            {"title": title, **_described(own, correlation)} for title, own in cases
+            {"title": title, **_described(own, correlation, distances)} for title, own in cases
         ]
     return Clustering(summary, correlation, model)
 
@@ -197,11 +200,11 @@ def _left_out(
         return dict.fromkeys(set(names) - set(numbers), "the labels of the rows") | excluded
     screened = screen_columns(frame[[name for name in numbers if name not in excluded]], kept)
     # A copy counts towards --retain like any other column, and joins its original's cluster.
-    excluded |= {name: why for name, why in screened.items() if "exact copy" not in why}
+    excluded |= {name: why for name, why in screened.items() if copy_reason("") not in why}
     return {name: why for name, why in excluded.items() if name not in kept}
 
 
-def _described(grouping: Grouping, correlation: pd.DataFrame) -> dict[str, Any]:
+def _described(grouping: Grouping, correlation: pd.DataFrame, distances: Floats) -> dict[str, Any]:
     details = dict(grouping.details)
     if "fits" in details:
         details["fits"] = [asdict(fit) for fit in details["fits"].values()]
@@ -210,7 +213,7 @@ def _described(grouping: Grouping, correlation: pd.DataFrame) -> dict[str, Any]:
         "clusters": grouping.clusters,
         "centres": grouping.centres,
         **details,
-        "indexes": quality_indexes(correlation, grouping.clusters, grouping.centres),
+        "indexes": quality_indexes(correlation, grouping.clusters, grouping.centres, distances),
     }
 
 

@@ -37,11 +37,15 @@ INDEXES = {
 
 
 def quality_indexes(
-    correlation: Any, clusters: Sequence[Sequence[Any]], centres: Sequence[Any]
+    correlation: Any,
+    clusters: Sequence[Sequence[Any]],
+    centres: Sequence[Any],
+    distances: Floats | None = None,
 ) -> dict[str, float]:
     """Every index by name; NaN where it is undefined, as between the centres of one cluster.
 
-    Columns go by name if `correlation` is a DataFrame, and otherwise by number.
+    Columns go by name if `correlation` is a DataFrame, and otherwise by number. To judge several
+    clusterings of one table, pass the `row_distances` that they share.
     """
     strengths = np.abs(np.asarray(correlation, dtype=np.float64))
     names = getattr(correlation, "columns", range(len(strengths)))
@@ -56,13 +60,19 @@ def quality_indexes(
     rows = [number_of[name] for name in members]
     labels = np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])
     hubs = np.array([members.index(centre) for centre in centres])
-    distances = pairwise_distances(strengths[rows])
+    distances = (
+        row_distances(strengths[rows]) if distances is None else distances[np.ix_(rows, rows)]
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         values = (
             *_by_distance(distances, labels, hubs),
             *_by_correlation(strengths[np.ix_(rows, rows)], labels, hubs),
         )
     return dict(zip(INDEXES, map(float, values), strict=True))
+
+
+def row_distances(correlation: Floats) -> Floats:
+    return pairwise_distances(np.abs(correlation))
 
 
 def silhouettes(distances: Floats, labels: Ints) -> Floats:

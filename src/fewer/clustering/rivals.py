@@ -83,13 +83,13 @@ class HierarchicalColumns(ColumnClustering):
 
 def kmeans(points: Floats, counts: range, seed: int) -> tuple[list[Ints], list[int]]:
     """The clusters of the rows of `points` at the clearest of some counts, and their centres."""
-    near = points
-    if min(points.shape) > 4 * _SEARCH_DIMENSIONS:  # Search on a sketch; finish on the whole.
-        near = PCA(_SEARCH_DIMENSIONS, svd_solver="randomized", random_state=seed).fit_transform(
-            points
-        )
     # On one thread, the result does not depend on the number of cores.
-    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
+    with threadpool_limits(1), warnings.catch_warnings():
+        near = points
+        if min(points.shape) > 4 * _SEARCH_DIMENSIONS:  # Search on a sketch; finish on the whole.
+            near = PCA(
+                _SEARCH_DIMENSIONS, svd_solver="randomized", random_state=seed
+            ).fit_transform(points)
         # Duplicate columns can leave fewer distinct points than clusters; fewer come back then.
         warnings.simplefilter("ignore", ConvergenceWarning)
         if len(counts) > 1:

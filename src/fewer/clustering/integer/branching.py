@@ -31,6 +31,7 @@ _FIRST_STEPS = 4
 _MOST_STEPS = 60
 _SHARE_FOR_PRICES = 0.03
 _LONGEST_STRIDE = 1.5
+_MOST_COSTED = 256  # More centres than this cost at least as much as this many.
 
 _NODE = np.dtype(
     [
@@ -211,12 +212,14 @@ def _explore(
 
 def _least_costs(problem: Problem) -> Floats:
     """For each count of centres, a floor under their pair costs: each pays its cheapest."""
-    most = problem.most_centres
-    links = np.sort(problem.correlation, axis=1)[:, : most - 1].T
+    most = min(problem.most_centres, _MOST_COSTED)
+    weakest = [np.partition(row, most - 1)[: most - 1].copy() for row in problem.correlation]
+    links = np.sort(weakest, axis=1).T
     costs = problem.pair_weight * links
     costs += problem.excess_weight * np.maximum(links - problem.max_between, 0.0)
     halves = np.sort(np.cumsum(costs, axis=0), axis=1) / 2
-    return np.array([0.0, 0.0, *(halves[count - 2, :count].sum() for count in range(2, most + 1))])
+    floors = [0.0, 0.0, *(halves[count - 2, :count].sum() for count in range(2, most + 1))]
+    return np.pad(floors, (0, problem.most_centres - most), "edge")
 
 
 class BranchAndBound:

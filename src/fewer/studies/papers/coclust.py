@@ -30,7 +30,6 @@ from fewer.studies.recipe import ALL
 from fewer.validation.intervals import fold_estimate
 
 TREE_COUNTS = (100, 200, 500, 1_000, 2_000, 5_000, 10_000)
-_MOST_CLUSTERS_IN_FULL = 20
 # So little that the fit is the plain maximum likelihood, which the tests assume.
 _NO_PENALTY = 1e-8
 
@@ -110,14 +109,14 @@ def _clusters(run: Run, label: str) -> Data:
 
 
 def _add_tables(run: Run, sources: dict[str, Data]) -> None:
-    """Give the leading clusters their scores, and each source's best its times and tests."""
+    """Give each cluster its scores and tests, and each source's best its times."""
     learners = _learners(run)
     tested = run.archive.data.n_classes and "linear" in learners
-    shown = [c for own in sources.values() for c in own["clusters"][:_MOST_CLUSTERS_IN_FULL]]
+    clusters = [c for own in sources.values() for c in own["clusters"]]
     folds = _on_threads(
-        run, (partial(_fold, run, at, shown) for at in range(len(run.archive.plan.final.trials)))
+        run, (partial(_fold, run, at, clusters) for at in range(len(run.archive.plan.final.trials)))
     )
-    for at, cluster in enumerate(shown):
+    for at, cluster in enumerate(clusters):
         cluster["scores"] = {
             name: _mean_scores(run, [fold[at, name] for fold in folds]) for name in learners
         }
@@ -128,7 +127,7 @@ def _add_tables(run: Run, sources: dict[str, Data]) -> None:
             if isinstance(learner, Forest | Boosting):
                 growth = partial(_growth, run, learner, source["clusters"][0]["subset"])
                 jobs.append((source["growth"], name, growth))
-    for cluster in shown:
+    for cluster in clusters:
         if isinstance(forest := learners.get("forest"), Forest) and forest.bootstrap:
             jobs.append(
                 (cluster, "out_of_bag", partial(_out_of_bag, run, forest, cluster["subset"]))
@@ -144,8 +143,8 @@ def _add_tables(run: Run, sources: dict[str, Data]) -> None:
             growth["saving"] = (1 - np.array(growth["seconds"]) / whole).tolist()
 
 
-def _fold(run: Run, number: int, clusters: list[Data]) -> dict[tuple[int, str], Any]:
-    """One outer fold's observed and predicted values, by cluster and learner."""
+def _fold(run: Run, number: int, clusters: list[Data]) -> dict[tuple[int, str], Floats]:
+    """One outer fold's scores on each metric, by cluster and learner."""
     archive = run.archive
     trial = archive.plan.final.trials[number]
     train, test = archive.training_set(trial.training_set), archive.plan.blocks[trial.block]
@@ -160,14 +159,14 @@ def _fold(run: Run, number: int, clusters: list[Data]) -> dict[tuple[int, str], 
             predicted = archive.predicted(trial, twin) if twin else None
             if predicted is None:
                 predicted = learner.learn(train, columns).predict(train.data.cells(columns, test))
-            found[at, name] = archive.observed(trial), predicted
+            fold = [(archive.observed(trial), predicted)]
+            found[at, name] = np.concatenate([_scores(run, own, fold) for own in _metrics(run)])
     return found
 
 
-def _mean_scores(run: Run, folds: list[tuple[Array, Floats]]) -> dict[str, float]:
-    scores = {metric.name: _scores(run, metric, folds) for metric in _metrics(run)}
-    known = {name: own[~np.isnan(own)] for name, own in scores.items()}
-    return {name: float(own.mean()) if len(own) else np.nan for name, own in known.items()}
+def _mean_scores(run: Run, folds: list[Floats]) -> dict[str, float]:
+    means = np.ma.masked_invalid(folds).mean(axis=0).filled(np.nan).tolist()
+    return {metric.name: mean for metric, mean in zip(_metrics(run), means, strict=True)}
 
 
 def _nested(run: Run, label: str, learner: str) -> Data | None:
