@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -79,6 +80,9 @@ def as_array(X: Any) -> Array:
 
 def class_codes(target: Array) -> tuple[Array, Array]:
     """The sorted classes, and each row's place among them."""
+    if target.dtype == object and pd.api.types.infer_dtype(target, skipna=False) == "string":
+        codes, classes = pd.factorize(target, sort=True)  # Hashing text beats sorting it.
+        return classes, codes
     check_classification_targets(target)
     return np.unique(target, return_inverse=True)
 

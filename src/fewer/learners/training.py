@@ -143,8 +143,8 @@ class TrainingSet:
     def discrete(self) -> Discrete:
         def prepare() -> Discrete:
             values = self.values()
-            found = zip(self.data.is_category, mdl.mdl_cuts(values, self.classes), strict=True)
-            cuts = [None if is_category else own for is_category, own in found]
+            found = iter(mdl.mdl_cuts(values[~self.data.is_category], self.classes))
+            cuts = [None if is_category else next(found) for is_category in self.data.is_category]
             return Discrete(mdl.to_levels(values, cuts), cuts)
 
         return self.keep("discrete", prepare)

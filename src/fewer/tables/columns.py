@@ -6,6 +6,7 @@ import numbers
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -157,6 +158,11 @@ def distinct_cells(
     cells: pd.Series | Array, text_of: Callable[[object], str] = level_name
 ) -> tuple[Ints, list[str]]:
     """Each cell's index into the distinct texts of the column, and those. Empty cells are ""."""
+    if isinstance(coded := getattr(cells, "array", None), pd.Categorical):
+        codes = coded.codes.astype(np.intp) + 1
+        is_used = np.bincount(codes) > 0
+        used = compress([math.nan, *coded.categories.tolist()], is_used.tolist())
+        return (is_used.cumsum() - 1)[codes], list(map(text_of, used))
     if len(cells) > FEW_CELLS:
         try:
             codes, values = pd.factorize(cells, use_na_sentinel=False)
