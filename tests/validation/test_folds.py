@@ -72,9 +72,13 @@ def test_two_groups_are_too_few():
 
 
 def test_the_interval_is_corrected_bounded_and_never_a_point():
-    scores = np.array([0.7, 0.75, 0.8, 0.72, 0.78])
+    scores = np.array([0.65, 0.75, 0.85, 0.72, 0.78])
     margin = stats.t.ppf(0.975, 4) * np.sqrt(0.45) * scores.std(ddof=1)
     assert fold_estimate(scores, 0.25, METRICS["auc"], STRATA) == pytest.approx(
         (0.75, 0.75 - margin, 0.75 + margin)
     )
+    agreeing = fold_estimate(np.full(5, 0.5), 0.25, METRICS["auc"], STRATA)
+    assert agreeing.high - 0.5 == pytest.approx(
+        1.96 * np.sqrt(201 / 12 / 150 / 50)
+    )  # Mann-Whitney's.
     assert fold_estimate(np.ones(5), 0.25, METRICS["auc"], STRATA) == pytest.approx((1, 0.97, 1))

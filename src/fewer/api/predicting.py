@@ -22,5 +22,8 @@ def predict_table(
     frame = read_with(table, reading, model.columns, [*model.raw_inputs, *as_text])
     copied = frame[match_columns(ids, frame.columns, "--id") if ids else []].reset_index(drop=True)
     prediction = model.apply(frame)
-    predictions = copied.join(model.as_table(prediction), lsuffix="_id")
+    predictions = model.as_table(prediction)
+    predictions = copied.rename(columns={name: f"{name}_id" for name in predictions}).join(
+        predictions
+    )
     return predictions, [*frame.attrs.get("warnings", ()), *prediction.notes]

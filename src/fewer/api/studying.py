@@ -91,6 +91,8 @@ def select(
     place = OWN if size is None else min(size, len(data.columns))
     path = selector.complete_path(TrainingSet(data, seed=settings.seed), [place])
     kept, names = set(with_kept(path, place, data.kept)), [column.name for column in data.columns]
+    if not kept:
+        raise InputError("This selector found no columns in this table. Try another --selector.")
     ranked = dict.fromkeys([*path.ranking.tolist(), *sorted(kept)])
     return Selected(
         [names[column] for column in ranked if column in kept],

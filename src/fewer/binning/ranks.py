@@ -28,11 +28,9 @@ def learn_edges(values: Floats, is_category: Bools) -> Floats:
 def to_bins(values: Floats, edges: Floats, is_category: Bools) -> Array:
     """The bin of each cell. Empty cells and levels without a bin get `EMPTY`."""
     bins = np.empty(values.shape, np.uint8)
+    values = values if values.flags.f_contiguous else np.ascontiguousarray(values)
     _search(
-        values if values.flags.f_contiguous else np.ascontiguousarray(values),
-        edges,
-        is_category,
-        bins,
+        values, edges, is_category, (np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.int64)), bins
     )
     return bins
 
@@ -74,18 +72,34 @@ def _quantile_edges(ascending: Floats, is_category: Bools, edges: Floats) -> Non
 
 
 @lean_kernel
-def _search(values: Floats, edges: Floats, is_category: Bools, bins: Array) -> None:
+def _search(
+    values: Floats, edges: Floats, is_category: Bools, room: tuple[Floats, Ints], bins: Array
+) -> None:
     """A few rows at a time, so that a table stored by row stays in the cache across columns."""
     for start in range(0, values.shape[1], _BLOCK_ROWS):
+        cells, places = room[0][: values.shape[1] - start], room[1]
         for column in range(len(values)):
-            cells, own_edges = values[column, start : start + _BLOCK_ROWS], edges[column]
-            found, has_few = bins[column, start:], own_edges[3] == np.inf
+            source, own_edges, found = values[column, start:], edges[column], bins[column, start:]
             for i in range(len(cells)):
-                cell, place = cells[i], np.uint64(0)
-                if not has_few:  # Halving without a branch, so that cells overlap in the processor.
-                    for step in (128, 64, 32, 16, 8, 4):
-                        place += np.uint64(step * (own_edges[place + np.uint64(step - 1)] < cell))
-                for step in (2, 1):
-                    place += np.uint64(step * (own_edges[place + np.uint64(step - 1)] < cell))
+                cells[i], places[i] = source[i], 0
+            # Every eighth edge is tried on whole vectors of cells; three halvings do the rest.
+            for last in range(7, EMPTY, 32):
+                a, b, c, d = (
+                    own_edges[last],
+                    own_edges[last + 8],
+                    own_edges[last + 16],
+                    own_edges[last + 24],
+                )
+                if a == np.inf:
+                    break
+                for i in range(len(cells)):
+                    places[i] += 8 * (
+                        (a < cells[i]) + (b < cells[i]) + (c < cells[i]) + (d < cells[i])
+                    )
+            for i in range(len(cells)):
+                cell, place = cells[i], places[i] & (BINS - 8)
+                place += 4 * (own_edges[place + 3] < cell)
+                place += 2 * (own_edges[place + 1] < cell)
+                place += own_edges[place] < cell
                 is_empty = np.isnan(cell) or (is_category[column] and own_edges[place] != cell)
-                found[i] = np.uint64(EMPTY) if is_empty else place
+                found[i] = EMPTY if is_empty else place

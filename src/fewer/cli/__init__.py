@@ -45,7 +45,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, CycloptsError) as error:
         print(f"fewer: {error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("fewer: there is not enough memory. Use fewer rows or columns.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
-        print("fewer: stopped.", file=sys.stderr)
+        print("fewer: stopped. The same study command goes on from here.", file=sys.stderr)
         return 130
     return 0

@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -16,6 +17,7 @@ from fewer.reports.wording import Summary
 
 MOST_PANELS = 12
 _ACROSS = 3
+_ENDS_SHOWN = 5
 
 Effect = Mapping[str, Any]
 Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
@@ -40,14 +42,10 @@ def effect_panels(panels: Mapping[str, Curves], y_label: str, as_shares: bool) -
     sheet = Figure(figsize=(8.6, 0.3 + 2.2 * n_rows), layout="constrained")
     grid = sheet.subplots(n_rows, _ACROSS, sharey=True, squeeze=False)
     for axes, (column, curves) in zip(grid.flat, shown.items(), strict=False):
+        levels = _levels_shown(curves)
         for place, (name, effect, row) in enumerate(curves):
-            _draw(
-                axes,
-                effect,
-                row,
-                PALETTE[place if crowded else names.index(name)],
-                shortened(name, 14),
-            )
+            colour = PALETTE[(place if crowded else names.index(name)) % len(PALETTE)]
+            _draw(axes, effect, row, levels, {"color": colour, "label": shortened(name, 14)})
         unit = curves[0][1]["unit"]
         axes.set_title(shortened(f"{column} ({unit})" if unit else column, 30), fontsize=9.5)
         axes.tick_params(labelsize=8)
@@ -67,26 +65,32 @@ def effect_panels(panels: Mapping[str, Curves], y_label: str, as_shares: bool) -
     return sheet
 
 
-def _draw(axes: Axes, effect: Effect, row: int, colour: str, label: str) -> None:
+def _levels_shown(curves: Curves) -> list[Any]:
+    """Of a category's many levels, those at which the first curve is lowest and highest."""
+    _, effect, row = curves[0]
+    rising = np.argsort(effect["means"][row])
+    return [
+        effect["points"][at] for at in np.sort(np.delete(rising, np.s_[_ENDS_SHOWN:-_ENDS_SHOWN]))
+    ]
+
+
+def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[str, Any]) -> None:
     points, means = effect["points"], effect["means"][row]
     if effect["kind"] == "category":
-        axes.plot(range(len(points)), means, "o", color=colour, markersize=5, label=label)
-        slanted: dict[str, Any] = (
-            {"rotation": 40, "ha": "right"} if sum(map(len, points)) > 22 else {}
-        )
-        axes.set_xticks(range(len(points)), [shortened(point, 14) for point in points], **slanted)
+        by_level = dict(zip(points, means, strict=True))
+        axes.plot([by_level.get(level, np.nan) for level in levels], "o", markersize=5, **look)
+        axes.set_xticks(range(len(levels)), [shortened(level, 14) for level in levels])
+        if sum(map(len, levels)) > 22:
+            setp(axes.get_xticklabels(), rotation=40, ha="right")
         axes.margins(x=0.15)
-    elif effect["kind"] == "date":
-        axes.plot(
-            np.array(points), means, color=colour, label=label
-        )  # Days since 1970 are matplotlib's too.
+    else:
+        axes.plot(points, means, "o-", markersize=2.5, **look)
+        axes.locator_params(axis="x", nbins=4)
+    if effect["kind"] == "date":  # matplotlib counts days from 1970 too.
         axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    else:
-        axes.plot(points, means, "o-", color=colour, markersize=2.5, label=label)
-        axes.locator_params(axis="x", nbins=4)
     if effect["when_empty"]:
-        axes.axhline(effect["when_empty"][row], color=colour, linestyle=":", linewidth=1)
+        axes.axhline(effect["when_empty"][row], color=look["color"], linestyle=":", linewidth=1)
 
 
 @figure

@@ -16,6 +16,7 @@ from fewer.learners.terms import Terms
 from fewer.learners.training import Subset, TrainingSet
 
 _PENALTY = 4.0  # A prior spread of half a unit of log odds, or of the noise, per standardised term.
+_TRUSTED_SHARE = 0.99
 
 
 class Evidence:
@@ -46,8 +47,13 @@ class Evidence:
             response = scores * scales * row_weights[:, None] + residuals / scales
         else:
             weights, intercept = ridge.least_squares(own, target, None)
-            noise = max((target - weights[0] @ own).std(), 1e-3 * target.std()) or 1.0
-            row_weights, response = np.ones(len(target)), ((target - intercept) / noise)[:, None]
+            fitted = weights[0] @ own
+            residuals = target - intercept - fitted
+            # Or a column would be chosen for marking one wild row.
+            reach = np.quantile(np.abs(residuals), _TRUSTED_SHARE) or np.inf
+            residuals = residuals.clip(-reach, reach)
+            noise = max(residuals.std(), 1e-3 * target.std()) or 1.0
+            row_weights, response = np.ones(len(target)), ((fitted + residuals) / noise)[:, None]
         if n_classes or not self._rows:
             self._set_weights(row_weights)
         response -= np.outer(row_weights, response.sum(axis=0) / row_weights.sum())

@@ -8,7 +8,7 @@ from fewer.arrays import Array, Floats, Ints
 from fewer.models.model import Model
 from fewer.tables import Column
 
-_ROWS, _POINTS, _MOST_LEVELS, _MOST_CURVES = 200, 15, 10, 4
+_ROWS, _POINTS, _MOST_LEVELS, _MOST_CURVES = 200, 15, 30, 4
 _CELLS_IN_ALL = 30_000_000
 
 
@@ -36,7 +36,9 @@ def _grid(column: Column, cells: Floats) -> Floats:
     if column.kind == "category":
         counts = np.bincount(known.astype(np.intp))
         grid = np.sort(
-            np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)]
+            np.argsort(-counts, kind="stable")[
+                : min(np.count_nonzero(counts >= min(counts.max(initial=1), 5)), _MOST_LEVELS)
+            ]
         )
     elif len(grid := np.unique(known)) > _POINTS:
         inner = np.unique(np.quantile(known, np.linspace(0.02, 0.98, _POINTS), method="nearest"))

@@ -30,8 +30,22 @@ def fold_estimate(scores: Floats, test_share: float, metric: Metric, target: Arr
     scored = scores[~np.isnan(scores)]
     if len(scored) < 2:
         return Estimate(np.nan, np.nan, np.nan)
-    value, margin = float(scored.mean()), float(corrected_margin(scored, test_share))
+    value = float(scored.mean())
+    # A few folds can agree by luck, so the rows' own sampling error is the least margin.
+    margin = max(
+        float(corrected_margin(scored, test_share)), 1.96 * _sampling_error(value, metric, target)
+    )
     return _bounded(value, value - margin, value + margin, metric, target)
+
+
+def _sampling_error(value: float, metric: Metric, target: Array) -> float:
+    """Hanley and McNeil's for an AUC of two classes, and a binomial's for a share of rows."""
+    if metric.reads == "counts" and metric.low == 0:
+        return float(np.sqrt(value * (1 - value) / len(target)))
+    if metric.reads != "order" or len(counts := np.sort(np.bincount(target))) != 2:
+        return 0.0
+    spreads = np.array([value / (2 - value), 2 * value**2 / (1 + value)]) - value**2
+    return float(np.sqrt(max(value * (1 - value) + (counts - 1) @ spreads, 0) / counts.prod()))
 
 
 def bootstrap_estimate(
