@@ -88,6 +88,23 @@ def test_wrappers_find_a_pair_that_only_counts_together(kind, learner):
     assert {"b", "d"} <= set(selector.get_feature_names_out())
 
 
+def test_a_number_can_be_searched_by_its_own_metric(make_patients):
+    table = make_patients()
+    selector = BestFirst(size=3, metric="rmse").fit(
+        table.drop(columns=["died", "stay"]), table["stay"]
+    )
+    assert list(selector.get_feature_names_out()) == ["age", "dose", "ward"]
+
+
+def test_a_wide_table_is_screened_and_the_study_says_so():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(2, size=(200, 130))).astype("category")
+    y = X[129].to_numpy(int) ^ (rng.random(200) < 0.1)
+    tried = BestFirst().merit(training_set(X.add_prefix("q"), y)).columns
+    assert (len(tried), tried[-1]) == (100, 129)
+    assert "100 columns" in BestFirst().shortcut(200, 130)
+
+
 def test_breeding_improves_on_the_first_population(weka_case):
     X, y, _ = weka_case("copd_mixed")
     merit = Genetic().merit(training_set(X, y))

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewer.arrays import Array, Floats
 from fewer.binning.ranks import EMPTY
+from fewer.errors import unknown
 from fewer.learners.bayes.network import Network, TooDenseError
 from fewer.models.model import Model, as_rows, cell_notes
 from fewer.models.questionnaire import Questionnaire, Stage
@@ -33,6 +34,8 @@ class Reply(NamedTuple):
 
 def interview(model: Model, answers: Mapping[str, Any]) -> Reply:
     """Reply to any subset of a network model's columns."""
+    for name in answers.keys() - set(model.columns):
+        raise unknown("column", name, model.columns)
     encoded = encode(as_rows(dict.fromkeys(model.columns) | dict(answers)), model.inputs)
     return reply_to(model, encoded.values)._replace(notes=cell_notes(encoded, empty=False))
 

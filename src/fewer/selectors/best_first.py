@@ -15,10 +15,11 @@ from fewer.selectors.wrapper import Wrapper
 class BestFirst(Wrapper):
     """Grows subsets from none, and stops after `patience` expansions that find nothing better.
 
-    `learner` is a name or an estimator; None is the naive network, or for a number the linear
-    model. A subset's merit is `metric` on the pooled predictions of `cv` folds, averaged over up
-    to `repeats` runs: by default 10 folds and 5 runs for a network, else 5 and 1. A network's
-    cuts are learned before the search or, without `cut_first`, inside each of its folds.
+    `learner` is a name or an estimator. None is the naive network, which takes a number by its
+    fifths; for a number with a `metric` it is the linear model. A subset's merit is `metric` on
+    the pooled predictions of `cv` folds, averaged over up to `repeats` runs: by default 10 folds
+    and 5 runs for a network, else 5 and 1. A network's cuts are learned before the search or,
+    without `cut_first`, inside each of its folds.
     """
 
     def __init__(

@@ -1,6 +1,7 @@
 """Selectors that score a subset by cross-validating a learner on it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -14,12 +15,14 @@ from fewer.learners.bayes.held_out import CountedFolds
 from fewer.learners.bayes.states import coded
 from fewer.learners.names import as_learner
 from fewer.learners.training import Subset, TrainingSet
+from fewer.measures.entropy import information
 from fewer.measures.metrics import Metric, score
 from fewer.selectors.base import Selector
-from fewer.selectors.path import as_subset
+from fewer.selectors.path import as_subset, best_first
 from fewer.selectors.search import Merit
 
 _SETTLED = 0.01  # Runs stop once their deviation is this share of their mean.
+_POOL = 100
 _COUNTED_FOLDS, _COUNTED_RUNS = 10, 5
 _FITTED_FOLDS, _FITTED_RUNS = 5, 1
 
@@ -30,12 +33,21 @@ class Wrapper(Selector):
     """The base of `BestFirst` and `Genetic`."""
 
     learner: Any
+    metric: str | None
     cv: int | None
     repeats: int | None
     cut_first: bool
 
     def has_own_rule(self) -> bool:
         return True
+
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        if n_columns <= _POOL:
+            return None
+        return (
+            f"In each fold, a search around a Bayesian network tries at most the {_POOL} columns "
+            "that tell most about the class alone."
+        )
 
     def _learner(self, train: TrainingSet) -> Learner:
         if self.learner is not None:
@@ -46,6 +58,8 @@ class Wrapper(Selector):
         for name, least in (("cv", 2), ("repeats", 1)):
             if (value := getattr(self, name)) is not None:
                 check_scalar(value, name, Integral, min_val=least)
+        if not train.n_classes and self.learner is None and self.metric is None:
+            train = _in_fifths(train)
         learner, metric = self._learner(train), self._metric(train)
         return HeldOutMerit(train, learner, metric, self.cv, self.repeats, self.cut_first)
 
@@ -62,7 +76,7 @@ class HeldOutMerit(Merit):
         repeats: int | None = None,
         cut_first: bool = True,
     ) -> None:
-        is_counted = isinstance(learner, BayesNetClassifier) and isinstance(learner.structure, str)
+        is_counted = _is_counted(learner)
         self._train, self._learner, self._metric = train, learner, metric
         self._is_counted, self._cut_first = is_counted, cut_first
         self._folds = folds or (_COUNTED_FOLDS if is_counted else _FITTED_FOLDS)
@@ -70,9 +84,7 @@ class HeldOutMerit(Merit):
         self._runs: list[tuple[Array, list[Predictor]]] = []
         self.scored: dict[Subset, float] = {}
         columns = np.array(train.all_columns)
-        # A column with one state changes no prediction.
-        useful = columns[coded(train).states > 1] if is_counted and cut_first else columns
-        super().__init__(useful, len(columns))
+        super().__init__(_pool(train, cut_first) if is_counted else columns, len(columns))
 
     def of(self, subset: Subset) -> float:
         """With the columns that every subset gets. Minus infinity if it cannot be scored."""
@@ -111,6 +123,27 @@ class HeldOutMerit(Merit):
         return observed, [
             CountedFolds(learner, part, [(part.rows, test)]).predict for part, test in splits
         ]
+
+
+def _in_fifths(train: TrainingSet) -> TrainingSet:
+    """The same rows with a number's fifths for classes, so that a search can work from counts."""
+    classes = np.zeros(len(train.data.target), np.intp)
+    classes[train.rows] = train.classes
+    data = replace(train.data, target=classes, n_classes=max(int(classes.max()) + 1, 2))
+    return TrainingSet(data, train.rows, train.seed)
+
+
+def _is_counted(learner: Learner) -> bool:
+    return isinstance(learner, BayesNetClassifier) and isinstance(learner.structure, str)
+
+
+def _pool(train: TrainingSet, cut_first: bool) -> Ints:
+    """The columns that a network's search tries. One with a single state changes nothing."""
+    columns = np.flatnonzero((coded(train).states > 1) | (not cut_first))
+    if len(columns) <= _POOL:
+        return columns
+    closeness = information(train.discrete().levels[columns], train.classes).symmetric_uncertainty
+    return np.sort(columns[best_first(closeness)[:_POOL]])
 
 
 def _refitting(learner: Learner, part: TrainingSet, test: Ints) -> Predictor:

@@ -39,7 +39,7 @@ function meter(share, cutoff) {
 
 function risk(schema, reply) {
   const share = reply.probabilities[schema.positive];
-  const outcome = `${schema.target} = ${schema.positive}`;
+  const outcome = `${schema.target}\u00a0=\u00a0${schema.positive}`;
   const headline = element("p", { className: "headline" },
     element("b", { id: "risk" }, percent(share)), ` chance of ${outcome}`);
   if (!reply.answered) {
@@ -49,7 +49,7 @@ function risk(schema, reply) {
   const isFlagged = share >= reply.cutoff;
   const verdict = element("p", { id: "verdict", className: isFlagged ? "flagged" : "" },
     element("b", {}, isFlagged ? "Flagged: " : "Not flagged: "),
-    `${isFlagged ? "at or over" : "under"} the cut-off of ${percent(reply.cutoff)}.`);
+    `the cut-off is ${percent(reply.cutoff)}.`);
   return [headline, meter(share, reply.cutoff), verdict];
 }
 
@@ -58,7 +58,7 @@ function chances(schema, reply) {
   const [name, share] = ranked[0];
   return [
     element("p", { className: "headline" },
-      element("b", { id: "risk" }, percent(share)), ` chance of ${schema.target} = ${name}`),
+      element("b", { id: "risk" }, percent(share)), ` chance of ${schema.target}\u00a0=\u00a0${name}`),
     meter(share),
     soft(ranked.slice(1, MOST_CLASSES).map(([other, own]) => `${other}: ${percent(own)}`).join(" · ")),
   ];

@@ -60,13 +60,13 @@ class BayesNetClassifier(Classifier):
         """The counts that this structure needs, for the whole set or for folds within it."""
         self.check_ready()
         _, levels, states = coded(train)
-        n_classes = train.n_classes or int(train.classes.max()) + 1
+        n_classes = train.n_classes
         if states.max() * n_classes > MOST_TABLE_CELLS:
             raise InputError(f"{n_classes:,} classes are too many for a Bayesian network.")
         return make_tally(
             levels,
             states,
-            train.classes,
+            train.target,
             n_classes,
             most_parents=self._most_parents(),
             bayesian=self.structure == "k2",

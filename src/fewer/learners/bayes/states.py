@@ -1,5 +1,6 @@
 """The states of a network's columns: how they are learned, and how they read in words."""
 
+import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from fewer.learners.training import TrainingSet
 from fewer.tables import Column, level_name
 
 _SECONDS_PER_DAY = 86_400
-_DIGITS = 4
+_DIGITS, _TYPED_DIGITS = 4, 7
 
 
 class Coded(NamedTuple):
@@ -37,7 +38,7 @@ def coded(train: TrainingSet) -> Coded:
         values, is_category = train.values(), train.data.is_category
         edges = np.full((len(values), ranks.BINS), np.inf)
         edges[is_category] = ranks.learn_edges(values[is_category], is_category[is_category])
-        for column, cuts in enumerate(train.discrete().cuts):
+        for column, cuts in enumerate(() if is_category.all() else train.discrete().cuts):
             if cuts is not None:
                 thinned = cuts[:: len(cuts) // ranks.EMPTY + 1]
                 edges[column, : len(thinned)] = thinned
@@ -65,15 +66,22 @@ def describe_states(network: Network, place: int, column: Column) -> list[State]
 
 
 def _numbers(cuts: list[float], unit: str) -> list[str]:
-    """Four figures and a decimal, or more where rounding would move a cut far towards the next."""
+    """Rounded, but with enough figures that no cut moves far towards the next."""
     gap = min(np.diff(cuts), default=np.inf)
     for digits in range(_DIGITS, 18):
-        rounded = [round(cut, 1) if abs(cut) >= 1e3 else float(f"{cut:.{digits}g}") for cut in cuts]
-        if np.abs(np.subtract(rounded, cuts)).max() < gap / 200:
+        rounded = [_rounded(cut, digits) for cut in cuts]
+        if np.abs(np.subtract(rounded, cuts)).max() <= gap / 200:
             break
-    else:
-        rounded = cuts
     return [f"{level_name(cut)} {unit}".strip() for cut in rounded]
+
+
+def _rounded(cut: float, digits: int) -> float:
+    """A cut between typed values, such as 123.45, stays whole: 123.5 would belong above it."""
+    typed = float(f"{cut:.{max(digits, _TYPED_DIGITS)}g}")
+    if math.isclose(typed, cut, rel_tol=1e-14):
+        return typed
+    with_a_decimal = len(f"{abs(cut):.1f}") - 1
+    return float(f"{cut:.{max(digits, with_a_decimal)}g}")
 
 
 def _moment(days: float) -> str:

@@ -68,12 +68,13 @@ def _network(nodes: Sequence[Plain]) -> Figure:
         axes.text(1.08 * x, 1.08 * y, shortened(nodes[node]["name"], 22), **style)
         for parent in nodes[node]["parents"]:
             (x0, y0), colour = at[parent], INK if parent else "#d3d8df"
-            bend = -0.25 * np.sign(x0 * y - y0 * x) if parent else 0
+            # Short arrows bend into the ring, and long ones away from the target.
+            bend = (-0.25 if x0 * x + y0 * y > 0 else 0.18) * (1 if x0 * y > y0 * x else -1)
             arrow = FancyArrowPatch(
                 at[parent],
                 at[node],
                 arrowstyle="-|>",
-                connectionstyle=f"arc3,rad={bend}",
+                connectionstyle=f"arc3,rad={bend if parent else 0}",
                 mutation_scale=12,
                 shrinkA=5,
                 shrinkB=5,

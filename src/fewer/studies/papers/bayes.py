@@ -58,7 +58,9 @@ class PapersWay:
         return _selected(selector, candidate, TrainingSet(self.train.data, seed=self.train.seed))
 
     def aucs(self, candidate: Candidate, subsets: list[Subset]) -> list[float]:
-        merit = HeldOutMerit(self._fresh, self.recipe.learners[candidate.learner], _AUC, FOLDS, 1)
+        # The paper's baseline is the uncut table, which each fold then cuts for itself.
+        learner, cut_first = self.recipe.learners[candidate.learner], candidate.selector != ALL
+        merit = HeldOutMerit(self._fresh, learner, _AUC, FOLDS, 1, cut_first)
         return [merit.of(subset) for subset in subsets]
 
     def by_answers(self, candidate: Candidate, columns: Subset) -> dict[int, float]:
