@@ -22,6 +22,9 @@ SELECTORS = {
     "relieff": Named("ReliefF", "ReliefF"),
     "importance": Named("importance in the full model", "Importance"),
     "rfe": Named("recursive elimination", "RFE", {"step": "geometric"}),
+    "rfe-boosting": Named(
+        "recursive elimination with boosting", "RFE", {"step": "geometric", "learner": "boosting"}
+    ),
     "forward": Named("forward selection", "Forward"),
     "forward-linear": Named("linear forward selection", "Forward", {"splines": False}),
     "forward-thrifty": Named("forward selection, minding cost", "Forward", {"thrift": 0.3}),

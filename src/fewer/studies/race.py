@@ -11,7 +11,7 @@ from fewer.studies.recipe import ALL, Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import Settings
 
-ROUND_SHARES = (0.55, 0.08, 0.17, 0.1)  # Roughly, of a study's time.
+ROUND_SHARES = (0.55, 0.08, 0.15, 0.07, 0.05)  # Roughly, of a study's time.
 
 _FIRST_SIZES = (5, 10, 20)
 _LARGE_SIZES = (50, 150, 500)
@@ -26,8 +26,10 @@ def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[C
     if round_number == 0 or not board.merits:
         return first
     slack = board.judging.metric.slack(settings.tolerance, max(board.merits.values()))
-    if round_number == len(ROUND_SHARES) - 1:
+    if round_number == 3:
         return _tuned(board, slack, settings)
+    if round_number == 4:
+        return _tuned_alike(board, slack)
     by_size = defaultdict(list)
     for candidate in dict.fromkeys(candidates).keys() - first:
         if (candidate.place in _LARGE_SIZES) == (round_number == 1):
@@ -98,3 +100,19 @@ def _tuned(board: Scoreboard, slack: float, settings: Settings) -> list[Candidat
     smallest = min(near, key=lambda c: (board.cost(c), board.sizes[c], -board.merits[c]))
     hopefuls = dict.fromkeys([smallest, max(near, key=board.merits.__getitem__)])
     return [c._replace(learner=label) for c in hopefuls for label in variants[c.learner]]
+
+
+def _tuned_alike(board: Scoreboard, slack: float) -> list[Candidate]:
+    """If tuning won, the same settings for smaller sets that it might lift as much."""
+    winner = max(board.merits, key=board.merits.__getitem__)
+    plain = winner._replace(learner=board.archive.recipe.family(winner.learner))
+    if plain == winner:
+        return []
+    rising = sorted(board.merits, key=board.merits.__getitem__)
+    best_by_size = {
+        board.sizes[c]: c
+        for c in rising
+        if c.learner == plain.learner and board.merits[c] >= board.merits[plain] - _NEAR * slack
+    }
+    smaller = [size for size in sorted(best_by_size) if size < board.sizes[winner]]
+    return [best_by_size[size]._replace(learner=winner.learner) for size in smaller[: 2 * _LEADERS]]

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
@@ -53,7 +55,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
     for label, entry in _overridden(protocol.learners, settings.learners).items():
         use, tuning = entry.pop("use"), entry.pop("tuning", ())
         most = entry.pop("max_columns", math.inf)
-        if not (_pop_conditions(entry, data) or settings.learners):
+        if not (_suits(entry.pop("when", {}), data) or settings.learners):
             continue
         widest[label] = most if settings.learners is None else math.inf
         learners[label] = as_learner(use, data.n_classes, **entry)
@@ -71,7 +73,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
     for label, entry in _overridden(protocol.selectors, settings.selectors).items():
         use, sizes, own_learners = (entry.pop(key, None) for key in ("use", "sizes", "learners"))
         limit = entry.pop("max_size", LARGEST_GRID_SIZE)
-        suits_table = _pop_conditions(entry, data)
+        suits_table = _suits(entry.pop("when", {}), data)
         if label == ALL or not (suits_table or settings.selectors):
             continue
         selector = _selector(use, entry, data)
@@ -95,12 +97,16 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
     return Recipe(selections, learners, tuple(candidates), variants, titles, protocol.balance)
 
 
-def _pop_conditions(entry: dict[str, Any], data: Dataset) -> bool:
-    """Whether the protocol wants this selector or learner on a table like this one."""
-    least, most = entry.pop("min_rows", 0), entry.pop("max_rows", math.inf)
-    lacks_costs = entry.pop("needs_costs", False) and data.prices is None
-    has_few_classes = data.n_classes <= entry.pop("max_classes", math.inf)
-    return least <= len(data.target) <= most and has_few_classes and not lacks_costs
+def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
+    """Whether the table is within all the ranges of an entry's `when`."""
+    facts = {"rows": len(data.target), "columns": len(data.columns), "classes": data.n_classes}
+    facts["priced"] = 0 if data.prices is None else len(data.columns)
+    for name, ends in ranges.items():
+        if name not in facts:
+            raise unknown("condition", name, facts)
+        if np.shape(ends) != (2,):
+            raise InputError(f"A protocol's when.{name} is a range such as [0, 100], not {ends!r}.")
+    return all(low <= facts[name] <= high for name, (low, high) in ranges.items())
 
 
 def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:
