@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import GroupKFold, KFold
 
 import fewer
 from fewer.studies.nested import CHOICE, run_nested
@@ -117,3 +118,12 @@ def test_time_folds_cannot_interpolate():
     )
     assert fewer.study(table, "y", time="day", **QUICK).estimate.value < 0.2
     assert fewer.study(table, "y", ignore="day", **QUICK).estimate.value > 0.8
+
+
+def test_given_folds_may_not_break_a_group():
+    table = repeated_subjects("patient", lambda subject: subject)
+    assert (
+        fewer.study(table, "y", group="patient", folds=GroupKFold(3), **QUICK).estimate.value < 0.7
+    )
+    with pytest.raises(fewer.InputError, match="break `group`"):
+        fewer.study(table, "y", group="patient", folds=KFold(3, shuffle=True), **QUICK)

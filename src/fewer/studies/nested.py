@@ -22,6 +22,7 @@ from fewer.studies.recipe import ALL, Candidate, make_recipe
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import Settings, as_list
 from fewer.validation.estimate import Estimate
+from fewer.validation.folds import Split
 from fewer.validation.intervals import fold_estimate
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
@@ -94,7 +95,17 @@ class Run:
 def make_plan(data: Dataset, protocol: Protocol, settings: Settings) -> FoldPlan:
     strata = TrainingSet(data).classes
     if settings.folds is not None and not isinstance(settings.folds, Integral):
-        return plan_from_splitter(settings.folds, data.rule, strata, settings.seed)
+        plan = plan_from_splitter(settings.folds, data.rule, strata, settings.seed)
+        splits = (
+            Split(plan.training_sets[t.training_set], plan.blocks[t.block])
+            for t in plan.final.trials
+        )
+        is_asked = settings.time or settings.coordinates or str(settings.group).lower() != "none"
+        if is_asked and not all(map(data.rule.allows, splits)):
+            raise InputError(
+                "The given folds break `group`, `time` or `coordinates`. Give a number."
+            )
+        return plan
     folds = int(settings.folds or protocol.folds)
     # Each fold must have every class, or two numbers, to be scored.
     most = int(np.bincount(data.target).min()) if data.n_classes else len(strata) // 2

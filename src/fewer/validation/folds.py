@@ -27,6 +27,12 @@ class RowRule:
     def dependent(self) -> bool:
         return self.groups is not None or self.times is not None
 
+    def allows(self, split: Split) -> bool:
+        """Whether a split keeps groups whole and tests after it trains."""
+        groups, times = self.groups, self.times
+        is_whole = groups is None or not np.isin(groups[split.test], groups[split.train]).any()
+        return is_whole and (times is None or times[split.train].max() < times[split.test].min())
+
     def splits(self, rows: Ints, strata: Ints, folds: int, seed: int) -> list[Split]:
         """Split `rows`, sharing out their `strata` evenly. Few groups or times give fewer folds."""
         rng = np.random.default_rng(seed)

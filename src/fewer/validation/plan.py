@@ -1,7 +1,9 @@
 """A nested cross-validation as data: what is trained on, and who may read each prediction."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,11 +98,17 @@ def plan_from_splitter(splitter: Any, rule: RowRule, strata: Ints, seed: int) ->
     """Outer folds from a scikit-learn splitter, or from a list of (train, test) row numbers."""
     pairs = splitter
     if hasattr(splitter, "split"):
-        pairs = splitter.split(np.zeros((len(strata), 1)), strata, rule.groups)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            drawn = splitter.split(np.zeros((len(strata), 1)), strata, rule.groups)
+            pairs = list(islice(drawn, MOST_OUTER_FOLDS + 1))
     outer = []
     for train, test in pairs:
-        if np.intersect1d(train, test).size:
-            raise InputError("A split in `folds` tests on rows that it trains on.")
+        if np.intersect1d(train, test).size or max(*train, *test) >= len(strata):
+            raise InputError(
+                f"Each split in `folds` must have distinct row numbers under {len(strata):,}, "
+                "the number of rows with a target."
+            )
         outer.append(Split(np.sort(train).astype(np.intp), np.sort(test).astype(np.intp)))
         _check_fold_count(len(outer))
     if rule.times is None and all(split.train[-1] < split.test[0] for split in outer):
