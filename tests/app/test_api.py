@@ -26,6 +26,7 @@ def test_the_schema_has_labels_units_and_a_value_per_state(client, url):
     ]
     assert (np.diff([reply["probabilities"]["1"] for reply in replies]) > 0).all()
     assert (replies[0]["prediction"], replies[-1]["prediction"]) == (0, 1)
+    assert (replies[0]["flagged"], replies[-1]["flagged"]) == (False, True)
 
 
 def test_fifty_clients_each_get_their_own_answer(client, clinic, network_model):

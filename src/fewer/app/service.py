@@ -5,7 +5,9 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from fewer.arrays import Floats
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.bayes.states import describe_states
 from fewer.measures.metrics import METRICS
@@ -29,6 +31,8 @@ class Service:
         self._columns = {column.name: column for column in model.raw_inputs}
         self._plain = [c for c in model.raw_inputs if c.name not in model.text]
         self._classes = [level_name(label) for label in model.classes]
+        decision = model.decision if len(model.classes) == 2 else None
+        self._positive = decision and self._classes[decision.positive]
 
     def schema(self) -> dict[str, Any]:
         model, questionnaire = self.model, self._questionnaire
@@ -36,13 +40,10 @@ class Service:
             columns = [self._described(column) for column in model.raw_inputs]
         else:
             columns = [self._question(place) for place in questionnaire.order]
-        is_binary = model.decision is not None and len(model.classes) == 2
         return {
             "target": model.target,
             "classes": self._classes,
-            "positive": self._classes[model.decision.positive]
-            if model.decision and is_binary
-            else None,
+            "positive": self._positive,
             "kind": "form" if questionnaire is None else "questionnaire",
             "adaptive": questionnaire is not None and questionnaire.adaptive,
             "metric": METRICS[model.metric].label,
@@ -67,33 +68,39 @@ class Service:
         return self._described(column) | {"states": [state._asdict() for state in states]}
 
     def predict(self, body: bytes) -> dict[str, Any]:
-        model, answers = self.model, _answers_in(body)
+        answers = _answers_in(body)
         row = as_rows(dict.fromkeys(self._columns) | self._known(answers))
         encoded = encode(row, self._plain)
         self._check_read(answers, encoded)
-        notes = cell_notes(encoded, empty=False)
         if self._questionnaire is None:
-            values, probabilities, _ = model.apply(row)
-            if probabilities is None and not np.isfinite(values[0]):
-                raise InputError("These answers are too far outside the training range.")
-            return {
-                "prediction": values.tolist()[0],
-                "probabilities": None
-                if probabilities is None
-                else self._by_class(probabilities[0]),
-                "cutoff": model.decision and model.decision.cutoff,
-                "answered": len(self._plain)
-                - len(encoded.empty)
-                + sum(bool(answers.get(name)) for name in model.text),
-                "notes": notes,
-            }
-        reply = reply_to(model, encoded.values)
+            written = sum(bool(answers.get(name)) for name in self.model.text)
+            reply = self._to_form(row, len(self._plain) - len(encoded.empty) + written)
+        else:
+            reply = self._to_questionnaire(encoded)
+        flagged = self._positive and level_name(reply["prediction"]) == self._positive
+        return reply | {"flagged": flagged, "notes": cell_notes(encoded, empty=False)}
+
+    def _to_form(self, row: pd.DataFrame, n_answers: int) -> dict[str, Any]:
+        model = self.model
+        values, probabilities, _ = model.apply(row)
+        if not np.isfinite(values if probabilities is None else probabilities).all():
+            raise InputError("These answers are too far outside the training range.")
+        # A network on text has a cut-off per number of the encoder's columns, not one to show.
+        decision = None if model.questionnaire else model.decision
+        return {
+            "prediction": values.tolist()[0],
+            "probabilities": None if probabilities is None else self._by_class(probabilities[0]),
+            "cutoff": decision and decision.cutoff,
+            "answered": n_answers,
+        }
+
+    def _to_questionnaire(self, encoded: Encoded) -> dict[str, Any]:
+        reply = reply_to(self.model, encoded.values)
         return {
             "prediction": reply.prediction,
             "probabilities": self._by_class(reply.probabilities),
             "cutoff": reply.stage.decision.cutoff,
             "answered": reply.n_answers,
-            "notes": notes,
             "accuracy": {
                 "auc": _estimate(reply.stage.auc),
                 "sensitivity": reply.stage.sensitivity,
@@ -105,9 +112,7 @@ class Service:
             "settled": reply.settled,
         }
 
-    def _by_class(self, probabilities: Any) -> dict[str, float]:
-        if not np.isfinite(probabilities).all():
-            raise InputError("These answers are too far outside the training range.")
+    def _by_class(self, probabilities: Floats) -> dict[str, float]:
         return dict(zip(self._classes, probabilities.tolist(), strict=True))
 
     def _known(self, answers: dict[str, Any]) -> dict[str, Any]:

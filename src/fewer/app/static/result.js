@@ -29,10 +29,10 @@ export function showReply(schema, reply) {
   byId("details").replaceChildren(...accuracy(schema, reply), ...effects(schema, reply));
 }
 
-function meter(share, cutoff) {
+function meter(share, cutoff = null) {
   const fill = element("span", { className: "fill" });
   fill.style.width = percent(share);
-  const mark = cutoff !== undefined && element("span", { className: "mark" });
+  const mark = cutoff !== null && element("span", { className: "mark" });
   if (mark) mark.style.left = percent(Math.min(cutoff, 1));
   return element("div", { className: "meter", ariaHidden: "true" }, fill, mark);
 }
@@ -46,10 +46,9 @@ function risk(schema, reply) {
     const meaning = schema.kind === "form" ? "." : ": this is the rate in the training table.";
     return [headline, meter(share), soft(`No answers yet${meaning}`)];
   }
-  const isFlagged = share >= reply.cutoff;
-  const verdict = element("p", { id: "verdict", className: isFlagged ? "flagged" : "" },
-    element("b", {}, isFlagged ? "Flagged: " : "Not flagged: "),
-    `the cut-off is ${percent(reply.cutoff)}.`);
+  const verdict = element("p", { id: "verdict", className: reply.flagged ? "flagged" : "" },
+    element("b", {}, reply.flagged ? "Flagged. " : "Not flagged. "),
+    reply.cutoff !== null && `The cut-off is ${percent(reply.cutoff)}.`);
   return [headline, meter(share, reply.cutoff), verdict];
 }
 
