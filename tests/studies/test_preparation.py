@@ -133,3 +133,15 @@ def test_a_test_is_paid_for_once(make_patients, tmp_path):
 def test_a_faulty_price_list_is_refused(make_patients, cost, message):
     with pytest.raises(InputError, match=message):
         prepared(make_patients(), "died", cost=cost)
+
+
+def test_an_ordinary_category_is_not_taken_for_subjects(shared):
+    only = ["Gr Liv Area", "Neighborhood", "Year Built"]
+    assert prepared(shared / "data" / "ames.csv", "SalePrice", only=only).splitting == "at random"
+    assert "'country'" in prepared(shared / "data" / "who-gho.csv", "life_expectancy").splitting
+
+
+def test_several_strong_columns_are_only_asked_about(shared):
+    fires = prepared(shared / "data" / "messy" / "forest-fires-two-blocks.csv", "Classes")
+    assert not fires.leaks
+    assert "FFMC" in fires.suspects

@@ -14,10 +14,10 @@ from fewer.tables import describe_columns, encode, find_column, match_columns, r
 from fewer.validation.folds import RowRule
 
 _SUBJECT_NAME = re.compile(
-    r"(?i:(?:subject|subj|patient|pat|participant|person|individual|animal|customer|user|speaker"
-    r"|household|donor)(?:[\W_]?(?:id|no|nr|num|number|code|name))?|id|pid|mrn|usubjid)"
-    r"|.*(?:[\W_](?i:id)|[a-z](?:ID|Id))"
+    r"(?i)(?:subject|subj|patient|pat|participant|person|individual|animal|customer|user|speaker"
+    r"|household|donor)(?:[\W_]?(?:id|no|nr|num|number|code|name))?|id|pid|mrn|usubjid"
 )
+_ID_NAME = re.compile(r".*(?:[\W_](?i:id)|[a-z](?:ID|Id))")
 _FEWEST_SUBJECTS = 10
 _ROWS_PER_BLOCK, _MOST_HALVINGS = 8, 5
 _COLUMNS_COMPARED, _ROWS_COMPARED = 50, 100_000
@@ -83,19 +83,19 @@ def subject_column(rows: pd.DataFrame, predictors: list[str]) -> str | None:
     rows = pd.DataFrame(rows).iloc[:_ROWS_COMPARED]  # Without attrs, which pandas would copy.
     kinds = {name: dtype.kind for name, dtype in rows.dtypes.items()}
     numbers = [name for name in predictors if kinds[name] in "iuf"][:_COLUMNS_COMPARED]
-    found = []
+    found, offered = [], set(predictors)
     for name in sorted(kinds):
-        is_named = _SUBJECT_NAME.fullmatch(name) is not None
-        if not is_named and (kinds[name] != "O" or name not in predictors):
+        is_subject, is_id = (pattern.fullmatch(name) for pattern in (_SUBJECT_NAME, _ID_NAME))
+        if not (is_subject or is_id or (kinds[name] == "O" and name in offered)):
             continue
         if kinds[name] == "M" or (kinds[name] == "f" and (rows[name].dropna() % 1).any()):
             continue
         sizes = rows[name].value_counts()
         if len(sizes) < _FEWEST_SUBJECTS or sizes.max() < 2:
             continue
-        if is_named or (
-            len(sizes) >= 2 * _FEWEST_SUBJECTS and _are_alike(rows[numbers], rows[name])
-        ):
+        # Subjects outnumber each one's rows. A district or a diagnosis code does not.
+        are_many = len(sizes) >= max(2 * _FEWEST_SUBJECTS, sizes.mean())
+        if is_subject or (are_many and (is_id or _are_alike(rows[numbers], rows[name]))):
             found.append((len(sizes), name))
     return min(found)[1] if found else None
 

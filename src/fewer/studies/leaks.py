@@ -52,15 +52,17 @@ def find_leaks(data: Dataset) -> Findings:
 
     fewest = np.bincount(train.target).min() if data.n_classes else len(train.rows)
     floor = 1 / max(fewest, 1)
-    for place in _standing_out(
-        errors, _SUSPECT_ERROR if data.n_classes else _SUSPECT_NUMBER_ERROR, _SUSPECT_GAP, floor
-    ):
+    most = _SUSPECT_ERROR if data.n_classes else _SUSPECT_NUMBER_ERROR
+    perfect = [error for error in errors.values() if error <= _LEAK_ERROR]
+    next_error = min((error for error in errors.values() if error > _LEAK_ERROR), default=0)
+    are_too_good = next_error >= _LEAK_GAP * max(*perfect, floor, 0)
+    for place in _standing_out(errors, most, floor):
         reason = "alone it predicts the target almost perfectly, far better than the other columns"
         # A number can honestly be all but known from one column, as from its earlier value.
         may_leak = data.n_classes and fewest >= _FEWEST_ROWS
         if may_leak and (code := _telling_code(values[place], train.target)):
             found.leaks[int(pool[place])] = f"{reason}, and its code {code} marks one class"
-        elif may_leak and place in _standing_out(errors, _LEAK_ERROR, _LEAK_GAP, floor):
+        elif may_leak and are_too_good and errors[place] <= _LEAK_ERROR:
             found.leaks[int(pool[place])] = reason
         else:
             found.suspects[int(pool[place])] = reason
@@ -135,11 +137,12 @@ def _error(levels: Ints, cells: Floats, train: TrainingSet, is_category: bool) -
     return float(((predicted - outcomes) ** 2).mean() / (outcomes.var() or np.inf))
 
 
-def _standing_out(errors: dict[int, float], most: float, gap: float, floor: float) -> list[int]:
-    """The few columns with errors under `most`, if the next one's is `gap` times as large."""
+def _standing_out(errors: dict[int, float], most: float, floor: float) -> list[int]:
+    """The few columns before a gap in the errors, the best under `most`."""
     rising = sorted(errors, key=errors.__getitem__)
     for count in range(min(_MOST_TOGETHER, len(rising) - 1), 0, -1):
-        last, after = errors[rising[count - 1]], errors[rising[count]]
-        if last <= most and after >= gap * max(last, floor):
+        first, last, after = (errors[rising[at]] for at in (0, count - 1, count))
+        is_gap = after >= max(_SUSPECT_GAP * max(first, floor), 2 * last)
+        if first <= most and last <= 2 * most and is_gap:
             return rising[:count]
     return []

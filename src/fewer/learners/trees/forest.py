@@ -94,7 +94,9 @@ class Forest(Learner):
         if self.n_jobs in (None, 1):
             grown = map(grow, batches)
         else:
-            grown = Parallel(self.n_jobs, require="sharedmem")(map(delayed(grow), batches))
+            grown = Parallel(self.n_jobs, require="sharedmem", return_as="generator")(
+                map(delayed(grow), batches)
+            )
         words, starts, importance = settings.join_batches(grown)
         return Ensemble(
             words,

@@ -88,6 +88,10 @@ def grow_batch(grow: Callable[..., None], n_trees: int, most_words: int, n_colum
 
 def join_batches(batches: Iterable[Batch]) -> Batch:
     """All the words, where each tree starts, and each column's share of the gain."""
-    words, sizes, gains = zip(*batches, strict=True)
-    gain = np.sum(gains, axis=0)
-    return np.concatenate(words), np.r_[0, np.concatenate(sizes).cumsum()], gain / (gain.sum() or 1)
+    words, all_sizes, gain = np.empty(0, np.int64), [np.zeros(1, np.int64)], np.zeros(1)
+    for part, sizes, gains in batches:
+        # Grown in place as batches come, so that a huge forest is never held twice.
+        words.resize(len(words) + len(part), refcheck=False)
+        words[-len(part) :], gain = part, gain + gains
+        all_sizes.append(sizes)
+    return words, np.concatenate(all_sizes).cumsum(), gain / (gain.sum() or 1)
