@@ -6,8 +6,7 @@ from pathlib import Path
 
 from benchmarks.timing import DATA
 
-NOT_COMPARISONS = {"__init__", "__main__", "timing"}
-available = sorted({file.stem for file in Path(__file__).parent.glob("*.py")} - NOT_COMPARISONS)
+available = sorted({file.stem for file in Path(__file__).parent.glob("[a-z]*.py")} - {"timing"})
 names = sys.argv[1:] or available
 if not set(names) <= set(available):
     sys.exit(f"Choose from: {', '.join(available)}")

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 from lightgbm import LGBMClassifier
+from sklearn.datasets import make_classification
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedShuffleSplit
@@ -34,6 +35,12 @@ def cases():
         "icu-physionet2012.csv.gz", "In-hospital_death", ["recordid", "Survival", "Length_of_stay"]
     )
     yield "icu-physionet2012", X[:, :40], y, 4_000, 3
+    yield (
+        "simulated",
+        *make_classification(35_800, 40, n_informative=10, flip_y=0.1, random_state=0),
+        25_800,
+        1,
+    )
     adult = read_table(DATA / "adult.csv.gz")
     X, y = matrix("adult.csv.gz", "income")
     levels = [
@@ -41,7 +48,7 @@ def cases():
         for name in ("occupation", "relationship", "marital-status")
         for level in sorted(adult[name].dropna().unique())
     ]
-    yield "adult", np.column_stack([X, *levels]).astype(float)[:, :40], y, 25_800, 1
+    yield "adult, one-hot", np.column_stack([X, *levels]).astype(float)[:, :40], y, 25_800, 1
 
 
 def contenders(width):

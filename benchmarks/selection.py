@@ -1,0 +1,56 @@
+"""ReliefF and mRMR against fast-select, and Boruta against BorutaPy, on one thread."""
+
+from functools import partial
+
+import fast_select
+import numba
+import numpy as np
+from boruta import BorutaPy
+from sklearn.ensemble import RandomForestClassifier
+
+from benchmarks._tables import DATA, whole  # noqa: F401 - marks the need for tables.
+from benchmarks.timing import print_table, seconds
+from fewer.binning import MDLDiscretizer
+from fewer.selectors import MRMR, Boruta, ReliefF
+
+ROUNDS = 15
+
+
+def rows():
+    numba.set_num_threads(1)
+    for name in ("breast-cancer", "copd", "madelon"):
+        table, y = whole(name)
+        X, y = table.to_numpy(float), np.unique(y, return_inverse=True)[1]
+        # fast-select's mRMR needs levels. It is given them for free; our time includes cutting.
+        levels = MDLDiscretizer().fit_transform(X, y).astype(np.int32)
+        forest = RandomForestClassifier(max_depth=5)
+        for ours, peer, peer_table, repeats in (
+            (
+                ReliefF(10),
+                fast_select.ReliefF(10, n_neighbors=10, backend="cpu", n_jobs=1, discrete_limit=1),
+                X,
+                3,
+            ),
+            (MRMR(10), fast_select.mRMR(10, backend="cpu"), levels, 3),
+            (
+                Boruta(max_rounds=ROUNDS),
+                BorutaPy(forest, n_estimators=100, max_iter=ROUNDS + 1),
+                X,
+                1,
+            ),
+        ):
+            ours.fit(X[::10], y[::10])
+            own, other = (
+                seconds(partial(ours.fit, X, y), repeats),
+                seconds(partial(peer.fit, peer_table, y), repeats),
+            )
+            yield (
+                f"{name}, {len(y):,} x {X.shape[1]}",
+                type(ours).__name__,
+                f"{own * 1000:.1f} ms",
+                f"{other / own:.1f}x",
+            )
+
+
+def main():
+    print_table(("table", "selector", "fewer", "peer, as a multiple"), rows())
