@@ -79,7 +79,7 @@ def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[st
     if effect["kind"] == "category":
         by_level = dict(zip(points, means, strict=True))
         axes.plot([by_level.get(level, np.nan) for level in levels], "o", markersize=5, **look)
-        axes.set_xticks(range(len(levels)), [shortened(level, 14) for level in levels])
+        axes.set_xticks(range(len(levels)), [shortened(level, 18) for level in levels])
         if sum(map(len, levels)) > 22:
             setp(axes.get_xticklabels(), rotation=40, ha="right")
         axes.margins(x=0.15)

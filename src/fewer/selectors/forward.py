@@ -45,12 +45,11 @@ class Forward(Selector):
         return True
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
-        if n_rows <= _MOST_ROWS and n_columns <= _POOL:
-            return None
-        return (
-            f"In each fold, forward selection used up to {_MOST_ROWS:,} rows, and screened the "
-            f"columns to the {_POOL} or more with most promise."
+        steps = [f"used up to {_MOST_ROWS:,} rows"] * (n_rows > _MOST_ROWS)
+        steps += [f"screened the columns to the {_POOL} or more with most promise"] * (
+            n_columns > _POOL
         )
+        return f"In each fold, forward selection {' and '.join(steps)}." if steps else None
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = train.sample(_MOST_ROWS)

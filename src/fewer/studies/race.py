@@ -115,4 +115,7 @@ def _tuned_alike(board: Scoreboard, slack: float) -> list[Candidate]:
         if c.learner == plain.learner and board.merits[c] >= board.merits[plain] - _NEAR * slack
     }
     smaller = [size for size in sorted(best_by_size) if size < board.sizes[winner]]
-    return [best_by_size[size]._replace(learner=winner.learner) for size in smaller[: 2 * _LEADERS]]
+    alike = [best_by_size[size] for size in smaller[: 2 * _LEADERS]]
+    # An untuned baseline would make the few columns look better than they are.
+    alike += [c for c in best_by_size.values() if c.selector == ALL]
+    return [candidate._replace(learner=winner.learner) for candidate in alike]

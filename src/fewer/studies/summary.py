@@ -17,7 +17,7 @@ from fewer.studies.diagnostics import diagnose
 from fewer.studies.effects import effects
 from fewer.studies.formula import formula
 from fewer.studies.nested import BASELINE, CHOICE, LINEAR, Budget, Question, Run
-from fewer.studies.recipe import ALL, Candidate
+from fewer.studies.recipe import ALL, LARGEST_GRID_SIZE, Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import as_list
 from fewer.studies.substitutes import losses
@@ -157,8 +157,8 @@ def _described(board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
 
 def _answered(run: Run, question: Question) -> dict[str, Any]:
     described = _described(run.boards[-1], run.picks[-1][question])
-    if run.picks[-1][question].selector == ALL:
-        described["columns"] = []  # They are under `considered`, and can be very many.
+    if len(described["columns"]) == len(run.archive.data.columns) > LARGEST_GRID_SIZE:
+        described["columns"] = []  # They are under `considered`.
     return {**described, "estimate": run.estimate(question)._asdict()}
 
 
