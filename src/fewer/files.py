@@ -1,5 +1,6 @@
 """Writing results so that an earlier one is never left half overwritten."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -23,8 +24,10 @@ def _scratch_in(folder: Path, destination: Path) -> Iterator[Path]:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
+        is_full = error.errno == errno.ENOSPC
+        way_out = "Make room, and run it again" if is_full else "Choose another --out"
         raise InputError(
-            f"Cannot write {destination}: {error.strerror or error}. Choose another --out."
+            f"Cannot write {destination}: {error.strerror or error}. {way_out}."
         ) from error
 
 

@@ -48,7 +48,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         print("fewer: there is not enough memory. Use fewer rows or columns.", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("fewer: stopped. The same study command goes on from here.", file=sys.stderr)
-        return 130
     return 0

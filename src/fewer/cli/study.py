@@ -52,7 +52,11 @@ def study_and_save(
     from fewer.studies.checkpoints import forget_checkpoints
 
     check_writable(out)
-    found = studying.study(table, target, checkpoints=out, **options)
+    try:
+        found = studying.study(table, target, checkpoints=out, **options)
+    except KeyboardInterrupt:
+        tell(["Stopped. The same command goes on from here."])
+        raise
     found.save(out)
     forget_checkpoints(out)
     results = [found] if isinstance(found, result.Result) else list(found.values())
@@ -60,9 +64,10 @@ def study_and_save(
         print(result.as_json(found.summary))
     else:
         print("\n\n".join("\n".join(terminal_lines(own.summary)) for own in results))
-    warn(dict.fromkeys(warning for own in results for warning in own.warnings))
     if isinstance(found, result.Result):
+        warn(found.warnings)
         tell([f"Report: {out / 'report.html'}", f"Model:  {out / 'model.fewer'}"])
     else:
+        warn(f"{own.target}: {warning}" for own in results for warning in own.warnings)
         warn(found.refused.values())
         tell([f"Overview: {out / 'overview.html'}"])
