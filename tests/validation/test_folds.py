@@ -72,13 +72,14 @@ def test_two_groups_are_too_few():
 
 
 def test_the_interval_is_corrected_bounded_and_never_a_point():
-    scores = np.array([0.65, 0.75, 0.85, 0.72, 0.78])
+    scores = np.array([0.55, 0.75, 0.95, 0.6, 0.9])
     margin = stats.t.ppf(0.975, 4) * np.sqrt(0.45) * scores.std(ddof=1)
     assert fold_estimate(scores, 0.25, METRICS["auc"], STRATA) == pytest.approx(
-        (0.75, 0.75 - margin, 0.75 + margin)
+        (0.75, 0.75 - margin, 1)
     )
     agreeing = fold_estimate(np.full(5, 0.5), 0.25, METRICS["auc"], STRATA)
+    mann_whitney = 5 * 201 / 12 / 150 / 50  # A fold's variance by chance, pooled with none seen.
     assert agreeing.high - 0.5 == pytest.approx(
-        1.96 * np.sqrt(201 / 12 / 150 / 50)
-    )  # Mann-Whitney's.
+        stats.t.ppf(0.975, 8) * np.sqrt(0.45 * mann_whitney / 2)
+    )
     assert fold_estimate(np.ones(5), 0.25, METRICS["auc"], STRATA) == pytest.approx((1, 0.97, 1))

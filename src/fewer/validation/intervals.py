@@ -3,49 +3,52 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.measures.metrics import Metric
 from fewer.validation.estimate import Estimate
 
 _RESAMPLES = 1_000
+_PRIOR_FREEDOM = 4
+
+
+def _overlap(n_folds: int, test_share: float) -> float:
+    """Nadeau and Bengio's stand-in for 1 / n. `test_share` is rows tested per row trained on."""
+    return 1 / n_folds + test_share
 
 
 def corrected_error(scores: Floats, test_share: float) -> Floats:
-    """The standard error of a mean over folds (the last axis) whose training sets overlap.
-
-    This is Nadeau and Bengio's correction. `test_share` is rows tested per row trained on.
-    """
-    return np.sqrt((1 / scores.shape[-1] + test_share) * scores.var(axis=-1, ddof=1))
-
-
-def corrected_margin(scores: Floats, test_share: float) -> Floats:
-    """Half the width of the interval of a mean over folds."""
-    return stdtrit(scores.shape[-1] - 1, 0.975) * corrected_error(scores, test_share)
+    """The standard error of a mean over folds (the last axis) whose training sets overlap."""
+    return np.sqrt(_overlap(scores.shape[-1], test_share) * scores.var(axis=-1, ddof=1))
 
 
 def fold_estimate(scores: Floats, test_share: float, metric: Metric, target: Array) -> Estimate:
-    """The mean of the folds that could be scored."""
+    """The mean of the folds that could be scored, with Student's t on the corrected variance."""
     scored = scores[~np.isnan(scores)]
     if len(scored) < 2:
         return Estimate(np.nan, np.nan, np.nan)
-    value = float(scored.mean())
-    # A few folds can agree by luck, so the rows' own sampling error is the least margin.
-    margin = max(
-        float(corrected_margin(scored, test_share)), 1.96 * _sampling_error(value, metric, target)
-    )
+    value, variance, freedom = float(scored.mean()), float(scored.var(ddof=1)), len(scored) - 1
+    of_all_rows = _sampling_variance(value, metric, target)
+    # Five folds say little about their own spread. Where it is no more than an AUC's known
+    # sampling variance explains, pooling the two steadies the interval.
+    of_a_fold = of_all_rows * (1 + 1 / test_share)
+    if metric.reads == "order" and freedom * variance < chdtri(freedom, 0.05) * of_a_fold:
+        variance = (freedom * variance + _PRIOR_FREEDOM * of_a_fold) / (freedom + _PRIOR_FREEDOM)
+        freedom += _PRIOR_FREEDOM
+    error = np.sqrt(_overlap(len(scored), test_share) * variance)
+    margin = max(stdtrit(freedom, 0.975) * error, 1.96 * np.sqrt(of_all_rows))
     return _bounded(value, value - margin, value + margin, metric, target)
 
 
-def _sampling_error(value: float, metric: Metric, target: Array) -> float:
-    """Hanley and McNeil's for an AUC of two classes, and a binomial's for a share of rows."""
+def _sampling_variance(value: float, metric: Metric, target: Array) -> float:
+    """Hanley and McNeil's for an AUC of two classes, a binomial's for a share of rows, else 0."""
     if metric.reads == "counts" and metric.low == 0:
-        return float(np.sqrt(value * (1 - value) / len(target)))
+        return value * (1 - value) / len(target)
     if metric.reads != "order" or len(counts := np.sort(np.bincount(target))) != 2:
         return 0.0
     spreads = np.array([value / (2 - value), 2 * value**2 / (1 + value)]) - value**2
-    return float(np.sqrt(max(value * (1 - value) + (counts - 1) @ spreads, 0) / counts.prod()))
+    return max(value * (1 - value) + (counts - 1) @ spreads, 0) / counts.prod()
 
 
 def bootstrap_estimate(
