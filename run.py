@@ -21,6 +21,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 - this file is the first that an o
 if len(sys.argv) < 2:
     sys.exit(__doc__)
 if not any(PROGRAMS.glob("uv*")):
+    print("Setting up .venv; this happens once.", file=sys.stderr)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     subprocess.run([PROGRAMS / "python", "-m", "pip", "install", "--quiet", "uv"], check=True)
 
@@ -36,6 +37,7 @@ sys.exit(
             "--project",
             ROOT,
             "--frozen",
+            "--quiet",
             "--compile-bytecode",
             *groups,
             *command,

@@ -5,7 +5,6 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -81,7 +80,8 @@ def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[st
         axes.plot([by_level.get(level, np.nan) for level in levels], "o", markersize=5, **look)
         axes.set_xticks(range(len(levels)), [shortened(level, 18) for level in levels])
         if sum(map(len, levels)) > 22:
-            setp(axes.get_xticklabels(), rotation=40, ha="right")
+            for label in axes.get_xticklabels():
+                label.set(rotation=40, ha="right")
         axes.margins(x=0.15)
     else:
         axes.plot(points, means, "o-", markersize=2.5, **look)

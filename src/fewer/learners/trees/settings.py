@@ -88,7 +88,8 @@ def grow_batch(grow: Callable[..., None], n_trees: int, most_words: int, n_colum
 
 def join_batches(batches: Iterable[Batch]) -> Batch:
     """All the words, where each tree starts, and each column's share of the gain."""
-    words, all_sizes, gain = np.empty(0, np.int64), [np.zeros(1, np.int64)], np.zeros(1)
+    words, gain = np.empty(0, np.int64), np.zeros(1)
+    all_sizes: list[Ints] = [np.zeros(1, np.int64)]
     for part, sizes, gains in batches:
         # Grown in place as batches come, so that a huge forest is never held twice.
         words.resize(len(words) + len(part), refcheck=False)
