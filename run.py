@@ -26,21 +26,9 @@ if not any(PROGRAMS.glob("uv*")):
     subprocess.run([PROGRAMS / "python", "-m", "pip", "install", "--quiet", "uv"], check=True)
 
 command = sys.argv[1:]
-groups = (
-    ["--no-dev"] if command[0] == "fewer" else ["--group=benchmarks"] * ("benchmarks" in command)
-)
-sys.exit(
-    subprocess.call(
-        [
-            PROGRAMS / "uv",
-            "run",
-            "--project",
-            ROOT,
-            "--frozen",
-            "--quiet",
-            "--compile-bytecode",
-            *groups,
-            *command,
-        ]
-    )
-)
+options = ["--frozen", "--quiet", "--compile-bytecode"]
+if command[0] == "fewer":
+    options.append("--no-dev")
+elif "benchmarks" in command:
+    options.append("--group=benchmarks")
+sys.exit(subprocess.call([PROGRAMS / "uv", "run", "--project", ROOT, *options, *command]))
