@@ -46,7 +46,7 @@ def weka_case(shared):
         answers = json.loads((shared / "reference" / "weka" / f"{name}.json").read_text())
         if not name.startswith("copd"):
             return *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True), answers
-        table = pd.read_csv(shared / "data" / "copd.csv", float_precision="round_trip")
+        table = pd.read_csv(shared / "data" / "copd.csv", engine="pyarrow")
         coded = {answers["columns"][place]: "category" for place in answers["nominal"]}
         return table[answers["columns"]].astype(coded), table["Exacer"], answers
 

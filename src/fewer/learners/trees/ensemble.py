@@ -65,8 +65,8 @@ class Ensemble:
             return scores
         if self.boosted:
             return to_probabilities(scores, self.n_classes)
-        if self.n_classes == 2:
-            return np.hstack([1 - scores, scores])
+        if self.n_classes <= 2:
+            return np.hstack([1 - scores, scores])[:, : self.n_classes]
         return scores / scores.sum(axis=1, keepdims=True)
 
     def check(self, width: int) -> None:
