@@ -50,7 +50,7 @@ def folder_of(encoder: Encoder) -> Path:
 
 def require_extra() -> None:
     if not all(map(find_spec, ("torch", "transformers"))):
-        raise InputError('Text columns need the text extra: pip install "fewer[text]"')
+        raise InputError("Text needs an extra. In fewer's folder, run: pip install '.[text]'")
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
