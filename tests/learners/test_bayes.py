@@ -142,7 +142,8 @@ def test_inference_matches_brute_force(seed, structure, n_classes):
 def test_each_table_uses_the_rows_that_know_its_column_and_parents():
     X, y = chained(0, 3, empty=0.3)
     network = BayesNetClassifier({"c1": "c0"}).fit(X, y).model_
-    counts = X.assign(y=y).groupby(["y", "c0", "c1"], observed=False).size().to_numpy() + 0.5
+    known = X.assign(y=y)[["y", "c0", "c1"]].dropna()
+    counts = known.groupby(["y", "c0", "c1"], observed=False).size().to_numpy() + 0.5
     counts = counts.reshape(network.table(1).shape)
     np.testing.assert_allclose(network.table(1), counts / counts.sum(axis=-1, keepdims=True))
     alone = pd.crosstab(y, X["c0"]).to_numpy() + 0.5

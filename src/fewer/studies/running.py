@@ -121,6 +121,8 @@ def workers(settings: Settings, title: str, progress: bool) -> Iterator[Workers]
     bar.advance(
         bar.add_task(title, total=1), 1e-9
     )  # The estimate of the time left counts from here.
-    with ExitStack() as stack, bar, threadpool_limits(1):
+    with ExitStack() as stack, threadpool_limits(1):
+        if not bar.disable:  # Some versions of rich end even a hidden bar with a blank line.
+            stack.enter_context(bar)
         client = settings.scheduler and stack.enter_context(_connect(settings.scheduler))
         yield Workers(settings, bar, client or None)
