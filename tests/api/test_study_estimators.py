@@ -1,4 +1,7 @@
+import html
+
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.model_selection import cross_val_score
 
@@ -31,3 +34,11 @@ def test_classes_come_back_as_they_were_given(make_patients, labels):
     study = fewer.StudyClassifier(**QUICK).fit(X, y)
     assert study.score(X, y) > 0.55
     assert (study.classes_[study.predict_proba(X).argmax(axis=1)] == study.predict(X)).all()
+
+
+def test_a_polars_frame_gives_the_same_result_which_shows_itself(make_patients):
+    table = make_patients().drop(columns="stay")
+    result = fewer.study(pl.from_pandas(table), "died", **QUICK)
+    assert result.estimate == fewer.study(table, "died", **QUICK).estimate
+    assert (result.model.predict(pl.from_pandas(table)) == result.model.predict(table)).all()
+    assert html.escape(result.report()) in result._repr_html_()

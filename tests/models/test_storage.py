@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,3 +100,17 @@ def test_a_tree_that_points_outside_is_refused_despite_its_checksum(saved, tmp_p
     replace(model, fitted=replace(model.fitted, words=words)).save(tmp_path / "model.fewer")
     with pytest.raises(InputError, match="damaged"):
         fewer.load(tmp_path)
+
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize(
+    ("name", "risks"), list(json.loads((STORED / "risks.json").read_text()).items())
+)
+def test_stored_models_still_predict_the_same(name, risks):
+    """These files stand for users' models: add to them with each format, and never remake them."""
+    rows = [{"age": 75, "ward": "east"}, {"age": None, "ward": "west"}]
+    assert fewer.load(STORED / f"{name}.fewer").predict_proba(rows)[:, 1] == pytest.approx(
+        risks, abs=1e-6
+    )
