@@ -14,7 +14,6 @@ from matplotlib.ticker import PercentFormatter
 from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
 from fewer.reports.wording import Summary
 
-MOST_PANELS = 12
 _ACROSS = 3
 _ENDS_SHOWN = 5
 
@@ -33,9 +32,11 @@ def curves_of(summary: Summary, column: str) -> Curves:
 
 
 @figure
-def effect_panels(panels: Mapping[str, Curves], y_label: str, as_shares: bool) -> Figure:
+def effect_panels(
+    panels: Mapping[str, Curves], y_label: str, as_shares: bool, most: int = 12
+) -> Figure:
     """A panel per column. A curve's colour is the same in all of them."""
-    shown = dict(list(panels.items())[:MOST_PANELS])
+    shown = dict(list(panels.items())[:most])
     names = list(dict.fromkeys(name for curves in shown.values() for name, _, _ in curves))
     n_rows, crowded = ceil(len(shown) / _ACROSS), len(names) > len(PALETTE)
     sheet = Figure(figsize=(8.6, 0.3 + 2.2 * n_rows), layout="constrained")

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from fewer.reports.effects import MOST_PANELS, curves_of, effect_panels
+from fewer.reports.effects import curves_of, effect_panels
 from fewer.reports.page import render
 from fewer.reports.wording import Summary
 
-_MOST_FIGURES = 3
+_MOST_PANELS = 36
 
 
 def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
@@ -29,10 +29,8 @@ def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
                 ]
             )
         ]
-        label = "Probability of the positive class" if family is shares else next(iter(family))
-        for start in range(0, min(len(panels), _MOST_FIGURES * MOST_PANELS), MOST_PANELS):
+        if panels:
+            label = "Probability" if family is shares else next(iter(family))
             as_shares = all(own["classes"] for own in family.values())
-            figures.append(
-                effect_panels(dict(panels[start : start + MOST_PANELS]), label, as_shares)
-            )
+            figures.append(effect_panels(dict(panels), label, as_shares, _MOST_PANELS))
     return render("overview.html", overview=overview, figures=figures)

@@ -10,6 +10,7 @@ from fewer.tables import Column
 
 _ROWS, _POINTS, _MOST_LEVELS, _MOST_CURVES = 200, 15, 30, 4
 _CELLS_IN_ALL = 30_000_000
+_FLAT = 0.05
 
 
 def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, Any]]:
@@ -26,6 +27,10 @@ def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, 
         outputs = raw if model.decision is None else model.decision.probabilities(raw)
         means = outputs.reshape(len(grid), count, -1).mean(axis=1).T
         found[column.name] = _described(column, grid, means, _shown_outputs(means, positive))
+    strongest = max((effect["spread"] for effect in found.values()), default=0)
+    for effect in found.values():
+        if effect["spread"] < _FLAT * strongest:  # Its direction would only describe noise.
+            effect["direction"] = "flat"
     return dict(sorted(found.items(), key=lambda item: -item[1]["spread"]))
 
 
