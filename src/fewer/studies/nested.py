@@ -27,7 +27,7 @@ from fewer.validation.intervals import fold_estimate
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
 CHOICE, BASELINE, LINEAR = "choice", "baseline", "linear"
-_BUDGETS = 12
+_BUDGETS = 11
 _MOST_COLUMNS_IN_A_FORMULA = 20
 
 
@@ -205,6 +205,7 @@ def _budgets(data: Dataset) -> list[Budget]:
         return []
     singles = data.prices.extra([])
     costs = [
-        float(f"{cost:.2g}") for cost in np.geomspace(singles[singles > 0].min(), total, _BUDGETS)
+        float(f"{cost:.2g}")
+        for cost in np.geomspace(singles[singles > 0].min(), total, _BUDGETS, endpoint=False)
     ]
     return [Budget(cost) for cost in sorted({0.0, *(c for c in costs if c < total), total})]

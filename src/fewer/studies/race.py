@@ -54,7 +54,9 @@ def _first_round(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
     """False once the score has stopped rising with the size."""
     tried = sorted({c.place for c in board.merits if isinstance(c.place, int) and c.place < size})
-    if size < _FIRST_SIZES[1] or len(tried) < 2:
+    # With prices, many cheap columns may yet stand in for a few dear ones.
+    always_below = _FIRST_SIZES[1] if board.archive.data.prices is None else _LARGE_SIZES[0]
+    if size < always_below or len(tried) < 2:
         return True
     bar = tried[-1] if size < _FIRST_SIZES[-1] else tried[-2]
     by_then = max(m for c, m in board.merits.items() if isinstance(c.place, int) and c.place <= bar)
