@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.timing import DATA
@@ -15,5 +16,7 @@ for name in names:
     print(f"\n## {name}\n\n{comparison.__doc__}", flush=True)
     if hasattr(comparison, "DATA") and not DATA.is_dir():
         print(f"Skipped: it needs the public tables in {DATA}.")
+    elif name == "embedding" and not find_spec("transformers"):
+        print("Skipped: it needs the text extra.")
     else:
         comparison.main()

@@ -5,14 +5,17 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fewer.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Examples that never end, need a download, or set up the environment that this runs in.
-NOT_RUN = re.compile(r"fewer serve|--text|fewer embed|\.\./shared|run\.py|pip install")
+# Examples that never end, or that need a public table.
+NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
+WITH_EXAMPLES = "walkthroughs python protocols comparison coclust integer-programs"
+WITH_EXAMPLES += " bayesian-networks questionnaire"
 
 
 @pytest.fixture
@@ -20,7 +23,12 @@ def example_tables(make_patients, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     patients = make_patients(140, noise=2)
     patients.to_csv("patients.csv", index=False)
-    patients.drop(columns="stay").to_csv("table.csv", index=False)
+    X, blur = (
+        patients.drop(columns=["died", "stay"]),
+        np.random.default_rng(1).normal(0, 0.4, (140, 32)),
+    )
+    frame = pd.DataFrame(np.tile(X[["noise0", "noise1"]], 16) + blur).add_prefix("lab")
+    frame.assign(died=patients["died"]).to_csv("table.csv", index=False)
     make_patients(60, seed=1, noise=2).assign(code=range(60)).to_csv(
         "new-patients.csv", index=False
     )
@@ -29,12 +37,12 @@ def example_tables(make_patients, tmp_path, monkeypatch):
     sites.assign(species_a=patients["died"] == "yes", species_b=rain > noise).to_csv(
         "sites.csv", index=False
     )
-    return patients
+    return {"frame": frame, "X": X, "y": patients["died"], "rows": X[:5]}
 
 
-@pytest.mark.parametrize("name", ["walkthroughs", "python", "protocols", "comparison"])
+@pytest.mark.parametrize("name", WITH_EXAMPLES.split())
 def test_examples_run(example_tables, name):
-    names, ran = {}, 0
+    names, ran = example_tables, 0
     for language, file, code in re.findall(
         r"```(\w+) ?(\S*)\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.S
     ):
@@ -43,7 +51,7 @@ def test_examples_run(example_tables, name):
         elif language == "python":
             exec(code, names)
         elif language == "sh":
-            for line in code.splitlines():
+            for line in code.replace("\\\n", "").splitlines():
                 assert NOT_RUN.search(line) or main(shlex.split(line, comments=True)[1:]) == 0, line
         ran += 1
     assert ran

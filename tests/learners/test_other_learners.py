@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from sklearn import datasets, linear_model, naive_bayes, neighbors, svm
@@ -74,3 +76,9 @@ def test_a_learner_must_suit_the_target():
         as_learner(svm.SVR(), 2)
     with pytest.raises(InputError, match="Did you mean 'forest'"):
         as_learner("forrest", 2)
+
+
+def test_without_xgboost_the_message_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    with pytest.raises(InputError, match=r"pip install '\.\[xgboost\]'"):
+        as_learner("xgboost", 2)

@@ -97,12 +97,14 @@ class Forward(Selector):
                 members[place] = int(worth.argmax())
 
     def _worth(self, gains: Floats, members: list[int], train: TrainingSet, pool: Subset) -> Floats:
-        """Evidence per price. Only what is above chance can make a column a bargain."""
+        """Evidence per price. To be worth paying for, it must be above chance."""
         prices, chance = train.data.prices, np.log(len(pool))
         if not self.thrift or prices is None or gains.max() <= chance:
             return gains
         extra = prices.extra([pool[member] for member in members])[list(pool)]
-        return (gains - chance) / (extra / (prices.of_test.max() or 1) + 1e-4) ** self.thrift
+        return (gains - chance * (extra > 0)) / (
+            extra / (prices.of_test.max() or 1) + 1e-4
+        ) ** self.thrift
 
 
 def _promising(train: TrainingSet, terms: Terms, most: int) -> Subset:
