@@ -20,7 +20,7 @@ from fewer.measures.metrics import auc
 from fewer.selectors import BestFirst
 from fewer.selectors.path import OWN
 from fewer.studies.asking import Rehearsal
-from fewer.studies.papers.bayes import PapersWay, in_file_order
+from fewer.studies.papers.bayes import PapersWay
 from fewer.studies.preparation import prepare
 from fewer.studies.protocol import read_protocol
 from fewer.studies.recipe import Candidate, make_recipe
@@ -48,7 +48,7 @@ def _dataset(name):
     """As `--protocol bayes` has it for the paper's tables."""
     X, y = whole(name)
     prepared = prepare(X.join(y), y.name, Settings(), (), read_protocol("bayes").category_levels)
-    return in_file_order(prepared.data, prepared.file_order)
+    return prepared.in_file_order()
 
 
 def papers_tables():

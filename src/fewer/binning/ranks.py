@@ -18,11 +18,16 @@ def learn_edges(values: Floats, is_category: Bools) -> Floats:
     edges = np.full((len(values), BINS), np.inf)
     _quantile_edges(np.sort(values, axis=1), is_category, edges)
     for column in np.flatnonzero(is_category):
-        cells = values[column]
-        counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
-        commonest = np.argsort(-counts, kind="stable")[: min(EMPTY, np.count_nonzero(counts))]
-        edges[column, : len(commonest)] = np.sort(commonest)
+        commonest, _ = commonest_levels(values[column], EMPTY)
+        edges[column, : len(commonest)] = commonest
     return edges
+
+
+def commonest_levels(cells: Floats, most: int) -> tuple[Ints, Ints]:
+    """The ascending codes of up to `most` levels, the earlier on a tie, and their counts."""
+    counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+    codes = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+    return codes, counts[codes]
 
 
 def to_bins(values: Floats, edges: Floats, is_category: Bools) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from fewer.arrays import Bools, Floats, Ints
+from fewer.binning.ranks import commonest_levels
 from fewer.jit import lean_kernel, summing_kernel
 from fewer.learners.training import Subset, TrainingSet
 
@@ -108,9 +109,8 @@ def _learn(values: Floats, is_category: Bools, bends: bool) -> Terms:
     gappy = np.flatnonzero((filled > 0) & (filled < n_rows))
     parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), n_rows - filled[gappy]))
     for category in np.flatnonzero(is_category & (filled > 0)):
-        counts = np.bincount(values[category][~np.isnan(values[category])].astype(np.intp))
-        kept = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)]
-        parts.append(marks(np.full(len(kept), category), np.sort(kept), counts[np.sort(kept)]))
+        codes, counts = commonest_levels(values[category], _MOST_LEVELS)
+        parts.append(marks(np.full(len(codes), category), codes, counts))
     joined = [np.concatenate(field) for field in zip(*parts, strict=True)]
     order = np.argsort(joined[0], kind="stable")
     return Terms(*(field[order] for field in joined))

@@ -46,15 +46,15 @@ class Dataset:
     def __post_init__(self) -> None:
         self.is_category = np.array([column.kind == "category" for column in self.columns])
 
-    def of(self, columns: Subset) -> "Dataset":
-        """The same rows with only these columns, which are numbered afresh."""
-        if len(columns) == len(self.columns):
+    def of(self, columns: tuple[int, ...]) -> "Dataset":
+        """The same rows with only these columns, in this order, numbered afresh."""
+        if columns == tuple(range(len(self.columns))):
             return self
         return replace(
             self,
             values=self.values[list(columns)],
             columns=[self.columns[column] for column in columns],
-            kept=tuple(columns.index(column) for column in self.kept if column in columns),
+            kept=tuple(at for at, column in enumerate(columns) if column in self.kept),
             prices=self.prices and replace(self.prices, test_of=self.prices.test_of[list(columns)]),
         )
 

@@ -86,7 +86,7 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
     if not isinstance(fitted, Network):
         return None
     board, candidate = run.boards[-1], run.picks[-1][question]
-    train = run.archive.training_set(board.judge.training_set)
+    train = board.training_set()
     questions = by_gain_ratio(train, board.columns(candidate))
     counts, choices = answer_counts(len(questions)), own_choices(run, question)
     same = Rehearsals(run, [candidate] * len(choices))

@@ -1,9 +1,9 @@
 """The models that a finished run gives: its answers, refitted on all rows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from fewer.errors import InputError
 from fewer.models.model import Model
@@ -28,15 +28,16 @@ def final_models(run: Run) -> dict[Question, Model]:
     ]
     picks = run.picks[-1]
     first_asked = {picks[question]: question for question in reversed(questions)}
-    parallel = Parallel(run.settings.jobs or -1, require="sharedmem")
-    fitted = parallel(delayed(final_model)(run, question) for question in first_asked.values())
+    fitted = run.on_threads(
+        partial(final_model, run, question) for question in first_asked.values()
+    )
     models = dict(zip(first_asked, fitted, strict=True))
     return {q: replace(models[picks[q]], estimate=run.estimate(q)) for q in questions}
 
 
 def final_model(run: Run, question: Question = CHOICE) -> Model:
     board, candidate, prepared = run.boards[-1], run.picks[-1][question], run.prepared
-    train, columns = run.archive.training_set(board.judge.training_set), board.columns(candidate)
+    train, columns = board.training_set(), board.columns(candidate)
     inputs = tuple(run.archive.data.columns[column] for column in columns)
     text = sorted(
         {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}

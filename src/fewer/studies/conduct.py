@@ -45,8 +45,7 @@ def conduct(
             f"Left out as a leak: {_reasons(prepared.leaks)}. With it the score would be {score}. "
             "If it is truly known before the outcome, --keep restores it."
         )
-    suspects = {name: why for name, why in prepared.suspects.items() if name in summary["columns"]}
-    if suspects:
+    if prepared.suspects.keys() & summary["columns"]:
         estimate, score = score_of(
             prepared.without(prepared.suspects), "Scoring without the suspect"
         )

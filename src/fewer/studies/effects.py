@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
+from fewer.binning.ranks import commonest_levels
 from fewer.models.model import Model
 from fewer.tables import Column
 
@@ -39,12 +40,8 @@ def _grid(column: Column, cells: Floats) -> Floats:
     known = cells[~np.isnan(cells)]
     grid: Array
     if column.kind == "category":
-        counts = np.bincount(known.astype(np.intp))
-        grid = np.sort(
-            np.argsort(-counts, kind="stable")[
-                : min(np.count_nonzero(counts >= min(counts.max(initial=1), 5)), _MOST_LEVELS)
-            ]
-        )
+        codes, counts = commonest_levels(known, _MOST_LEVELS)
+        grid = codes[counts >= min(counts.max(initial=1), 5)]
     elif len(grid := np.unique(known)) > _POINTS:
         inner = np.unique(np.quantile(known, np.linspace(0.02, 0.98, _POINTS), method="nearest"))
         grid = (

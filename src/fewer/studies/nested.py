@@ -1,10 +1,12 @@
 """The nested run: every judge races and chooses, and each outer one is tested on unseen rows."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
@@ -66,6 +68,11 @@ class Run:
     def questions(self) -> list[Question]:
         """Those that every judge could answer."""
         return [question for question in self.picks[-1] if all(question in p for p in self.picks)]
+
+    def on_threads(self, jobs: Iterable[Callable[[], Any]]) -> list[Any]:
+        """Further work on this run, on the study's threads. Results keep the jobs' order."""
+        parallel = Parallel(self.settings.jobs or -1, require="sharedmem", batch_size=1)
+        return parallel(delayed(job)() for job in jobs)
 
     def outcomes(self, question: Question = CHOICE) -> list[Outcome]:
         found = []

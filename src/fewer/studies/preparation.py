@@ -38,10 +38,9 @@ class Prepared:
     suspects: dict[str, str] = field(default_factory=dict)
     with_leaks: "Prepared | None" = None
 
-    @property
-    def file_order(self) -> Ints:
-        """The columns' numbers, in the order that the table had them."""
-        return np.argsort(self.file_places, kind="stable")
+    def in_file_order(self) -> Dataset:
+        """The data with its columns in the order that the table had them."""
+        return self.data.of(tuple(np.argsort(self.file_places, kind="stable").tolist()))
 
     def without(self, reasons: Mapping[str, str]) -> "Prepared":
         others = tuple(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fewer.arrays import Floats
+from fewer.learners.training import TrainingSet
 from fewer.measures.metrics import Metric
 from fewer.models.decision import Decision
 from fewer.studies.archive import Archive
@@ -44,6 +45,10 @@ class Scoreboard:
         """The price of the candidate's columns; 0 without a price list."""
         prices = self.archive.data.prices
         return 0.0 if prices is None else prices.total(self.columns(candidate))
+
+    def training_set(self) -> TrainingSet:
+        """All of this judge's rows, on which its choice is refitted."""
+        return self.archive.training_set(self.judge.training_set)
 
     def columns(self, candidate: Candidate) -> tuple[int, ...]:
         """The candidate's columns on all of this judge's rows."""

@@ -1,10 +1,9 @@
 """The COPD paper's tables: each honest score, beside the paper's own way of scoring."""
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
 
 from fewer.learners.base import Learner
@@ -31,17 +30,6 @@ FOLDS = 10
 _AUC = METRICS["auc"]
 _FRESH_FOLDS = 1_000  # Added to the seed, so that a search is not scored on its own folds.
 _MOST_NODES, _MOST_CELLS_IN_A_TABLE = 60, 400
-
-
-def in_file_order(data: Dataset, order: Any) -> Dataset:
-    """K2 takes parents from earlier columns, and the paper's order is the file's."""
-    return replace(
-        data,
-        values=data.values[order],
-        columns=[data.columns[column] for column in order],
-        kept=tuple(np.flatnonzero(np.isin(order, data.kept)).tolist()),
-        prices=data.prices and replace(data.prices, test_of=data.prices.test_of[order]),
-    )
 
 
 class PapersWay:
@@ -75,20 +63,22 @@ def analyse(run: Run) -> dict[str, Any]:
     data, recipe, board = run.archive.data, run.archive.recipe, run.boards[-1]
     if not data.n_classes:
         return {"methods": [], "cutting": [], "gain_ratio_order": None, "model": None}
-    paper = PapersWay(in_file_order(data, run.prepared.file_order), recipe, run.settings.seed)
+    # K2 takes parents from earlier columns, and the paper's order is the file's.
+    paper = PapersWay(run.prepared.in_file_order(), recipe, run.settings.seed)
     best_places: dict[tuple[str, str], Candidate] = {}
     for candidate in sorted(board.merits, key=board.merits.__getitem__):
         best_places[candidate.selector, candidate.learner] = candidate
     candidates = [c for c in recipe.candidates if c in best_places.values()]
-    parallel = Parallel(run.settings.jobs or -1, require="sharedmem")
-    subsets = dict(zip(candidates, parallel(map(delayed(paper.columns), candidates)), strict=True))
+    subsets = dict(
+        zip(candidates, run.on_threads(partial(paper.columns, c) for c in candidates), strict=True)
+    )
     methods = {
         c: _method(run, paper, c, subsets[c], board.scores(c, _AUC))
         for c in candidates
         if subsets[c]
     }
     searches = [c for c in methods if _is_simplest_search(run, c, list(methods))]
-    cut_later = parallel(delayed(_cutting_later)(run, paper, c) for c in searches)
+    cut_later = run.on_threads(partial(_cutting_later, run, paper, c) for c in searches)
     networks = [c for c in methods if gives_network(run, c)]
     winner = max(networks, key=lambda c: methods[c]["paper"], default=None)
     return {
@@ -174,7 +164,7 @@ def _table_4(
 def _model(run: Run) -> dict[str, Any] | None:
     """The chosen network, and how it does with few answers in each order of asking."""
     board, candidate, target = run.boards[-1], run.picks[-1][CHOICE], run.prepared.target
-    train, columns = run.archive.training_set(board.judge.training_set), board.columns(candidate)
+    train, columns = board.training_set(), board.columns(candidate)
     network = run.archive.recipe.learners[candidate.learner].learn(train, columns)
     questionnaire = learn_questionnaire(run, CHOICE, network)
     if questionnaire is None or not isinstance(network, Network):

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -45,7 +44,7 @@ def analyse(run: Run) -> Data:
         and any(c.selector == label for c in run.boards[-1].merits)
     ]
     with threadpool_limits(1):
-        found = _on_threads(run, (partial(_clusters, run, label) for label in labels))
+        found = run.on_threads(partial(_clusters, run, label) for label in labels)
         everything = {"clusters": [{"subset": tuple(range(len(data.columns))), "families": []}]}
         sources = {ALL: everything, **dict(zip(labels, found, strict=True))}
         _add_tables(run, sources)
@@ -59,13 +58,8 @@ def analyse(run: Run) -> Data:
         "sources": sources,
         "tree_counts": list(TREE_COUNTS),
         "timed_rows": len(_first_split(run)[0].rows),
-        "dependent_rows": data.rule.groups is not None or data.rule.times is not None,
+        "dependent_rows": data.rule.dependent,
     }
-
-
-def _on_threads(run: Run, jobs: Iterable[Callable[[], Any]]) -> list[Any]:
-    parallel = Parallel(run.settings.jobs or -1, require="sharedmem", batch_size=1)
-    return parallel(delayed(job)() for job in jobs)
 
 
 def _learners(run: Run) -> dict[str, Learner]:
@@ -84,10 +78,6 @@ def _scores(run: Run, metric: Metric, folds: Iterable[tuple[Array, Floats]]) -> 
     return np.array([score(metric, *fold, positive=run.judging.positive) for fold in folds])
 
 
-def _all_rows(run: Run) -> TrainingSet:
-    return run.archive.training_set(run.boards[-1].judge.training_set)
-
-
 def _first_split(run: Run) -> tuple[TrainingSet, Array]:
     plan = run.archive.plan
     trial = max(plan.final.trials, key=lambda trial: len(plan.training_sets[trial.training_set]))
@@ -95,7 +85,7 @@ def _first_split(run: Run) -> tuple[TrainingSet, Array]:
 
 
 def _clusters(run: Run, label: str) -> Data:
-    selector, train = run.archive.recipe.selections[label].selector, _all_rows(run)
+    selector, train = run.archive.recipe.selections[label].selector, run.boards[-1].training_set()
     assert isinstance(selector, Clusters)
     started = time.thread_time()
     grouping = selector.grouping(train)
@@ -113,8 +103,8 @@ def _add_tables(run: Run, sources: dict[str, Data]) -> None:
     learners = _learners(run)
     tested = run.archive.data.n_classes and "linear" in learners
     clusters = [c for own in sources.values() for c in own["clusters"]]
-    folds = _on_threads(
-        run, (partial(_fold, run, at, clusters) for at in range(len(run.archive.plan.final.trials)))
+    folds = run.on_threads(
+        partial(_fold, run, at, clusters) for at in range(len(run.archive.plan.final.trials))
     )
     for at, cluster in enumerate(clusters):
         cluster["scores"] = {
@@ -134,7 +124,7 @@ def _add_tables(run: Run, sources: dict[str, Data]) -> None:
             )
         if tested:
             jobs.append((cluster, "logistic", partial(_logistic_tests, run, cluster["subset"])))
-    found = _on_threads(run, (job for _, _, job in jobs))
+    found = run.on_threads((job for _, _, job in jobs))
     for (owner, key, _), value in zip(jobs, found, strict=True):
         owner[key] = value
     for source in sources.values():
@@ -199,7 +189,7 @@ def _nested(run: Run, label: str, learner: str) -> Data | None:
 
 def _out_of_bag(run: Run, forest: Forest, columns: Subset) -> float:
     """The share of rows misjudged by the trees that did not see them; for a number, the RMSE."""
-    train = _all_rows(run)
+    train = run.boards[-1].training_set()
     predicted = forest.out_of_bag(train, columns, forest.learn(train, columns))
     voted = ~np.isnan(predicted[:, 0])
     if train.n_classes:
@@ -222,7 +212,7 @@ def _growth(run: Run, learner: Forest | Boosting, columns: Subset) -> Data:
 
 
 def _logistic_tests(run: Run, columns: Subset) -> Data:
-    train = _all_rows(run)
+    train = run.boards[-1].training_set()
     started = time.thread_time()
     fitted = LinearClassifier(_NO_PENALTY).learn(train, columns)
     seconds, values = time.thread_time() - started, train.values(columns)

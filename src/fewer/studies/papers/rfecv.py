@@ -30,7 +30,7 @@ def analyse(run: Run) -> dict[str, Any]:
 def _paper_order(run: Run, candidates: list[Candidate], metrics: list[Metric]) -> list[Floats]:
     """Balance and select on all rows; only then cross-validate, at a cut-off of one half."""
     board, archive = run.boards[-1], run.archive
-    train = archive.training_set(board.judge.training_set)
+    train = board.training_set()
     subsets = {candidate[:2]: board.columns(candidate) for candidate in candidates}
     tasks = [
         Task(part.rows, test, train.seed, (), subsets, tuple(candidates), ())
