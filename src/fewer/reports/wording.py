@@ -78,6 +78,9 @@ def methods(summary: Summary) -> str:
     }[method["choice"]]
     if summary["selector"] in method["choose_from"]:
         rule += f" among those from {', '.join(titles.get(n, n) for n in method['choose_from'])}"
+    pooled = ""
+    if summary["metric"] == "auc" and len(summary["classes"]) == 2:
+        pooled = ", pooled with Hanley and McNeil's where the two agree"
     own_version = versions.pop("fewer")
     libraries = ", ".join(" ".join(pair) for pair in versions.items())
     balanced = ", with classes balanced in the training rows" * method["balanced"]
@@ -89,7 +92,8 @@ def methods(summary: Summary) -> str:
         f"were paired with learners ({learners}) and compared by cross-validation{balanced}. "
         f"We chose {rule}. Every step, this choice included, was repeated within each of "
         f"{method['outer_folds']} outer folds, split {method['splitting']}. The estimate is the "
-        "mean over those folds, and its interval uses Nadeau and Bengio's corrected variance. "
+        "mean over those folds, and its interval uses Nadeau and Bengio's corrected variance"
+        f"{pooled}. "
         f"The final model ({titles[summary['learner']]}, "
         f"{counted(len(summary['columns']), 'variable')}) was fitted on all rows; its estimated "
         f"{label} is {Estimate(**summary['estimate'])}."
