@@ -4,7 +4,8 @@ from fewer.tables.columns import Column, as_frame, describe_columns, level_name
 from fewer.tables.encoding import Encoded, encode
 from fewer.tables.names import find_column, match_columns
 from fewer.tables.reading import read_table
-from fewer.tables.screening import repeated_rows, screen_columns
+from fewer.tables.repeats import repeated_rows
+from fewer.tables.screening import screen_columns
 from fewer.tables.writing import write_csv
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Columns and rows that would mislead a study, found without looking at any target."""
+"""Columns that would mislead a study, found without looking at any target."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Floats
 from fewer.tables.columns import Column, describe_columns
 from fewer.tables.encoding import encode
 from fewer.tables.limits import MOST_LEVELS
@@ -23,9 +23,6 @@ _TIES_BEYOND_CHANCE = 12
 _NEIGHBOURS = 8
 _WORDS_OF_FREE_TEXT = 4
 _LETTERS_OF_FREE_TEXT = 40
-_MATCHES_BY_CHANCE = 0.01
-# A pattern this common is a kind of row, not one record entered again.
-_COMMON_SHARE, _COMMON_COUNT = 0.05, 10
 
 
 def screen_columns(
@@ -64,33 +61,6 @@ def copy_reason(original: str) -> str:
     return f"an exact copy of {original}"
 
 
-def repeated_rows(frame: pd.DataFrame) -> Ints | None:
-    """A group per row, shared by rows too alike for chance; None if there are no such rows."""
-    columns = describe_columns(frame)
-    values = encode(frame, columns).values
-    rows = len(frame)
-    pattern = np.zeros(rows, dtype=np.int64)
-    # Logarithms in whole millionths, so that their sum is the same in any order of columns.
-    log_chance = np.zeros(rows, dtype=np.int64)
-    has_text = np.zeros(rows, dtype=bool)
-    for column, cells in zip(columns, values, strict=True):
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        pattern, patterns = pd.factorize(pattern * len(distinct) + codes)
-        if len(patterns) == rows:
-            return None
-        share_of_others = np.maximum(np.bincount(codes) - 1, 1) / (rows - 1)
-        log_chance += np.rint(1e6 * np.log(share_of_others)).astype(np.int64)[codes]
-        if _is_free_text(column, int(np.count_nonzero(~np.isnan(cells)))):
-            has_text |= ~np.isnan(cells)
-    copies = np.bincount(pattern)[pattern]
-    is_unlikely = (rows - 1) * np.exp(log_chance / 1e6) < _MATCHES_BY_CHANCE
-    is_rare = copies <= max(_COMMON_COUNT, _COMMON_SHARE * rows)
-    is_repeat = (copies > 1) & (has_text | (is_unlikely & is_rare))
-    if not is_repeat.any():
-        return None
-    return pd.factorize(np.where(is_repeat, pattern, rows + np.arange(rows)))[0]
-
-
 def _comparable(cells: Floats) -> Floats:
     """Equal cells as equal bytes, which -0.0 and 0.0 are not."""
     return cells + 0.0
@@ -103,7 +73,7 @@ def _fault(column: Column, cells: Floats) -> str | None:
     if len(filled) == len(cells) and filled.min() == filled.max():
         return "constant: every row has the same value"
     levels = len(column.levels)
-    if _is_free_text(column, len(filled)):
+    if is_free_text(column, len(filled)):
         return "free text: name it with --text to use what it says"
     if levels == len(filled) >= min(_FEWEST_FOR_ID, len(cells)) or (
         column.kind == "number" and _is_numeric_id(column.name, filled)
@@ -114,7 +84,7 @@ def _fault(column: Column, cells: Floats) -> str | None:
     return None
 
 
-def _is_free_text(column: Column, filled: int) -> bool:
+def is_free_text(column: Column, filled: int) -> bool:
     levels = column.levels
     if len(levels) < 3 or len(levels) <= min(filled / 5, MOST_LEVELS):
         return False
