@@ -1,6 +1,7 @@
 """Columns that give the target away. This is the one step that reads every row's target."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,8 @@ class Findings(NamedTuple):
     suspects: dict[int, str]
 
 
-def find_leaks(data: Dataset) -> Findings:
+def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = ()) -> Findings:
+    """The columns that are kept or `allowed` are let past."""
     train = TrainingSet(data).sample(_MOST_ROWS)
     pool = np.array(screened(train, _SCREENED))
     train = TrainingSet(data.of(tuple(pool)), train.rows)
@@ -39,7 +41,7 @@ def find_leaks(data: Dataset) -> Findings:
     strongest = np.argsort(-information(levels, train.classes).gain, kind="stable")[:_LOOKED_AT]
     found, errors = Findings({}, {}, {}), {}
     for place in strongest:
-        if (column := int(pool[place])) in data.kept:
+        if (column := int(pool[place])) in data.kept or column in allowed:
             continue
         if _recodes(values[place], train, data.is_category[column]):
             found.recodes[column] = "it is the target, written another way"

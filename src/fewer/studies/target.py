@@ -1,6 +1,6 @@
 """The outcome column: its kind, its classes, and which rows have one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Target:
     classes: tuple[Any, ...]
     positive: int
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bools) -> Target:
