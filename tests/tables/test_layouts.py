@@ -166,3 +166,8 @@ def test_merged_cells_and_stored_numbers_beside_text(book):
     table = read_table(book, sheet="Small")
     assert list(table["ward"]) == ["A", "A", "B"]
     assert list(table["cost"][:2]) == [1.125, 1200.5]
+
+
+def test_repeated_names_are_recorded(read):
+    table = read("y,a,y,,y_2\n1,2,3,4,5\n")
+    assert table.attrs["repeated"] == read_table(table).attrs["repeated"] == {"y_3": "y"}

@@ -57,3 +57,13 @@ def test_repeated_cells_of_opendocument_are_counted(tmp_path):
         )
     with pytest.raises(InputError, match="20,000,000 cells"):
         read_table(tmp_path / "far.ods")
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_member_that_would_be_unpacked_whole_is_refused(read, tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "table.zip", "w", method) as archive:
+        archive.writestr("table.csv", "a,b\n1,2\n")
+    packed = (tmp_path / "table.zip").read_bytes()
+    for content in (packed, gzip.compress(packed)):
+        with pytest.raises(InputError, match="other than deflate"):
+            read(content)

@@ -1,5 +1,6 @@
 """The largest input that is read. docs/tables.md states the same figures."""
 
+import zipfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -28,6 +29,16 @@ def check_bytes(size: int) -> None:
         raise InputError(
             f"It is past the limit of {MOST_BYTES / 1e9:g} GB, unpacked. Use a part of it."
         )
+
+
+def check_zip(archive: zipfile.ZipFile) -> None:
+    """Refuse bzip2 and LZMA members: `zipfile` unpacks them whole, however little is asked for."""
+    for member in archive.infolist():
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(
+                f"The zip member {member.filename[:80]!r} is packed by a method other than "
+                "deflate, so its size cannot be checked. Unpack it, or zip it again the usual way."
+            )
 
 
 def pieces(stream: IO[bytes]) -> Iterator[bytes]:

@@ -42,6 +42,12 @@ def unique_names(raw: Iterable[object]) -> list[str]:
     return names
 
 
+def repeated_names(raw: Iterable[object], unique: Iterable[str]) -> dict[str, str]:
+    """For each name that `unique_names` gave a suffix, the name that it repeated."""
+    tidied = (tidy(str(name)) for name in raw)
+    return {new: old for old, new in zip(tidied, unique, strict=True) if old and old != new}
+
+
 def locate(wanted: Iterable[str], names: list[str]) -> list[int | None]:
     """The position of each wanted name, spelt exactly or else loosely; None if it is absent."""
     wanted = list(wanted)

@@ -16,7 +16,16 @@ from fewer.tables.columns import Column, as_frame, level_name
 from fewer.tables.formats import read_file
 from fewer.tables.formats.frames import read_frame
 from fewer.tables.known import declared_empty
-from fewer.tables.names import Names, as_list, locate, match_columns, name_key, tidy, unique_names
+from fewer.tables.names import (
+    Names,
+    as_list,
+    locate,
+    match_columns,
+    name_key,
+    repeated_names,
+    tidy,
+    unique_names,
+)
 from fewer.tables.raw import Cells, Raw, Request, text_column
 
 
@@ -39,6 +48,7 @@ def read_table(
 
     `attrs["notes"]` says how the table was read, and `attrs["warnings"]` repeats the notes that
     report a guess or a loss. `attrs["labels"]` and `attrs["units"]` go by column.
+    `attrs["repeated"]` maps a name such as `age_2` to the name that it repeated.
     """
     codes = [code.strip() for item in as_list(missing) for code in item.split(",") if code.strip()]
     if not isinstance(source, str | os.PathLike):
@@ -127,6 +137,7 @@ def _typed(
         ("units", {names[at]: unit for at, unit in raw.units.items()} | typist.units),
         ("day_first", typist.orders),
         ("strays", typist.strays),
+        ("repeated", repeated_names(raw.names, names)),
     ):
         table.attrs[key] = {**earlier.get(key, {}), **found}
     return table

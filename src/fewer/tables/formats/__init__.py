@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from fewer.errors import InputError
 from fewer.tables.formats.delimited import read_delimited
-from fewer.tables.limits import check_bytes, pieces
+from fewer.tables.limits import check_bytes, check_zip, pieces
 from fewer.tables.raw import Raw, Request
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -87,6 +87,7 @@ def _unpacked(content: bytes, name: PurePath) -> tuple[bytes, PurePath]:
                 return _whole(stream), inner
     if content.startswith(_ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
+        check_zip(archive)
         members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
         if len(members) == 1:
             with archive.open(members[0]) as stream:

@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, pieces
+from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, check_zip, pieces
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]+)(\d+)[^<>]*+(?<!/)>""")
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?(table|table-row|table-cell)([\s/][^<>]*|)>")
@@ -16,6 +16,7 @@ _REPEATED = re.compile(rb"""-repeated=["'](\d+)""")
 
 
 def check_extents(archive: zipfile.ZipFile) -> None:
+    check_zip(archive)
     check_bytes(sum(member.file_size for member in archive.infolist()))
     for name in archive.namelist():
         with archive.open(name) as stream:
