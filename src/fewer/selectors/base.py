@@ -13,24 +13,30 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.errors import InputError
+from fewer.errors import InputError, unknown
 from fewer.estimator import TableEstimator, as_array, class_codes, seed_from
 from fewer.learners.base import Learner
-from fewer.learners.names import as_learner
+from fewer.learners.names import LEARNERS, as_learner
 from fewer.learners.training import Dataset, Subset, TrainingSet, looks_like_classes
 from fewer.measures.metrics import Metric, metric_named
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
 
+_OUTCOMES = ("classes", "number")
+
 
 class Selector(SelectorMixin, TableEstimator, ABC):
     """Keeps `size` columns; with None, as many as its own rule says, else cross-validation.
+
+    `outcome` is "classes" or "number". With None, the learner or the metric settles it if it
+    serves only one; else a few whole numbers are classes.
 
     After `fit`: `support_`, `ranking_` (1 for every kept column, then 2, 3, ...) and, where the
     selector has them, `scores_`. A frame is transformed to a frame, so its types are kept.
     """
 
     size: int | None
+    outcome: str | None = None
 
     @abstractmethod
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
@@ -79,9 +85,11 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return max(learners, key=merit)
 
     def _learners(self, n_classes: int) -> list[Learner]:
+        return [as_learner(learner, n_classes) for learner in self._given_learners()]
+
+    def _given_learners(self) -> Sequence[Any]:
         given = getattr(self, "learner", None)
-        given = given if isinstance(given, list | tuple) else ["forest" if given is None else given]
-        return [as_learner(learner, n_classes) for learner in given]
+        return given if isinstance(given, list | tuple) else ["forest" if given is None else given]
 
     def _metric(self, train: TrainingSet) -> Metric:
         return metric_named(getattr(self, "metric", None), train.n_classes)
@@ -130,23 +138,33 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return self
 
     def _coded(self, target: Array) -> tuple[Array, int]:
-        """The target for the engine, and its number of classes. A given learner settles which."""
-        learner = getattr(self, "learner", None)
+        """The target for the engine, and its number of classes."""
         type_of_target(target, input_name="y", raise_unknown=True)
-        if hasattr(learner, "fit") and (is_classifier(learner) or is_regressor(learner)):
-            has_classes = is_classifier(learner)
-        else:
-            has_classes = looks_like_classes(target)
-        if not has_classes:
-            return target.astype(float), 0
-        classes, codes = (
-            class_codes(target)
-            if hasattr(learner, "fit")
-            else np.unique(target, return_inverse=True)
-        )
+        outcome = self._declared_outcome()
+        if outcome == "number" or (outcome is None and not looks_like_classes(target)):
+            try:
+                return target.astype(float), 0
+            except ValueError as error:
+                raise InputError(f"The target is not a number: {error}.") from error
+        classes, codes = class_codes(target) if outcome else np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise InputError("The target has only one class, so no column can predict it.")
         return codes, len(classes)
+
+    def _declared_outcome(self) -> str | None:
+        if self.outcome not in (None, *_OUTCOMES):
+            raise unknown("outcome", self.outcome, _OUTCOMES)
+        if self.outcome is not None:
+            return self.outcome
+        for learner in self._given_learners():
+            if isinstance(learner, str):
+                if learner in LEARNERS and LEARNERS[learner].regressor is None:
+                    return "classes"
+            elif hasattr(learner, "fit") and (is_classifier(learner) or is_regressor(learner)):
+                return "classes" if is_classifier(learner) else "number"
+        if (metric := getattr(self, "metric", None)) is not None:
+            return "number" if metric_named(metric).reads == "numbers" else "classes"
+        return None
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
         rest = path.ranking[~np.isin(path.ranking, kept)]
@@ -173,8 +191,11 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 class Ranker(Selector):
     """A selector that scores each column once."""
 
-    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+    def __init__(
+        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
+    ) -> None:
         self.size = size
+        self.outcome = outcome
         self.random_state = random_state
 
     @abstractmethod

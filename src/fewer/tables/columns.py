@@ -33,8 +33,12 @@ FEW_CELLS = 64
 class Column:
     """A column's type and what was seen in it.
 
-    The last three fields say how the training file was written: its decimal mark, its order of
-    day and month, and the codes that stood for an empty cell. They settle doubt in new rows.
+    `decimal`, `day_first` and `missing` say how the training file was written: its decimal mark,
+    its order of day and month, and its codes for an empty cell. They settle doubt in new rows.
+
+    `extremes` are the two numbers, just past `low` and `high`, that encode -inf and inf. Without
+    them an infinity is an empty cell. `extreme_names` names each that training had, else is "".
+    A frame holds `ND` as -inf, so the first name may be "ND".
     """
 
     name: str
@@ -47,12 +51,14 @@ class Column:
     decimal: str = "."
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
+    extremes: tuple[float, ...] = ()
+    extreme_names: tuple[str, ...] = ("", "")
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
         if type(self.levels) is not tuple or type(self.missing) is not tuple:
-            object.__setattr__(self, "levels", tuple(self.levels))
-            object.__setattr__(self, "missing", tuple(self.missing))
+            for name in ("levels", "missing", "extremes", "extreme_names"):
+                object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 def level_name(value: object) -> str:

@@ -24,6 +24,8 @@ from fewer.tables.dates import days_since_1970
 from fewer.tables.known import known_dates, known_levels, known_numbers, label_key
 from fewer.tables.names import locate
 
+_FEWEST_UNREADABLE = 20
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -36,6 +38,17 @@ class Encoded:
     empty: dict[str, int]
     unseen: dict[str, int]
     outside: dict[str, int]
+
+    def refuse_unreadable(self, columns: Sequence[Column]) -> None:
+        """Refuse a column with many filled cells, none of which is a level of training."""
+        for column in columns:
+            filled = self.values.shape[1] - self.empty.get(column.name, 0)
+            if self.unseen.get(column.name, 0) == filled >= _FEWEST_UNREADABLE:
+                raise InputError(
+                    f"None of the {filled:,} filled cells of column {column.name!r} is a value "
+                    f"that the model knows: {listing(column.levels)}. Write them as in training, "
+                    "or empty the column to predict without it."
+                )
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
