@@ -61,6 +61,8 @@ def test_correlation_and_inertia_match_scikit_learn():
 )
 def test_elimination_ranks_as_scikit_learns(learner, step):
     X, y = datasets.load_breast_cancer(return_X_y=True)
+    # Of equals scikit-learn drops the earlier column, and we the less correlated one.
+    X = X[:, np.argsort(np.abs(feature_selection.r_regression(X, y)))]
     expected = feature_selection.RFE(learner, n_features_to_select=3, step=step).fit(X, y).ranking_
     assert selectors.RFE(learner, 3, step=step).fit(X, y).ranking_.tolist() == expected.tolist()
 

@@ -20,7 +20,7 @@ def training_set(X, y):
 
 class Listed(Merit):
     def __init__(self, function, n_columns):
-        super().__init__(np.arange(n_columns), n_columns)
+        super().__init__(np.arange(n_columns), np.arange(n_columns))
         self.function, self.expansions = function, 0
 
     def _with_each(self, subset, others):
@@ -101,7 +101,7 @@ def test_a_wide_table_is_screened_and_the_study_says_so():
     X = pd.DataFrame(rng.integers(2, size=(200, 130))).astype("category")
     y = X[129].to_numpy(int) ^ (rng.random(200) < 0.1)
     tried = BestFirst().merit(training_set(X.add_prefix("q"), y)).columns
-    assert (len(tried), tried[-1]) == (100, 129)
+    assert (len(tried), tried[0]) == (100, 129)
     assert "100 columns" in BestFirst().shortcut(200, 130)
 
 

@@ -10,6 +10,7 @@ from fewer.learners.training import Binned, TrainingSet
 from fewer.learners.trees.forest import Forest
 from fewer.selectors.base import Selector
 from fewer.selectors.path import OWN, Path, Place, as_subset
+from fewer.selectors.ties import by_association
 
 _FEWEST_SHADOWS = 5
 
@@ -65,5 +66,5 @@ class Boruta(Selector):
             if verdicts.all():
                 break
         scores = ratios / rounds
-        ranking = np.lexsort((-scores, -rounds, -verdicts))
+        ranking = np.lexsort((np.argsort(by_association(train)), -scores, -rounds, -verdicts))
         return Path(ranking, {OWN: as_subset(ranking[: max((verdicts > 0).sum(), 1)])}, scores)

@@ -11,6 +11,7 @@ from fewer.measures.entropy import information
 from fewer.selectors.base import Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first
 from fewer.selectors.search import Merit, best_first_search, path_through
+from fewer.selectors.ties import by_association
 
 
 class CFS(Selector):
@@ -44,7 +45,7 @@ class CorrelationMerit(Merit):
     def __init__(self, train: TrainingSet) -> None:
         self._levels = train.discrete().levels
         with_class = information(self._levels, train.classes)
-        super().__init__(np.flatnonzero(with_class.entropy > 0), len(self._levels))
+        super().__init__(np.flatnonzero(with_class.entropy > 0), by_association(train))
         self._with_class, self._varying = (
             with_class.symmetric_uncertainty,
             self._levels[self.columns],

@@ -14,8 +14,8 @@ from fewer.learners.base import Learner
 from fewer.learners.names import as_learner
 from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
-from fewer.selectors.correlation import Correlation
 from fewer.selectors.path import OWN, Path, Place, as_subset, best_first
+from fewer.selectors.ties import by_association
 
 CENTRES = "centres"
 _CLUSTERS = {f"cluster {rank}": rank for rank in range(1, 11)}
@@ -74,7 +74,7 @@ class Clusters(Selector):
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         grouping, takes_centres = self.grouping(train), self._takes_centres()
         number_of = {column.name: at for at, column in enumerate(train.data.columns)}
-        by_target = best_first(Correlation().column_scores(train))
+        by_target = by_association(train)
         place_of = np.argsort(by_target)
         centres = as_subset(number_of[name] for name in grouping.centres)
         clusters: list[Subset] = []

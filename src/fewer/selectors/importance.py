@@ -10,12 +10,12 @@ from fewer.learners.base import Learner
 from fewer.learners.training import Fitted, Subset, TrainingSet
 from fewer.learners.trees.forest import Forest
 from fewer.measures.metrics import metric_named, score
-from fewer.selectors.base import Ranker
+from fewer.selectors.ties import CoarseRanker
 
 _SHUFFLE_FOLDS = 3
 
 
-class Importance(Ranker):
+class Importance(CoarseRanker):
     """Rank by one model's importances. `learner` is a name or an estimator; None is the forest.
 
     `kind` is "own" (impurity for trees, weights for linear models) or "permutation". A learner

@@ -8,18 +8,18 @@ import numpy as np
 from fewer.arrays import Floats
 from fewer.learners.training import TrainingSet
 from fewer.measures.entropy import information
-from fewer.selectors.base import Ranker
 from fewer.selectors.path import OWN, Path, Place
+from fewer.selectors.ties import CoarseRanker
 
 
-class InfoGain(Ranker):
+class InfoGain(CoarseRanker):
     """The bits that a column tells about the class. An empty cell is a level of its own."""
 
     def column_scores(self, train: TrainingSet) -> Floats:
         return information(train.discrete().levels, train.classes).gain
 
 
-class GainRatio(Ranker):
+class GainRatio(CoarseRanker):
     """Information gain over the column's own entropy. Its own rule: half the maximum or more."""
 
     def column_scores(self, train: TrainingSet) -> Floats:

@@ -12,6 +12,7 @@ from fewer.learners.training import Fitted, Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.importance import importance_in
 from fewer.selectors.path import Path, Place, as_subset, size_grid
+from fewer.selectors.ties import untied
 
 _HALVING_ABOVE = 50
 
@@ -78,8 +79,7 @@ class RFE(Selector):
                 columns = as_subset(order[:size])
                 fitted = learner.learn(train, columns)
                 weights = importance_in(fitted, learner, train, columns, self.importance)
-                # Of equals the earlier column goes first, as in scikit-learn.
-                order = np.array(columns)[np.argsort(weights, kind="stable")[::-1]]
+                order = untied(weights, train, columns)
                 in_use = int(np.count_nonzero(weights))
             yield columns, fitted, order[:size]
 

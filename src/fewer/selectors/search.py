@@ -15,11 +15,15 @@ _MOST_GREEDY_STEPS = 30
 
 
 class Merit(ABC):
-    """A score of subsets, larger being better. `columns` are those worth trying."""
+    """A score of subsets, larger being better. `columns` are those worth trying.
 
-    def __init__(self, columns: Ints, n_columns: int) -> None:
-        self.columns = columns if len(columns) else np.arange(n_columns)
-        self.n_columns = n_columns
+    They take the order of `ranking`, which has all columns and settles every tie of a search.
+    """
+
+    def __init__(self, columns: Ints, ranking: Ints) -> None:
+        self.ranking = ranking
+        self.columns = ranking[np.isin(ranking, columns)] if len(columns) else ranking
+        self.n_columns = len(ranking)
         self.best_of_size: dict[int, tuple[float, Subset]] = {}
 
     @abstractmethod
@@ -69,11 +73,12 @@ def path_through(answer: Subset, merit: Merit, places: Sequence[Place]) -> Path:
     """
     steps = min(largest_size(places, 0), _MOST_GREEDY_STEPS, len(merit.columns))
     greedy: list[int] = []
+    members = merit.columns[np.isin(merit.columns, answer)]
     while len(greedy) < steps:
-        others = without(np.array(answer) if len(greedy) < len(answer) else merit.columns, greedy)
+        others = without(members if len(greedy) < len(answer) else merit.columns, greedy)
         greedy.append(int(others[merit.with_each(as_subset(greedy), others).argmax()]))
     alone = merit.columns[best_first(merit.with_each((), merit.columns))]
-    ranked = [*greedy, *alone[np.isin(alone, answer)], *alone, *range(merit.n_columns)]
+    ranked = [*greedy, *alone[np.isin(alone, answer)], *alone, *merit.ranking.tolist()]
     subsets: dict[Place, Subset] = {
         size: merit.best_of_size[size][1] for size in range(1, steps + 1)
     }

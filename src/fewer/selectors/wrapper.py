@@ -18,8 +18,9 @@ from fewer.learners.training import Subset, TrainingSet
 from fewer.measures.entropy import information
 from fewer.measures.metrics import Metric, score
 from fewer.selectors.base import Selector
-from fewer.selectors.path import as_subset, best_first
+from fewer.selectors.path import as_subset
 from fewer.selectors.search import Merit
+from fewer.selectors.ties import by_association, untied
 
 _SETTLED = 0.01  # Runs stop once their deviation is this share of their mean.
 _POOL = 100
@@ -83,8 +84,8 @@ class HeldOutMerit(Merit):
         self._repeats = repeats or (_COUNTED_RUNS if is_counted else _FITTED_RUNS)
         self._runs: list[tuple[Array, list[Predictor]]] = []
         self.scored: dict[Subset, float] = {}
-        columns = np.array(train.all_columns)
-        super().__init__(_pool(train, cut_first) if is_counted else columns, len(columns))
+        columns = _pool(train, cut_first) if is_counted else np.array(train.all_columns)
+        super().__init__(columns, by_association(train))
 
     def of(self, subset: Subset) -> float:
         """With the columns that every subset gets. Minus infinity if it cannot be scored."""
@@ -143,7 +144,7 @@ def _pool(train: TrainingSet, cut_first: bool) -> Ints:
     if len(columns) <= _POOL:
         return columns
     closeness = information(train.discrete().levels[columns], train.classes).symmetric_uncertainty
-    return np.sort(columns[best_first(closeness)[:_POOL]])
+    return untied(closeness, train, columns.tolist())[:_POOL]
 
 
 def _refitting(learner: Learner, part: TrainingSet, test: Ints) -> Predictor:

@@ -1,0 +1,33 @@
+"""Ties between columns go by the data, never by a column's name or place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.learners.training import TrainingSet
+from fewer.selectors.base import Ranker
+from fewer.selectors.correlation import Correlation
+from fewer.selectors.path import Path, Place, best_first
+
+
+def by_association(train: TrainingSet) -> Ints:
+    """All columns by their correlation with the target, which needs no cuts and so rarely ties."""
+    return train.keep("association", lambda: best_first(Correlation().column_scores(train)))
+
+
+def untied(scores: Floats, train: TrainingSet, columns: Sequence[int]) -> Ints:
+    """The columns by falling score and, of equals, the more correlated with the target first."""
+    numbers = np.array(columns)
+    if len(np.unique(scores.astype(np.float32))) == len(scores):
+        return numbers[best_first(scores)]
+    order = np.argsort(np.argsort(by_association(train))[numbers])
+    return numbers[order][best_first(scores[order])]
+
+
+class CoarseRanker(Ranker):
+    """A ranker that gives many columns one score, such as 0 for all that it has no use for."""
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        scores = self.column_scores(train)
+        return Path(untied(scores, train, train.all_columns), scores=scores)
