@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import rankdata
+from scipy.stats import rankdata, t
 
 from fewer.validation import borda, compare_models, nogueira, scott_knott, top_group
 from fewer.validation.voting import _best_partitions
@@ -27,6 +27,39 @@ def test_overlapping_folds_split_equal_models_only_without_the_correction():
         np.mean([(scott_knott(table) == 1).tolist() == [True] + [False] * 11 for table in tables])
         > 0.9
     )
+
+
+def equal_models(rng, n_models):
+    """A fifth of the variance is shared by a model's folds."""
+    return rng.normal(size=(n_models, 5)) * 0.8**0.5 + rng.normal(size=(n_models, 1)) * 0.2**0.5
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: equal_models(rng, 20) * np.geomspace(0.05, 3, 20)[:, None],
+        lambda rng: equal_models(rng, 4).repeat(10, axis=0) + 0.05 * equal_models(rng, 40),
+        lambda rng: equal_models(rng, 5).repeat(6, axis=0) + np.tile(equal_models(rng, 6), (5, 1)),
+    ],
+    ids=["unequal spread", "near copies", "selectors by learners"],
+)
+def test_equal_models_are_rarely_split_however_they_are_related(draw):
+    rng = np.random.default_rng(0)
+    assert np.mean([scott_knott(draw(rng)).max() > 1 for _ in range(300)]) <= 0.08
+
+
+def test_folds_that_are_hard_for_all_models_hide_no_difference():
+    rng = np.random.default_rng(0)
+    scores = 0.01 * equal_models(rng, 12) + np.repeat([0.6, 0.5], 6)[:, None]
+    groups = scott_knott(scores + np.array([0.3, -0.3, 0.1, -0.2, 0.0]))
+    assert groups.tolist() == scott_knott(scores).tolist() == [1] * 6 + [2] * 6
+
+
+@pytest.mark.parametrize(("p_value", "n_groups"), [(0.03, 2), (0.08, 1)])
+def test_two_models_meet_the_corrected_paired_t_test(p_value, n_groups):
+    folds, wobble = np.random.default_rng(0).normal(size=(2, 5))
+    lead = t.isf(p_value / 2, 4) * wobble.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4)
+    assert scott_knott([folds, folds + wobble - wobble.mean() + lead]).max() == n_groups
 
 
 def test_identical_models_are_one_group():
@@ -56,7 +89,7 @@ def test_the_top_group_is_stable_and_tight_or_else_alone():
 
 def test_only_the_best_cluster_votes():
     noise = np.random.default_rng(0).normal(0, 0.02, 5)
-    first = np.array([[0.51], [0.5], [0.1]]) + noise
+    first = np.array([0.51 + noise, 0.5 - noise, 0.1 + noise])
     other = np.array([[0.6], [0.7], [0.9]]) + noise
     verdict = compare_models([first, other, other])
     assert (verdict.groups.tolist(), verdict.winner) == ([1, 1, 2], 1)

@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.special import chdtrc
 
-from fewer.arrays import Ints
+from fewer.arrays import Floats, Ints
 from fewer.errors import InputError
+
+_ROTATIONS = 1_000
 
 
 def scott_knott(
@@ -14,31 +17,62 @@ def scott_knott(
 ) -> Ints:
     """Each model's group, 1 being the best, from a row of fold scores per model (larger is better).
 
-    Folds share training rows, so their mean is less sure than that of independent runs. The
-    variance is corrected for that by `test_share`, rows tested per row trained on, which by
-    default is that of plain k-fold. `independent=True` gives the classic test.
+    All models meet the same folds, so only their differences within a fold count. Folds share
+    training rows, so their mean is less sure than that of independent runs. The variance is
+    corrected for that by `test_share`, rows tested per row trained on, which by default is that of
+    plain k-fold. `independent=True` gives the classic test, which allows for neither.
     """
     table = np.asarray(scores, dtype=float)
     if table.ndim != 2 or table.shape[1] < 2 or not table.size or not np.isfinite(table).all():
         raise InputError("Scott-Knott needs a row per model, each with two or more finite scores.")
     n_models, n_folds = table.shape
-    overlap = 0.0 if independent else 1 / (n_folds - 1) if test_share is None else test_share
-    variance_of_mean = table.var(axis=1, ddof=1).mean() * (1 / n_folds + overlap)
-    freedom = n_models * (n_folds - 1)
+    overlap = 1 / (n_folds - 1) if test_share is None else test_share
     order = np.argsort(-table.mean(axis=1), kind="stable")
-    means, starts_group = table.mean(axis=1)[order], np.arange(n_models) == 0
+    table = table[order]
+    means, starts_group = table.mean(axis=1), np.arange(n_models) == 0
+    rotations = np.random.default_rng(0).normal(size=(_ROTATIONS, n_folds))
+    rotations /= np.linalg.norm(rotations, axis=1, keepdims=True)
     spans = [(0, n_models)]
     while spans:
         start, end = spans.pop()
         if np.isclose(means[start], means[end - 1], rtol=1e-12, atol=0):
             continue
-        count, centred = end - start, means[start:end] - means[start:end].mean()
-        above = np.arange(1, count)
-        between = centred.cumsum()[:-1] ** 2 * count / (above * (count - above))
-        variance = (centred @ centred + freedom * variance_of_mean) / (count + freedom)
-        statistic = np.pi / (2 * (np.pi - 2)) * between.max() / variance
-        if chdtrc(count / (np.pi - 2), statistic) < alpha:
-            cut = start + int(between.argmax()) + 1
+        if independent:
+            p_value = _classic_p_value(means[start:end], table)
+        else:
+            p_value = _paired_p_value(table[start:end], overlap, rotations)
+        if p_value < alpha:
+            cut = start + int(_between_groups(means[start:end]).argmax()) + 1
             starts_group[cut] = True
             spans += [(start, cut), (cut, end)]
     return starts_group.cumsum()[np.argsort(order)]
+
+
+def _between_groups(means: Floats) -> Floats:
+    """The sum of squares between two groups, for each cut of sorted means (the last axis)."""
+    count, centred = means.shape[-1], means - means.mean(axis=-1, keepdims=True)
+    above = np.arange(1, count)
+    return centred.cumsum(axis=-1)[..., :-1] ** 2 * (count / (above * (count - above)))
+
+
+def _classic_p_value(means: Floats, table: Floats) -> float:
+    """Scott and Knott's (1974) chi-square, with the error pooled over the whole table."""
+    count, freedom = len(means), table.size - len(table)
+    variance_of_mean = table.var(axis=1, ddof=1).mean() / table.shape[1]
+    variance = (count * means.var() + freedom * variance_of_mean) / (count + freedom)
+    statistic = np.pi / (2 * (np.pi - 2)) * _between_groups(means).max() / variance
+    return chdtrc(count / (np.pi - 2), statistic)
+
+
+def _paired_p_value(table: Floats, overlap: float, rotations: Floats) -> float:
+    """A rotation test of the best cut. For two models it is the corrected paired t test.
+
+    Among equal models, the scaled means and each contrast between folds are independent draws of
+    one normal vector, and so is any mix of them of length one. That holds however the models
+    correlate or differ in spread, whereas the chi-square counts near copies as fresh evidence.
+    """
+    n_folds = table.shape[1]
+    means = table.mean(axis=1) / np.sqrt(1 / n_folds + overlap)
+    mixes = rotations @ np.vstack([means, helmert(n_folds) @ table.T])
+    by_chance = _between_groups(np.sort(mixes, axis=1)).max(axis=1)
+    return float(np.mean(by_chance >= _between_groups(means).max()))
