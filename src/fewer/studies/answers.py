@@ -12,9 +12,11 @@ from fewer.measures.metrics import METRICS, auc, class_recalls, confusion
 from fewer.models.decision import Decision
 from fewer.models.questionnaire import Questionnaire, Stage
 from fewer.selectors.path import size_grid
+from fewer.studies import choice
 from fewer.studies.asking import Order, Rehearsal, by_gain_ratio
 from fewer.studies.nested import Question, Run
 from fewer.studies.recipe import Candidate
+from fewer.studies.scoreboard import Scoreboard
 from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import fold_estimate
 
@@ -72,9 +74,27 @@ def gives_network(run: Run, candidate: Candidate) -> bool:
 
 
 def own_choices(run: Run, question: Question) -> list[Candidate]:
-    """Each outer fold's own answer to a question or, where that is no network, the final one."""
-    *outer, final = (picks[question] for picks in run.picks)
-    return [candidate if gives_network(run, candidate) else final for candidate in outer]
+    """Each outer fold's own answer to a question, as a network."""
+    outer = zip(run.boards[:-1], run.picks[:-1], strict=True)
+    return [_as_network(run, board, picks[question]) for board, picks in outer]
+
+
+def _as_network(run: Run, board: Scoreboard, pick: Candidate) -> Candidate:
+    """The pick, else the best network that is no larger, else the simplest on the same columns.
+
+    The final choice cannot stand in: it has seen the rows that test this fold.
+    """
+    if gives_network(run, pick):
+        return pick
+    no_larger = choice.within(board, len(board.columns(pick)))
+    if networks := [candidate for candidate in no_larger if gives_network(run, candidate)]:
+        return choice.best(board, networks)
+    learners = run.archive.recipe.learners
+    twins = (pick._replace(learner=label) for label in learners)
+    return min(
+        (twin for twin in twins if gives_network(run, twin)),
+        key=lambda twin: learners[twin.learner].complexity,
+    )
 
 
 def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questionnaire | None:

@@ -9,26 +9,32 @@ from fewer.arrays import Floats
 from fewer.measures.metrics import Metric, score
 from fewer.studies import choice
 from fewer.studies.fitting import Task
-from fewer.studies.nested import Run
+from fewer.studies.nested import CHOICE, Run
 from fewer.studies.recipe import Candidate
 from fewer.validation.voting import compare_models
 
 
 def analyse(run: Run) -> dict[str, Any]:
     board = run.boards[-1]
-    candidates, metrics = list(board.merits), choice.voting_metrics(board)
+    # Exact ties go to the smallest, as in the choice.
+    candidates = sorted(board.merits, key=lambda candidate: len(board.columns(candidate)))
+    metrics = choice.voting_metrics(board)
     inside = [board.table(candidates, metric) for metric in metrics]
+    fitted, flattering = _paper_order(run, candidates, metrics)
     return {
         "metrics": [metric.name for metric in metrics],
         "honest": _judged(run, candidates, metrics, inside, test_share=run.archive.plan.test_share),
-        "paper": _judged(
-            run, candidates, metrics, _paper_order(run, candidates, metrics), independent=True
-        ),
+        "paper": _judged(run, fitted, metrics, flattering, independent=True),
     }
 
 
-def _paper_order(run: Run, candidates: list[Candidate], metrics: list[Metric]) -> list[Floats]:
-    """Balance and select on all rows; only then cross-validate, at a cut-off of one half."""
+def _paper_order(
+    run: Run, candidates: list[Candidate], metrics: list[Metric]
+) -> tuple[list[Candidate], list[Floats]]:
+    """Balance and select on all rows; only then cross-validate, at a cut-off of one half.
+
+    A candidate that fails in any fold is left out, as it is from the choice.
+    """
     board, archive = run.boards[-1], run.archive
     train = board.training_set()
     subsets = {candidate[:2]: board.columns(candidate) for candidate in candidates}
@@ -38,18 +44,25 @@ def _paper_order(run: Run, candidates: list[Candidate], metrics: list[Metric]) -
     ]
     works = archive.runner(archive.data, replace(archive.recipe, balance=False), tasks, 0)
     scores = np.zeros((len(metrics), len(candidates), len(tasks)))
+    failed = set()
     for fold, (task, work) in enumerate(zip(tasks, works, strict=True)):
         predictions, observed = dict(work.predictions), archive.data.target[task.test]
         for row, candidate in enumerate(candidates):
-            if (raw := predictions[board.columns(candidate), candidate.learner]) is not None:
+            if (raw := predictions[board.columns(candidate), candidate.learner]) is None:
+                failed.add(candidate)
+            else:
                 scores[:, row, fold] = [m.sign * score(m, observed, raw) for m in metrics]
-    return [table[:, ~np.isnan(table).any(axis=0)] for table in scores]
+    scores = scores[:, [candidate not in failed for candidate in candidates]]
+    tables: list[Floats] = [table[:, ~np.isnan(table).any(axis=0)] for table in scores]
+    return [candidate for candidate in candidates if candidate not in failed], tables
 
 
 def _judged(
     run: Run, candidates: list[Candidate], metrics: list[Metric], tables: list[Floats], **test: Any
 ) -> list[dict[str, Any]]:
     """A record per model: the winner, then the rest by points, then by the first metric."""
+    if not candidates or min(table.shape[1] for table in tables) < 2:
+        return []
     verdict = compare_models(tables, **test)
     means = np.array([table.mean(axis=1) for table in tables]).T
     order = np.lexsort((-means[:, 0], -np.nan_to_num(verdict.points, nan=-1)))
@@ -66,6 +79,7 @@ def _judged(
             "group": int(verdict.groups[row]),
             "points": None if np.isnan(verdict.points[row]) else float(verdict.points[row]),
             "top": bool(verdict.top[row]),
+            "chosen": candidates[row] == run.picks[-1][CHOICE],
         }
         for row in order
     ]
