@@ -36,7 +36,7 @@ class TableEstimator(BaseEstimator):
         self._plain_width = len(self.columns_) if is_plain else None
         return encode(frame, self.columns_).values
 
-    def _read_table(self, X: Any) -> Floats:
+    def _read_table(self, X: Any, unseen_as: float = np.nan) -> Floats:
         """The values of `X` by column, read as the columns were in `fit`."""
         if self._is_plain(X):
             return X.T
@@ -45,7 +45,7 @@ class TableEstimator(BaseEstimator):
         names = [column.name for column in self.columns_]
         if list(frame.columns) != names:  # An array after a frame, or the reverse.
             frame = frame.set_axis(names, axis=1)
-        return encode(frame, self.columns_).values
+        return encode(frame, self.columns_, unseen_as).values
 
     def _is_plain(self, X: Any) -> bool:
         """Whether `X` is an array that needs no reading: checks would cost more than predicting."""

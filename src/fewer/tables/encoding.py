@@ -51,8 +51,11 @@ class Encoded:
                 )
 
 
-def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
-    """Take the columns from the frame by name, and read each by its type in training."""
+def encode(frame: pd.DataFrame, columns: Sequence[Column], unseen_as: float = math.nan) -> Encoded:
+    """Take the columns from the frame by name, and read each by its type in training.
+
+    A cell with a level that training never saw gets `unseen_as`.
+    """
     names = [column.name for column in columns]
     positions = _positions(names, frame)
     is_numeric = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
@@ -80,6 +83,7 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
             for code in map(label_key, column.missing):
                 if isinstance(code, float):
                     values[at, values[at] == code] = np.nan
+    is_new = {at: values[at] == math.inf for at in np.flatnonzero(unseen)}
     is_void = ~np.isfinite(values)
     empty = _count(is_void)
     if empty.any():
@@ -87,6 +91,8 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
     lows = np.array([-math.inf if column.low is None else column.low for column in columns])
     highs = np.array([math.inf if column.high is None else column.high for column in columns])
     outside = _count((values < lows[:, None]) | (values > highs[:, None]))
+    for at, cells in is_new.items():
+        values[at, cells] = unseen_as
 
     def by_name(counts: Ints) -> dict[str, int]:
         return {names[at]: int(counts[at]) for at in counts.nonzero()[0].tolist()}
