@@ -2,10 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.extending import is_jitted
+
+from fewer.kernel_cache import KernelCache
 
 Kernel = Callable[..., Any]
 
@@ -29,10 +33,11 @@ event.register("numba:compile", _CompileNotice())
 
 def _compile(function: Kernel, **options: Any) -> Kernel:
     options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No cache folder is writable.
-        return numba.njit(**options)(function)
+    compiled = numba.njit(**options)(function)
+    if is_jitted(compiled):  # It is not under NUMBA_DISABLE_JIT.
+        with suppress(RuntimeError):  # No cache folder is writable.
+            compiled._cache = KernelCache(function, options)  # type: ignore[attr-defined]
+    return compiled
 
 
 def kernel(function: Kernel) -> Kernel:

@@ -1,17 +1,16 @@
 """Finished tasks on disk, so that a stopped study goes on where it was."""
 
 import json
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import joblib
 import numpy as np
 
-from fewer import __version__
 from fewer.errors import InputError
-from fewer.files import PathLike, replacing_file
+from fewer.files import PathLike, replacing_file, sweep
 from fewer.learners.training import Dataset
+from fewer.studies.code import CODE_DIGEST
 from fewer.studies.fitting import Task, Work
 from fewer.studies.recipe import Recipe
 
@@ -23,7 +22,7 @@ class Checkpoints:
 
     def __init__(self, out: PathLike, data: Dataset, recipe: Recipe) -> None:
         self._folder = Path(out, _FOLDER)
-        self._study = joblib.hash((__version__, data, recipe))
+        self._study = joblib.hash((CODE_DIGEST, data, recipe))
 
     def load(self, task: Task) -> Work | None:
         try:
@@ -57,4 +56,10 @@ class Checkpoints:
 
 
 def forget_checkpoints(out: PathLike) -> None:
-    shutil.rmtree(Path(out, _FOLDER), ignore_errors=True)
+    """Remove the tasks' files, and their folder unless it holds something else."""
+    folder = Path(out, _FOLDER)
+    with suppress(OSError):
+        for task_file in folder.glob("[0-9a-f]" * 32 + ".npz"):
+            task_file.unlink()
+        sweep(folder)
+        folder.rmdir()

@@ -1,0 +1,103 @@
+"""Compiled kernels and checkpoints follow the code, and a broken cache only costs time."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# `draw_weights` inlines `draw_below`, which is in another file.
+PROBE = """
+import numpy as np
+from fewer.learners.trees.bagging import draw_weights
+
+weights = np.zeros(4, np.int64)
+draw_weights(weights, 1000, 0)
+print(weights.max(), len(draw_weights.stats.cache_hits))
+"""
+
+
+def run(*command, cwd=None, **variables):
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name != "PYTHONPATH" and not name.startswith("NUMBA")
+    }
+    return subprocess.check_output(command, cwd=cwd, env=inherited | variables, text=True)
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+@pytest.fixture
+def project(tmp_path):
+    copy = tmp_path / "project"
+    shutil.copytree(ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, copy)
+    return copy
+
+
+def test_a_wheel_installed_over_another_runs_its_own_kernels(project, tmp_path):
+    pytest.importorskip("pip")
+    venv.create(tmp_path / "venv", symlinks=os.name != "nt")
+    python = tmp_path / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    # The dependencies are borrowed only now, so that pip never sees this environment's own fewer.
+    probe = f"import sys; sys.path.append({sysconfig.get_path('purelib')!r})\n{PROBE}"
+
+    def install_and_probe():
+        run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=project)
+        options = ("--no-deps", "--no-index", "--no-compile", "--force-reinstall", "--quiet")
+        (wheel,) = project.glob("dist/*.whl")
+        run(sys.executable, "-m", "pip", "--python", python, "install", *options, wheel)
+        return int(run(python, "-c", probe).split()[0])
+
+    assert install_and_probe() < 300
+    edit(project / "src/fewer/learners/trees/bits.py", "np.int64(drawn),", "np.int64(0),")
+    assert install_and_probe() == 1000
+
+
+def test_a_kernel_is_compiled_again_only_when_it_must_be(project):
+    package = project / "src" / "fewer"
+
+    def is_cached(prelude="", **variables):
+        printed = run(sys.executable, "-c", prelude + PROBE, cwd=package.parent, **variables)
+        most, hits = map(int, printed.split())
+        assert 250 <= most < 300
+        return bool(hits)
+
+    assert not is_cached()
+    edit(package / "errors.py", "_MOST_LISTED = 12", "_MOST_LISTED = 13")
+    assert is_cached()
+
+    folder = package / "learners" / "trees" / "__pycache__"
+    (code,), (index,) = folder.glob("*draw_weights*.nbc"), folder.glob("*draw_below*.nbi")
+    content = code.read_bytes()
+    code.write_bytes(content[:1000] + bytes(1000) + content[2000:])
+    index.write_bytes(index.read_bytes()[:40])
+    assert not is_cached()
+    assert is_cached()
+
+    # The limit on a file's size stands in for a full disk.
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert not is_cached(full if os.name == "posix" else "", NUMBA_BOUNDSCHECK="1")
+
+
+def test_the_digest_of_the_code_follows_any_edit_but_not_line_ends(project):
+    def digest():
+        code = "from fewer.studies.code import CODE_DIGEST; print(CODE_DIGEST)"
+        return run(sys.executable, "-c", code, cwd=project / "src")
+
+    before, path = digest(), project / "src" / "fewer" / "errors.py"
+    path.write_text(path.read_text("utf-8"), "utf-8", newline="\r\n")
+    assert digest() == before
+    edit(path, "_MOST_LISTED = 12", "_MOST_LISTED = 13")
+    assert digest() != before
