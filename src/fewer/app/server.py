@@ -1,5 +1,6 @@
 """The web server. It stores and logs no answers."""
 
+import asyncio
 import ipaddress
 import json
 import os
@@ -21,6 +22,7 @@ from fewer.errors import InputError
 from fewer.models.model import Model
 
 MOST_BODY_BYTES = 1 << 18
+_STOP_SECONDS = 1  # How long a stalled upload may hold up the stop.
 _FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -77,11 +79,14 @@ def _json(content: Any, status: int = 200) -> Response:
 
 async def _body(request: Request) -> bytes:
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_BODY_BYTES:
-            limit = MOST_BODY_BYTES >> 10
-            raise HTTPException(413, f"The body is too large: the limit is {limit} KiB.")
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MOST_BODY_BYTES:
+                limit = MOST_BODY_BYTES >> 10
+                raise HTTPException(413, f"The body is too large: the limit is {limit} KiB.")
+    except asyncio.CancelledError:  # Uvicorn would print it as a traceback.
+        raise HTTPException(503, "The server is stopping.") from None
     return bytes(body)
 
 
@@ -106,7 +111,13 @@ class Server:
         self.url = f"http://{name}:{port}/"
         # A web page elsewhere could otherwise point its own name at this computer.
         app = make_app(model, [name, "localhost"] if self.is_private else None)
-        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_STOP_SECONDS,
+        )
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
