@@ -1,66 +1,99 @@
-"""Writing results so that an earlier one is never left half overwritten."""
+"""Writing files so that an earlier one is never left half overwritten."""
 
 import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fewer.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_SCRATCH = ".fewer-"
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 
-@contextmanager
-def _scratch_in(folder: Path, destination: Path) -> Iterator[Path]:
-    """A hidden folder on the destination's disk, where a rename cannot stop half way."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".fewer-", dir=folder))
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-    except OSError as error:
-        is_full = error.errno == errno.ENOSPC
-        way_out = "Make room, and run it again" if is_full else "Choose another --out"
-        raise InputError(
-            f"Cannot write {destination}: {error.strerror or error}. {way_out}."
-        ) from error
+
+def paths_among(arguments: Iterable[object]) -> tuple[Path, ...]:
+    """The arguments that name a file or folder, as opposed to frames and settings."""
+    paths = (Path(given) for given in arguments if isinstance(given, str | os.PathLike))
+    return tuple(path.absolute() for path in paths if os.path.lexists(path))
+
+
+def check_not_input(destinations: Iterable[Path], inputs: Iterable[object]) -> None:
+    """Refuse to write over any `Path` among the inputs, under any of its names."""
+    paths = [given for given in inputs if isinstance(given, Path)]
+    paths += [part for path in paths for part in path.rglob("*.parquet")]  # A partitioned table.
+    for destination in filter(os.path.isfile, destinations):
+        if any(path.is_file() and destination.samefile(path) for path in paths):
+            raise InputError(f"--out would overwrite the input {destination}. Choose another.")
+
+
+def check_writable(folder: PathLike) -> None:
+    """Refuse now, not after a long run, a folder that cannot be written. None is made yet."""
+    destination = Path(folder)
+    with _writing(destination):
+        places = (destination, *destination.absolute().parents)
+        tempfile.TemporaryFile(dir=next(path for path in places if path.exists())).close()
 
 
 @contextmanager
 def replacing_file(path: PathLike) -> Iterator[Path]:
     """Give a draft to write; it takes the place of `path` once it is whole."""
     destination = Path(path)
-    with _scratch_in(destination.parent, destination) as scratch:
-        yield scratch / destination.name
-        (scratch / destination.name).replace(destination)
+    with _writing(destination):
+        is_stream = str(destination).startswith(_DESCRIPTORS) or (
+            destination.exists() and not destination.is_file()
+        )
+        if is_stream or (destination.exists() and destination.stat().st_nlink > 1):
+            # A rename would take the place of a device or pipe, and part a file from its links.
+            with tempfile.TemporaryDirectory() as scratch:
+                yield (draft := Path(scratch, destination.name))
+                with draft.open("rb") as whole, destination.open("ab" if is_stream else "wb") as to:
+                    shutil.copyfileobj(whole, to)
+        else:
+            target = _followed(destination)
+            with _scratch_in(target.parent) as scratch_folder:
+                yield (draft := scratch_folder / "new" / destination.name)
+                _inherit(draft, target)
+                draft.replace(target)
 
 
 @contextmanager
-def replacing_files(folder: PathLike, outdated: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Give a folder for drafts; they move into `folder` once all of them are whole.
+def drafting_in(folder: Path) -> Iterator[Path]:
+    """Give an empty folder for the drafts that `swap_in` then moves into `folder`."""
+    with _writing(folder), _scratch_in(folder) as scratch:
+        yield scratch / "new"
 
-    Files named in `outdated` belong to the earlier result and go with it. Others stay.
+
+def swap_in(drafts: Mapping[Path, Path], outdated: Iterable[Path], beside: Path) -> None:
+    """Move each draft to its destination, and remove the outdated files: all of that, or none.
+
+    `beside` is the folder that `drafting_in` gave.
     """
-    destination = Path(folder)
-    with _scratch_in(destination, destination) as scratch:
-        drafts, earlier = scratch / "new", scratch / "old"
-        drafts.mkdir()
-        earlier.mkdir()
-        yield drafts
-        names = sorted(draft.name for draft in drafts.iterdir())
-        moves = [
-            (destination / name, earlier / name)
-            for name in sorted({*names, *outdated})
-            if (destination / name).exists()
-        ]
-        if folders := [source for source, _ in moves if source.is_dir()]:
-            raise InputError(f"Cannot write {folders[0]}: it is a folder. Choose another --out.")
-        _move_all(moves + [(drafts / name, destination / name) for name in names])
+    with ExitStack() as stack:
+        scratches = {_followed(beside.parents[1]): beside.parent}
+
+        def scratch_by(path: Path) -> Path:
+            """A link can lead to another disk, which no rename reaches."""
+            if path.parent not in scratches:
+                scratches[path.parent] = stack.enter_context(_scratch_in(path.parent))
+            return scratches[path.parent]
+
+        gone = [_followed(path.parent) / path.name for path in outdated if path not in drafts]
+        arrivals = []
+        for destination, draft in drafts.items():
+            target = _followed(destination)
+            staged = scratch_by(target) / "new" / draft.name
+            shutil.move(draft, staged)
+            _inherit(staged, target)
+            arrivals.append((staged, target))
+            if target.exists():
+                gone.append(target)
+        departures = [(path, scratch_by(path) / "old" / path.name) for path in dict.fromkeys(gone)]
+        _move_all(departures + arrivals)
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
@@ -76,11 +109,67 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         raise
 
 
-def check_writable(folder: PathLike) -> None:
-    """Refuse now, not after a long run, a folder that cannot be written. None is made yet."""
-    destination = Path(folder)
-    existing = next(
-        path for path in (destination, *destination.absolute().parents) if path.exists()
-    )
-    with _scratch_in(existing, destination):
-        pass
+def _followed(path: Path) -> Path:
+    """Where its links lead. Before Python 3.13, `resolve` raises no OSError for a loop of them."""
+    return Path(os.path.realpath(path))
+
+
+def _inherit(draft: Path, earlier: Path) -> None:
+    """Whoever could not read the earlier file must not be able to read the new one."""
+    with suppress(OSError):  # There is no earlier file, or the disk keeps no permissions.
+        shutil.copystat(earlier, draft)
+        os.utime(draft)
+        if hasattr(os, "chown"):
+            os.chown(draft, -1, earlier.stat().st_gid)
+            os.chown(draft, earlier.stat().st_uid, -1)
+
+
+@contextmanager
+def _writing(destination: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # The reader has had enough, which is no mistake.
+        raise
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        way_out = "Make room, and run it again" if is_full else "Choose another --out"
+        raise InputError(
+            f"Cannot write {destination}: {error.strerror or error}. {way_out}."
+        ) from error
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """A hidden folder with `new` and `old` in it, on a disk where a rename cannot stop half way.
+
+    Its lock ends with this process, which is how a later save knows that it was abandoned.
+    """
+    from filelock import FileLock  # Slow to import, and only needed to save.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    sweep(folder)
+    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=folder))
+    try:
+        with ExitStack() as stack:
+            with suppress(OSError, NotImplementedError):  # Some network disks have no locks.
+                stack.enter_context(FileLock(scratch / "lock"))
+            (scratch / "new").mkdir()
+            (scratch / "old").mkdir()
+            yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    sweep(folder)
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed saves left, unless it holds files that the folder still lacks."""
+    from filelock import FileLock
+
+    for old in list(folder.glob(f"{_SCRATCH}*/old")):
+        with suppress(OSError, NotImplementedError):
+            drafts = [draft.name for draft in (old.parent / "new").iterdir()]
+            if any(old.iterdir()) and not all((folder / name).exists() for name in drafts):
+                continue
+            with FileLock(old.parent / "lock", timeout=0):
+                pass
+            shutil.rmtree(old.parent)

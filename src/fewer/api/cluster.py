@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewer.api.folders import CLUSTERING, replacing_result
 from fewer.api.reading import read_with
 from fewer.api.result import as_json, in_frame
 from fewer.arrays import Floats
@@ -18,7 +19,7 @@ from fewer.clustering.integer.models import IntegerP, IntegerV
 from fewer.clustering.names import as_clustering, name_of
 from fewer.clustering.taxonomy import Entry, read_taxonomy
 from fewer.errors import InputError
-from fewer.files import PathLike, replacing_files
+from fewer.files import PathLike, paths_among
 from fewer.reports.clusters import wording
 from fewer.studies.preparation import left_out_by_options
 from fewer.studies.settings import Names, as_list
@@ -36,6 +37,7 @@ class Clustering:
     summary: dict[str, Any]
     correlation: pd.DataFrame
     model: ColumnClustering
+    inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
 
     @property
     def clusters(self) -> list[list[str]]:
@@ -83,10 +85,10 @@ class Clustering:
 
     def save(self, folder: PathLike) -> Path:
         """Write the report, result, members and figures: all of them, or none."""
-        from fewer.reports.clusters.page import FIGURE_FILES, as_file, draw, page
+        from fewer.reports.clusters.page import as_file, draw, page
 
         drawn = draw(self.summary, self.correlation)
-        with replacing_files(folder, outdated=FIGURE_FILES) as drafts:
+        with replacing_result(folder, CLUSTERING, self.inputs) as drafts:
             (drafts / "report.html").write_text(
                 page(self.summary, self.correlation, drawn), "utf-8"
             )
@@ -163,7 +165,7 @@ def cluster(
         summary["cases"] = [
             {"title": title, **_described(own, correlation, distances)} for title, own in cases
         ]
-    return Clustering(summary, correlation, model)
+    return Clustering(summary, correlation, model, paths_among([table, taxonomy]))
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:

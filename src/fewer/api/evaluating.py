@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fewer.api.folders import EVALUATION, replacing_result
 from fewer.api.reading import read_with
 from fewer.api.result import as_json, in_frame
 from fewer.errors import unknown
-from fewer.files import PathLike, replacing_files
+from fewer.files import PathLike
 from fewer.models.model import Model
 from fewer.models.sizes import load
 from fewer.reports.wording import evaluation_headline
@@ -36,7 +37,7 @@ class Evaluation:
         return evaluation_page(self.summary)
 
     def save(self, folder: PathLike) -> Path:
-        with replacing_files(folder) as drafts:
+        with replacing_result(folder, EVALUATION) as drafts:
             (drafts / "evaluation.json").write_text(as_json(self.summary), "utf-8")
             (drafts / "evaluation.html").write_text(self.report(), "utf-8")
         return Path(folder)

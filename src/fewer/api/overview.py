@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fewer.api.folders import OVERVIEW, replacing_result
 from fewer.api.result import Result, as_json, in_frame
-from fewer.files import PathLike, replacing_files
+from fewer.files import PathLike
 from fewer.reports.wording import headline
 from fewer.studies.factors import compare_factors
 
@@ -57,10 +58,12 @@ class Results(Mapping[str, Result]):
         )
 
     def save(self, folder: PathLike) -> Path:
-        """Write a subfolder per target, and the overview."""
-        for target, name in self.folders.items():
-            self[target].save(Path(folder, name))
-        with replacing_files(folder) as drafts:
+        """Write a subfolder per target, and the overview: all of them, or none."""
+        inputs = {path for result in self.values() for path in result.inputs}
+        with replacing_result(folder, OVERVIEW, inputs) as drafts:
+            for target, name in self.folders.items():
+                (drafts / name).mkdir()
+                self[target]._write(drafts / name)
             (drafts / "overview.json").write_text(as_json(self.summary), "utf-8")
             (drafts / "overview.html").write_text(self.report(), "utf-8")
         return Path(folder)

@@ -11,7 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from fewer.files import PathLike, replacing_files
+from fewer.api.folders import STUDY, replacing_result
+from fewer.files import PathLike
 from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
 from fewer.models.sizes import MODEL_FILE, SIZES_FILE, ModelsBySize
@@ -48,6 +49,7 @@ class Result:
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
+    inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
 
     @property
     def target(self) -> str:
@@ -99,21 +101,24 @@ class Result:
 
     def save(self, folder: PathLike) -> Path:
         """Write the report, result, candidates and model: all of them, or none."""
-        with replacing_files(folder, outdated=(MODEL_FILE, SIZES_FILE)) as drafts:
-            summary = self.summary
-            try:
-                write_archive(drafts / MODEL_FILE, self.model)
-            except NotStorableError as reason:
-                warnings.warn(str(reason), stacklevel=2)
-                summary = {**summary, "warnings": [*self.warnings, str(reason)]}
-            # Other sizes must not bring training rows along where the study did not say so.
-            if not any(isinstance(model.fitted, StoredRows) for model in self.by_size.models):
-                with suppress(NotStorableError):
-                    write_archive(drafts / SIZES_FILE, self.by_size)
-            (drafts / "result.json").write_text(as_json(summary), "utf-8")
-            (drafts / "report.html").write_text(self.report(), "utf-8")
-            write_csv(self.candidates, drafts / "candidates.csv")
+        with replacing_result(folder, STUDY, self.inputs) as drafts:
+            self._write(drafts)
         return Path(folder)
+
+    def _write(self, drafts: Path) -> None:
+        summary = self.summary
+        try:
+            write_archive(drafts / MODEL_FILE, self.model)
+        except NotStorableError as reason:
+            warnings.warn(str(reason), stacklevel=3)
+            summary = {**summary, "warnings": [*self.warnings, str(reason)]}
+        # Other sizes must not bring training rows along where the study did not say so.
+        if not any(isinstance(model.fitted, StoredRows) for model in self.by_size.models):
+            with suppress(NotStorableError):
+                write_archive(drafts / SIZES_FILE, self.by_size)
+        (drafts / "result.json").write_text(as_json(summary), "utf-8")
+        (drafts / "report.html").write_text(self.report(), "utf-8")
+        write_csv(self.candidates, drafts / "candidates.csv")
 
     def __repr__(self) -> str:
         return headline(self.summary)

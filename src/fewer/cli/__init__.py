@@ -1,5 +1,8 @@
 """The command line: one thin file per command."""
 
+import errno
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,6 +26,7 @@ COMMANDS = (
     "serve",
     "export",
 )
+_PIPE_CLOSED = 141  # What a shell reports of any program that SIGPIPE ends.
 
 
 def _application() -> App:
@@ -40,8 +44,22 @@ def _application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe has the local code page, which holds few of the world's names.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         _application()(arguments, exit_on_error=False, print_error=False)
+        print(end="", flush=True)
+    except BrokenPipeError:  # As in `fewer predict ... | head`.
+        _discard_output()
+        return _PIPE_CLOSED
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        _discard_output()
+        print("fewer: the disk is full. Make room, and run it again.", file=sys.stderr)
+        return 2
     except (InputError, CycloptsError) as error:
         print(f"fewer: {error}", file=sys.stderr)
         return 2
@@ -49,3 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("fewer: there is not enough memory. Use fewer rows or columns.", file=sys.stderr)
         return 2
     return 0
+
+
+def _discard_output() -> None:
+    """Python flushes at exit, which would fail once more."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -99,12 +99,11 @@ def run(
     seed
         The seed of K-means. By default 0.
     """
-    from fewer.api import cluster, result
-    from fewer.files import check_writable
+    from fewer.api import cluster, folders, result
     from fewer.reports.clusters.wording import terminal_lines
 
-    check_writable(out)
     options = keywords(reading, columns, programs, copulas)
+    folders.check_folder(out, folders.CLUSTERING, [table, taxonomy, *options.values()])
     found = cluster.cluster(table, method, taxonomy=taxonomy, seed=seed, **options)
     found.save(out)
     print(result.as_json(found.summary) if as_json else "\n".join(terminal_lines(found.summary)))

@@ -30,32 +30,29 @@ def run(
     encoder
         A model's name on the Hugging Face hub, or its folder. The default is DistilBERT.
     """
-    from fewer.files import replacing_file
-    from fewer.tables import match_columns, read_table, write_csv
+    from fewer.files import check_not_input, check_writable
+    from fewer.tables import match_columns, read_table
+    from fewer.tables.writing import write_table
     from fewer.text import embed_columns, resolve_encoder
 
     if not reading or not reading.text:
         raise InputError("Name the column of text with --text. `fewer inspect` lists the columns.")
     if out.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"--out must end in .parquet or .csv, but is {out}.")
-    if out.resolve() == table.resolve():
-        raise InputError(f"--out would overwrite {table}. Choose another name.")
+    check_not_input([out], [table, *keywords(reading).values()])
+    check_writable(out.parent)
     frame = read_table(table, needed=reading.text, **keywords(reading))
     warn(frame.attrs["warnings"])
     names = match_columns(reading.text, frame.columns, "--text")
     pinned = resolve_encoder(encoder)
-    with replacing_file(out) as draft:
-        result = embed_columns(frame, names, pinned, progress=True)
-        if len(names) == 1:
-            added = result.columns.difference(frame.columns)
-            short = {name: name.removeprefix(f"{names[0]}_") for name in added}
-            if result.columns.intersection(list(short.values())).empty:
-                result = result.rename(columns=short)
-        result.attrs = {}
-        if out.suffix.lower() == ".csv":
-            write_csv(result, draft)
-        else:
-            result.to_parquet(draft, index=False)
+    result = embed_columns(frame, names, pinned, progress=True)
+    if len(names) == 1:
+        added = result.columns.difference(frame.columns)
+        short = {name: name.removeprefix(f"{names[0]}_") for name in added}
+        if result.columns.intersection(list(short.values())).empty:
+            result = result.rename(columns=short)
+    result.attrs = {}
+    write_table(result, out)
     tell([f"{len(result):,} rows and {result.shape[1]:,} columns: {out}"])
     if as_json:
         print(json.dumps({"rows": len(result), "columns": list(result), "encoder": asdict(pinned)}))

@@ -33,9 +33,11 @@ def run(
     group
         A column whose rows depend on each other; the intervals then allow for that.
     """
-    from fewer.api import evaluating, result
+    from fewer.api import evaluating, folders, result
     from fewer.reports.wording import evaluation_lines
 
+    if out is not None:
+        folders.check_folder(out, folders.EVALUATION, [model, table, *keywords(reading).values()])
     found = evaluating.evaluate(model, table, target=target, group=group, **keywords(reading))
     print(result.as_json(found.summary) if as_json else "\n".join(evaluation_lines(found.summary)))
     warn(found.summary["warnings"])

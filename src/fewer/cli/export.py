@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal
 
 from fewer.cli.output import tell
-from fewer.errors import InputError
 
 
 def run(model: Path, /, *, format: Literal["xmlbif", "owl"], out: Path) -> None:
@@ -20,10 +19,10 @@ def run(model: Path, /, *, format: Literal["xmlbif", "owl"], out: Path) -> None:
     out
         The file to write.
     """
+    from fewer.files import check_not_input
     from fewer.models.exports import export
     from fewer.models.sizes import MODEL_FILE, load
 
-    if out.resolve() in (model.resolve(), (model / MODEL_FILE).resolve()):
-        raise InputError(f"--out would overwrite {out}. Choose another name.")
+    check_not_input([out], [model, model / MODEL_FILE])
     export(load(model), format, out)
     tell([f"The network as {format}: {out}"])

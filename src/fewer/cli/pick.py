@@ -18,12 +18,17 @@ def run(study: Path, /, *, size: int, out: Path | None = None, as_json: AsJson =
     out
         The model file to write. By default model-SIZE.fewer in the study's folder.
     """
-    from fewer.api import result
+    from fewer.api import folders, result
+    from fewer.files import check_not_input
     from fewer.models.sizes import load
     from fewer.reports.wording import scored
 
     model = load(study, size)
-    out = out or (study if study.is_dir() else study.parent) / f"model-{size}.fewer"
+    folder = study if study.is_dir() else study.parent
+    if out is None:
+        out = folder / f"model-{size}.fewer"
+        folders.check_ours([out])
+    check_not_input([out], [study, *(folder / name for name in folders.STUDY)])
     model.save(out)
     summary = {
         "columns": model.columns,

@@ -9,7 +9,6 @@ from cyclopts import Parameter
 from fewer.cli.options import AsJson, keywords
 from fewer.cli.output import tell, warn
 from fewer.cli.reading import Reading
-from fewer.errors import InputError
 
 
 def run(
@@ -31,23 +30,24 @@ def run(
     table
         New rows. They need only the model's columns, in any order.
     out
-        The CSV file to write. By default, standard output.
+        The file to write: .csv, .tsv, .xlsx, .parquet or .json. By default, standard output.
     ids
         Columns to copy beside the predictions, such as the patient's number.
     """
     from fewer.api.predicting import predict_table
-    from fewer.files import replacing_file
-    from fewer.tables import write_csv
+    from fewer.files import check_not_input
+    from fewer.models.sizes import MODEL_FILE
+    from fewer.tables.writing import as_records, write_csv, write_table
 
-    if out is not None and out.resolve() in (table.resolve(), model.resolve()):
-        raise InputError(f"--out would overwrite {out}. Choose another name.")
+    if out is not None:
+        model_file = model / MODEL_FILE if model.is_dir() else model
+        check_not_input([out], [model_file, table, *keywords(reading).values()])
     predictions, notes = predict_table(model, table, ids or [], keywords(reading))
     if out is not None:
-        with replacing_file(out) as draft:
-            write_csv(predictions, draft)
+        write_table(predictions, out)
         tell([f"Predictions for {len(predictions):,} rows: {out}"])
     if as_json:
-        print(predictions.to_json(orient="records", double_precision=15))
+        print(as_records(predictions))
     elif out is None:
         write_csv(predictions, sys.stdout)
     warn(notes)

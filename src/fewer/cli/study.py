@@ -46,12 +46,14 @@ def run(
 def study_and_save(
     table: Path, target: Any, out: Path, as_json: bool, options: dict[str, Any]
 ) -> None:
-    from fewer.api import result, studying
-    from fewer.files import check_writable
+    from fewer.api import folders, result, studying
     from fewer.reports.wording import terminal_lines
     from fewer.studies.checkpoints import forget_checkpoints
 
-    check_writable(out)
+    is_one = isinstance(target, str) and not set(target) & set("*?[,")
+    folders.check_folder(
+        out, folders.STUDY if is_one else folders.OVERVIEW, [table, *options.values()]
+    )
     try:
         found = studying.study(table, target, checkpoints=out, **options)
     except KeyboardInterrupt:

@@ -1,0 +1,124 @@
+"""What a folder of results holds, and how one result takes the place of another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fewer.errors import InputError
+from fewer.files import PathLike, check_not_input, check_writable, drafting_in, swap_in
+from fewer.models.sizes import MODEL_FILE, SIZES_FILE, load
+
+_PAGE = r"<!doctype html>.*? · fewer</title>".encode()
+_MODEL = rb"PK\x03\x04.{26}model\.json"
+_FIGURE = rb'<svg xmlns="[^"]*" xmlns:xlink="[^"]*" width="[\d.]+pt".*?<g id="figure_1">'
+_SUMMARY = rb'\{\s+"format": \d+,\s+"(targets?|method)": '
+_OPENING_BYTES = 1 << 16
+
+# Each kind of result: its files, by name or pattern, and how we begin each of them. A file that
+# begins otherwise is the user's. To add a file to a result, write it and add its line here.
+STUDY = {
+    "report.html": _PAGE,
+    "result.json": _SUMMARY,
+    "candidates.csv": rb"selector,place,learner,size,",
+    MODEL_FILE: _MODEL,
+    SIZES_FILE: _MODEL,
+}
+OVERVIEW = {"overview.html": _PAGE, "overview.json": _SUMMARY}
+CLUSTERING = {
+    "report.html": _PAGE,
+    "result.json": _SUMMARY,
+    "clusters.csv": rb"column,cluster,centre,correlation,note\s",
+    "relationship-map.svg": _FIGURE,
+    "heat-map.svg": _FIGURE,
+    "heat-map-detail.svg": _FIGURE,
+    "mind-map.svg": _FIGURE,
+    "mind-map-[0-9].svg": _FIGURE,
+}
+EVALUATION = {"evaluation.html": _PAGE, "evaluation.json": _SUMMARY}
+PICKS = {"model-*.fewer": _MODEL}
+Kind = dict[str, bytes]
+
+
+@contextmanager
+def replacing_result(folder: PathLike, kind: Kind, inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """Give a folder for drafts. Once all are whole, they take the place of the earlier result."""
+    folder = Path(folder)
+    with drafting_in(folder) as drafts:
+        yield drafts
+        written = sorted(path for path in drafts.rglob("*") if path.is_file())
+        by_destination = {folder / path.relative_to(drafts): path for path in written}
+        outdated = _outdated(folder, kind)
+        check_not_input([*by_destination, *outdated], inputs)
+        check_ours(by_destination)
+        swap_in(by_destination, outdated, drafts)
+    for emptied in sorted({path.parent for path in outdated} - {folder}, reverse=True):
+        with suppress(OSError):  # It still holds something.
+            emptied.rmdir()
+
+
+def check_folder(folder: Path, kind: Kind, inputs: Iterable[object]) -> None:
+    """Refuse now what `replacing_result` would refuse after a long run."""
+    check_writable(folder)
+    taken = [folder / name for name in kind]
+    check_not_input([*taken, *_outdated(folder, kind)], inputs)
+    check_ours(taken)
+
+
+def check_ours(destinations: Iterable[Path]) -> None:
+    """Refuse to write over anything but an empty file, or one that we wrote."""
+    for path in destinations:
+        if path.exists() and not (_is_ours(path) or (path.is_file() and not path.stat().st_size)):
+            raise not_ours(path)
+
+
+def not_ours(path: Path) -> InputError:
+    return InputError(
+        f"Cannot write {path}: it is there already, and fewer did not write it. Move it, or "
+        "choose another --out."
+    )
+
+
+def _is_ours(path: Path) -> bool:
+    openings = STUDY | OVERVIEW | CLUSTERING | EVALUATION | PICKS
+    opening = next((opening for name, opening in openings.items() if path.match(name)), None)
+    if opening is None or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return bool(re.match(opening, file.read(_OPENING_BYTES), re.DOTALL))
+    return False
+
+
+def _ours_in(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [path for name in names for path in folder.glob(name) if _is_ours(path)]
+
+
+def _outdated(folder: Path, kind: Kind) -> list[Path]:
+    """The files of the result that one of this kind would take the place of."""
+    if kind is EVALUATION:
+        return []
+    if kind is CLUSTERING and _ours_in(folder, (STUDY | OVERVIEW).keys() - CLUSTERING.keys()):
+        raise InputError(f"{folder} holds a study, which would be lost. Choose another --out.")
+    outdated = _ours_in(folder, OVERVIEW | CLUSTERING)
+    for study in (folder, *_target_folders(folder)):
+        outdated += _ours_in(study, STUDY) + list(filter(_is_picked, _ours_in(study, PICKS)))
+    return outdated
+
+
+def _target_folders(folder: Path) -> list[Path]:
+    """The subfolders that an overview lists."""
+    with suppress(OSError, ValueError, KeyError, AttributeError):
+        if _is_ours(overview := folder / "overview.json"):
+            listed = list(json.loads(overview.read_bytes())["folders"].values())
+            return [path for path in folder.iterdir() if path.name in listed]
+    return []
+
+
+def _is_picked(path: Path) -> bool:
+    """Whether `fewer pick` took it from the study beside it. The name alone could be a backup's."""
+    with suppress(ValueError):
+        size = int(path.stem.removeprefix("model-"))
+        model, point = load(path), load(path.parent, size)
+        return (model.columns, model.estimate) == (point.columns, point.estimate)
+    return False
