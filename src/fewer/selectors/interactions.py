@@ -27,8 +27,11 @@ class Interactions(Selector):
     Unlike importance in trees, the second step is not misled by redundant columns.
     """
 
-    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+    def __init__(
+        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
+    ) -> None:
         self.size = size
+        self.outcome = outcome
         self.random_state = random_state
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
@@ -102,11 +105,8 @@ def _add_losses(
     width, n_known = known.shape
     k = min(_NEIGHBOURS, n_known)
     gaps, total = np.empty((width, n_known), np.float32), np.empty(n_known, np.float32)
-    order, nearest, distances = (
-        np.empty(n_known, np.intp),
-        np.empty(k, np.intp),
-        np.empty(k, np.float32),
-    )
+    order, distances = np.empty(n_known, np.intp), np.empty(k, np.float32)
+    nearest = np.zeros(k, np.intp)  # A distance that is not finite fills no place.
     for query in range(asked.shape[1]):
         total[:] = 0
         for column in range(width):
