@@ -32,6 +32,7 @@ class BestFirst(Wrapper):
         repeats: int | None = None,
         metric: str | None = None,
         cut_first: bool = True,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.learner = learner
@@ -41,6 +42,7 @@ class BestFirst(Wrapper):
         self.repeats = repeats
         self.metric = metric
         self.cut_first = cut_first
+        self.outcome = outcome
         self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:

@@ -30,6 +30,7 @@ class Boruta(Selector):
         max_depth: int | None = 5,
         max_rounds: int = 100,
         alpha: float = 0.05,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.size = size
@@ -37,6 +38,7 @@ class Boruta(Selector):
         self.max_depth = max_depth
         self.max_rounds = max_rounds
         self.alpha = alpha
+        self.outcome = outcome
         self.random_state = random_state
 
     def has_own_rule(self) -> bool:

@@ -22,10 +22,16 @@ class CFS(Selector):
     """
 
     def __init__(
-        self, size: int | None = None, *, locally_predictive: bool = True, random_state: Any = 0
+        self,
+        size: int | None = None,
+        *,
+        locally_predictive: bool = True,
+        outcome: str | None = None,
+        random_state: Any = 0,
     ) -> None:
         self.size = size
         self.locally_predictive = locally_predictive
+        self.outcome = outcome
         self.random_state = random_state
 
     def has_own_rule(self) -> bool:

@@ -52,6 +52,7 @@ class Clusters(Selector):
         take: str | None = None,
         learner: Any = None,
         metric: str | None = None,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.clustering = clustering
@@ -59,6 +60,7 @@ class Clusters(Selector):
         self.take = take
         self.learner = learner
         self.metric = metric
+        self.outcome = outcome
         self.random_state = random_state
 
     def has_own_rule(self) -> bool:

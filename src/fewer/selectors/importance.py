@@ -29,11 +29,13 @@ class Importance(CoarseRanker):
         size: int | None = None,
         *,
         kind: str = "own",
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.learner = learner
         self.size = size
         self.kind = kind
+        self.outcome = outcome
         self.random_state = random_state
 
     def column_scores(self, train: TrainingSet) -> Floats:

@@ -35,6 +35,7 @@ class RFE(Selector):
         cv: int = 5,
         metric: str | None = None,
         tolerance: float | None = None,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.learner = learner
@@ -44,6 +45,7 @@ class RFE(Selector):
         self.cv = cv
         self.metric = metric
         self.tolerance = tolerance
+        self.outcome = outcome
         self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
