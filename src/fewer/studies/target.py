@@ -1,6 +1,6 @@
 """The outcome column: its kind, its classes, and which rows have one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ from fewer.arrays import Array, Bools
 from fewer.errors import InputError, listing
 from fewer.learners.training import looks_like_classes
 from fewer.measures.metrics import metric_named
+from fewer.studies.far_values import far_values
+from fewer.studies.positive import positive_class
 from fewer.studies.settings import Settings, as_list
 from fewer.tables import describe_columns, encode, find_column, level_name
 
 FEWEST_ROWS = 20
 FEWEST_PER_CLASS = 5
 MOST_CLASSES = 100
-_MEANS_YES = ("1", "true", "yes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Target:
     positive: int
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
+    far_off: tuple[str, ...] = ()  # Values that look like slips, or codes for unknown.
 
 
 def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bools) -> Target:
@@ -39,7 +41,7 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
         raise InputError(
             f"The target {name!r} holds dates. Give classes or a number, such as days."
         )
-    cells = encode(frame[[name]], [column]).values[0]
+    cells = encode(frame[[name]], [replace(column, extremes=())]).values[0]
     used, notes = usable & ~np.isnan(cells), []
     if lacking := int(np.isnan(cells).sum()):
         notes.append(f"Rows without a value of {name!r} were left out: {lacking:,}.")
@@ -53,11 +55,19 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
             f"The target {name!r} has {held}: there is nothing to predict. Check --target."
         )
 
+    warnings = []
+    is_guess = column.kind == "number" and _asks_for_classes(settings) is None
     if column.kind == "number" and not _has_classes(cells[used], settings):
         _check_rows(name, int(used.sum()))
-        if len(distinct) <= MOST_CLASSES // 3:
+        if is_guess and looks_like_classes(cells[used]):
+            warnings.append(
+                f"{name!r} was taken as a number, since too few rows have "
+                f"{listing(map(level_name, _rare(cells[used])))} to make a class. If it holds "
+                "codes, pick the others with --classes."
+            )
+        elif len(distinct) <= MOST_CLASSES // 3:
             notes.append(f"{name!r} was taken as a number. If it holds codes, use --categorical.")
-        return Target(name, cells[used], used, (), 1, notes)
+        return _with_far_values(Target(name, cells[used], used, (), 1, notes, warnings), cells)
 
     labels = _labels(frame[name][used], cells[used])
     if settings.classes is not None:
@@ -67,21 +77,50 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
         others = used & ~np.isin(cells, distinct[wanted])
         used, labels = used & ~others, tuple(labels[code] for code in wanted)
         notes.append(f"Rows of classes outside --classes were left out: {others.sum():,}.")
-    elif column.kind == "number" and len(labels) > 2:
-        notes.append(f"{name!r} was taken as {len(labels)} classes. For a number, use --metric r2.")
+    elif is_guess and len(labels) > 2:
+        warnings.append(
+            f"{name!r} was taken as {len(labels)} classes. For a number, use --metric r2."
+        )
     _, codes, counts = np.unique(cells[used], return_inverse=True, return_counts=True)
     _check_classes(name, labels, counts)
     _check_rows(name, len(codes))
-    return Target(name, codes, used, labels, _positive(labels, counts, settings.positive), notes)
+    positive = _positive(labels, counts, settings.positive)
+    target = Target(name, codes, used, labels, positive, notes, warnings)
+    return _with_far_values(target, cells) if is_guess and len(labels) > 2 else target
 
 
-def _has_classes(numbers: Array, settings: Settings) -> bool:
-    """Whether a column of numbers holds classes. Options that only suit one kind settle it."""
+def _asks_for_classes(settings: Settings) -> bool | None:
+    """What the options say, where they suit only one kind of target."""
     if settings.classes is not None or settings.positive is not None:
         return True
     if settings.metric is not None:
         return metric_named(settings.metric).reads != "numbers"
-    return looks_like_classes(numbers)
+    return None
+
+
+def _has_classes(numbers: Array, settings: Settings) -> bool:
+    """Whether a column of numbers holds classes. Grades with a rare one can still be a number."""
+    if (asked := _asks_for_classes(settings)) is not None:
+        return asked
+    return looks_like_classes(numbers) and (len(np.unique(numbers)) == 2 or not _rare(numbers))
+
+
+def _rare(numbers: Array) -> list[float]:
+    values, counts = np.unique(numbers, return_counts=True)
+    return values[counts < FEWEST_PER_CLASS].tolist()
+
+
+def _with_far_values(target: Target, cells: Array) -> Target:
+    numbers = cells[target.used]
+    if not len(far := far_values(numbers)):
+        return target
+    rest, codes = numbers[~np.isin(numbers, far)], tuple(map(level_name, far))
+    warning = (
+        f"The target {target.name!r} is {' or '.join(codes)} in {len(numbers) - len(rest):,} of "
+        f"{len(numbers):,} rows, far from the others ({rest.min():g} to {rest.max():g}). If that "
+        f"is a slip or a code for unknown, use --missing {','.join(codes)}."
+    )
+    return replace(target, warnings=[warning, *target.warnings], far_off=codes)
 
 
 def _labels(column: pd.Series, cells: Array) -> tuple[Any, ...]:
@@ -111,8 +150,7 @@ def _positive(labels: tuple[Any, ...], counts: Array, given: Any) -> int:
         return 1
     if given is not None:
         return _find_classes(given, labels, "--positive")[0]
-    yes = [code for code, label in enumerate(labels) if level_name(label).lower() in _MEANS_YES]
-    return yes[0] if yes else int(counts[1] <= counts[0])
+    return positive_class([level_name(label) for label in labels], counts.tolist())
 
 
 def _check_classes(name: str, labels: tuple[Any, ...], counts: Array) -> None:

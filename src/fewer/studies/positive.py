@@ -1,0 +1,96 @@
+"""Which of two classes is the one to detect."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from fewer.tables.names import fold
+
+# A word that is the event in one field and the background in another is in neither list, or
+# has its opposite beside it: `success` and `failure` tie, and `remission` is absent.
+_EVENT = re.compile(
+    r"yes|true|ja|oui|s[ií]|sim|pos|positiv[eoa]?|present|presence|detected|with|events?|cases?"
+    r"|dead|deaths?|died?|deceased|expired|fatal|killed|mortality"
+    r"|disease[ds]?|sick|ill|patients?|affected|infected|infection|injured|impaired|demented"
+    r"|abnormal|atypical|anomal\w+|patholog\w+|pathogenic|symptomatic|mutant|mutated"
+    r"|malignant|cancer\w*|tumou?rs?|\w*carcinoma|metasta\w+"
+    r"|recur\w*|relapsed?|progress(?:ed|ion|ive|or)|readmi\w+|complications?"
+    r"|respon(?:se|ders?|ded|sive)|exposed|treated|occupied"
+    r"|fail(?:ed|ure)?|success|faulty?|defect(?:ive)?|bad|poor|high|severe"
+    r"|fraud\w*|spam|phishing|malicious|attack|default(?:ed)?|churn(?:ed)?|attrited"
+)
+_BACKGROUND = re.compile(
+    r"false|nein|não|neg|negativ[eoa]?|absent|absence|none|null|other|background|censored"
+    r"|alive|living|lived?|surviv(?:e|ed|ors?|al)|healthy|well|normal|benign|stable|intact"
+    r"|controls?|ctrl|controlled|placebo|sham|wt|wild(?:type)?"
+    r"|good|ok|pass(?:ed)?|favou?rable|safe|clean|ham|legit(?:imate)?|genuine|paid|retained|stayed"
+)
+_NEGATIONS = ("no", "not", "non", "never", "without")
+_WORD = re.compile(r"[^\W\d_]+")
+# Terms that hold one of the words above, and do not mean it.
+_IDIOMS = re.compile(r"triple[\W_]?negative|passed[\W_]away")
+_YES_AND_NO = (("y", "n"), ("t", "f"), ("+", "-"))
+_CODE = re.compile(r"\d+(?=[ :=_.)-]+[^\W\d])")
+
+
+def positive_class(labels: Sequence[str], counts: Sequence[int]) -> int:
+    """The label that means an event, else the one coded 1, else the rarer one."""
+    first, second = (_words(label) for label in labels)
+    for own, other in zip_longest(_signs(first, second), _signs(second, first), fillvalue=0):
+        if own != other:
+            return int(other > own)
+    folded = [fold(label) for label in labels]
+    for yes, no in _YES_AND_NO:
+        if set(folded) == {yes, no}:
+            return folded.index(yes)
+    endings = [label[-1:] for label in folded]
+    if set(endings) == {"+", "-"}:
+        return endings.index("+")
+    codes = [match[0] if (match := _CODE.match(label)) else label for label in folded]
+    if "1" in folded or set(codes) == {"0", "1"}:
+        return codes.index("1")
+    return int(counts[1] <= counts[0])
+
+
+def words_of(text: str) -> list[str]:
+    """The words of `no_event`, `DiseaseFree` or `0:LIVING`, in lower case."""
+    return _WORD.findall(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)))
+
+
+def _words(label: str) -> list[str]:
+    spelt_out = re.sub(r"(?i)n['\u2019]t\b", " not", label)
+    return _IDIOMS.sub("idiom", " ".join(words_of(spelt_out))).split()
+
+
+def _signs(words: list[str], other_label: list[str]) -> list[int]:
+    """In order, 1 for each word that means an event and -1 for each that means none."""
+    parts = [part for word in words for part in _unglued(word, other_label)]
+    signs = []
+    for before, word, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
+        if before in _NEGATIONS or after == "free":
+            signs.append(-(_sign(word) or 1))
+        elif word in _NEGATIONS and not after:
+            signs.append(-1)
+        elif _sign(word):
+            signs.append(_sign(word))
+    return signs
+
+
+def _sign(word: str) -> int:
+    return 1 if _EVENT.fullmatch(word) else -1 if _BACKGROUND.fullmatch(word) else 0
+
+
+def _unglued(word: str, other_label: list[str]) -> list[str]:
+    """`notckd` as two words. What is negated must be known, or `north` would be "no rth"."""
+
+    def is_known(stem: str) -> bool:
+        return bool(_sign(stem)) or stem in (*other_label, "".join(other_label))
+
+    for prefix in ("not", "non", "no"):
+        if word.startswith(prefix) and is_known(word.removeprefix(prefix)):
+            return ["not", word.removeprefix(prefix)]
+    # `unemployed` is as likely the event as `employed`, so here the other label is not enough.
+    for stem in (word.removeprefix("un"), word.removesuffix("free")):
+        if stem != word and _sign(stem):
+            return ["not", stem]
+    return [word]
