@@ -5,13 +5,16 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import kruskal
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Bools, Floats, Ints
 from fewer.learners.training import Dataset, TrainingSet
 from fewer.measures.entropy import information
 from fewer.measures.metrics import auc
 from fewer.selectors.correlation import screened
-from fewer.tables import level_name
+from fewer.studies.leak_names import are_merged, names_follow_up, repeats_name
+from fewer.studies.one_hot import one_hot_columns
+from fewer.tables import Column, level_name
 
 _MOST_ROWS = 20_000
 _LOOKED_AT, _SCREENED = 30, 1_000
@@ -22,6 +25,9 @@ _CODE = re.compile(r"-\d+|9{2,}")
 _LEAK_ERROR, _LEAK_GAP = 0.01, 7
 _SUSPECT_ERROR, _SUSPECT_GAP = 0.05, 3
 _SUSPECT_NUMBER_ERROR = 0.02
+_NAMESAKE_ERROR = 0.25
+_PLACEHOLDERS_TRIED, _MOST_IN_ONE_LEVEL = 5, 0.9
+_FEWEST_TIMES, _MOST_AT_ONE_TIME = 4, 0.15
 
 
 class Findings(NamedTuple):
@@ -35,18 +41,26 @@ class Findings(NamedTuple):
 def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = ()) -> Findings:
     """The columns that are kept or `allowed` are let past."""
     train = TrainingSet(data).sample(_MOST_ROWS)
+    let_past = {*data.kept, *allowed}
+    found, errors = Findings({}, _leaks_by_name(train, target_name, let_past), {}), {}
     pool = np.array(screened(train, _SCREENED))
     train = TrainingSet(data.of(tuple(pool)), train.rows)
     levels, values = train.discrete().levels, train.values()
     strongest = np.argsort(-information(levels, train.classes).gain, kind="stable")[:_LOOKED_AT]
-    found, errors = Findings({}, {}, {}), {}
+    for place in one_hot_columns(train, target_name) if data.n_classes else ():
+        if (column := int(pool[place])) not in let_past:
+            found.recodes[column] = "it is part of the target's one-hot coding"
     for place in strongest:
-        if (column := int(pool[place])) in data.kept or column in allowed:
+        if (column := int(pool[place])) in let_past:
             continue
         if _recodes(values[place], train, data.is_category[column]):
             found.recodes[column] = "it is the target, written another way"
+        elif column in found.recodes or column in found.leaks:
+            continue
         elif data.n_classes and _emptiness_tells(values[place], train.target):
             found.leaks[column] = "whether it is empty gives the target away"
+        elif data.n_classes and (level := _placeholder(values[place], data.columns[column], train)):
+            found.leaks[column] = f"whether it is {level!r} gives the target away"
         else:
             errors[int(place)] = _error(
                 levels[place], values[place], train, data.is_category[column]
@@ -68,7 +82,57 @@ def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = 
             found.leaks[int(pool[place])] = reason
         else:
             found.suspects[int(pool[place])] = reason
+    for column in found.recodes:
+        found.leaks.pop(column, None)
     return found
+
+
+def _leaks_by_name(train: TrainingSet, target_name: str, let_past: set[int]) -> dict[int, str]:
+    leaks = {}
+    for number in train.all_columns:
+        if number in let_past:
+            continue
+        if _is_namesake(train, number, target_name):
+            leaks[number] = "it has the target's name, and mostly agrees with it"
+        elif train.n_classes and _is_follow_up(train, number, target_name):
+            leaks[number] = "it is a follow-up time, which is known only afterwards"
+    return leaks
+
+
+def _is_namesake(train: TrainingSet, column: int, target_name: str) -> bool:
+    """A second column of the target's name, judged on the rows that a merge has filled."""
+    name, is_category = train.data.columns[column].name, train.data.is_category[column]
+    is_repeat = repeats_name(name, target_name)
+    if not is_repeat and not are_merged(name, target_name):
+        return False
+    is_filled = ~np.isnan(train.values((column,))[0])
+    own = TrainingSet(train.data.of((column,)), train.rows[is_filled])
+    if len(own.rows) < _FEWEST_ROWS:
+        return False
+    (cells,) = own.values()
+    # `accel_x` may follow `accel_y` closely, but does not hold its very values.
+    if not (is_repeat or train.n_classes or np.mean(cells == own.target) >= 0.5):
+        return False
+    return _error(own.discrete().levels[0], cells, own, is_category) <= _NAMESAKE_ERROR
+
+
+def _is_follow_up(train: TrainingSet, column: int, target_name: str) -> bool:
+    """Whether it is named like the time until the event, and differs between the classes."""
+    by_name = names_follow_up(train.data.columns[column].name, target_name)
+    if by_name == "no" or train.data.is_category[column]:
+        return False
+    own = TrainingSet(train.data.of((column,)), train.rows)
+    (cells,) = own.values()
+    times, classes = cells[~np.isnan(cells)], train.target[~np.isnan(cells)]
+    counts = np.unique(times, return_counts=True)[1]
+    if len(counts) < _FEWEST_TIMES:
+        return False
+    # A loan's term or a visit's time takes set values. Follow-up heaps only where a study ends.
+    if by_name == "maybe" and counts[:-1].max() > _MOST_AT_ONE_TIME * len(times):
+        return False
+    groups = [times[classes == label] for label in np.unique(classes)]
+    differs = len(groups) < 2 or kruskal(*groups).pvalue < 0.05
+    return bool(differs or np.ptp(own.discrete().levels))
 
 
 def _recodes(cells: Floats, train: TrainingSet, is_category: bool) -> bool:
@@ -98,17 +162,38 @@ def _recodes(cells: Floats, train: TrainingSet, is_category: bool) -> bool:
 
 def _emptiness_tells(cells: Floats, classes: Ints) -> bool:
     """Whether the empty cells, or the filled ones, are most of a class and next to nothing else."""
+    return _marks_a_class(np.isnan(cells), classes) or _marks_a_class(~np.isnan(cells), classes)
+
+
+def _placeholder(cells: Floats, column: Column, train: TrainingSet) -> str | None:
+    """A level that stands where an empty cell would: the others are there for just one class.
+
+    They must vary. One level that marks a class is only a test without false positives.
+    """
+    if not column.levels:
+        return None
+    is_filled = ~np.isnan(cells)
+    counts = np.bincount(cells[is_filled].astype(int), minlength=1)
+    for level in np.argsort(-counts, kind="stable")[:_PLACEHOLDERS_TRIED]:
+        is_real = is_filled & (cells != level)
+        others = np.delete(counts, level)
+        if others.max(initial=0) < _MOST_IN_ONE_LEVEL * others.sum() and _marks_a_class(
+            is_real, train.target
+        ):
+            return column.levels[level]
+    return None
+
+
+def _marks_a_class(side: Bools, classes: Ints) -> bool:
+    """Whether some rows are most of a class, and next to nothing else."""
     sizes = np.bincount(classes)
-    for side in (np.isnan(cells), ~np.isnan(cells)):
-        counts = np.bincount(classes[side], minlength=len(sizes))
-        label, others = counts.argmax(), counts.sum() - counts.max()
-        by_chance = counts[label] / sizes[label] * (len(classes) - sizes[label])
-        is_pure = others <= 0.01 * min(counts[label], by_chance) and by_chance >= _FEWEST_ROWS
-        # Half of a common class with no rare rows among them is what a good screening test gives.
-        needed = 0.5 if sizes[label] <= 0.6 * len(classes) else 0.9
-        if is_pure and counts[label] >= max(needed * sizes[label], _FEWEST_ROWS / 2):
-            return True
-    return False
+    counts = np.bincount(classes[side], minlength=len(sizes))
+    label, others = counts.argmax(), counts.sum() - counts.max()
+    by_chance = counts[label] / max(sizes[label], 1) * (len(classes) - sizes[label])
+    is_pure = others <= 0.01 * min(counts[label], by_chance) and by_chance >= _FEWEST_ROWS
+    # Half of a common class with no rare rows among them is what a good screening test gives.
+    needed = 0.5 if sizes[label] <= 0.6 * len(classes) else 0.9
+    return bool(is_pure and counts[label] >= max(needed * sizes[label], _FEWEST_ROWS / 2))
 
 
 def _telling_code(cells: Floats, classes: Ints) -> str | None:
