@@ -1,5 +1,6 @@
 """The base of every scikit-learn class here: it reads raw tables and targets."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from fewer.arrays import Array, Floats
+from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError
 from fewer.tables import Column, as_frame, describe_columns, encode
 
@@ -20,9 +21,11 @@ class TableEstimator(BaseEstimator):
     columns_: list[Column]
 
     def _checked_frame(self, X: Any, *, reset: bool) -> Any:
-        checked = X if hasattr(X, "columns") else as_array(X)
+        checked = as_table(X)
         validate_data(self, checked, reset=reset, skip_check_array=True)
         frame = as_frame(checked)
+        if reset:  # `_checked_target` takes it away again
+            self._training_index = X.index if isinstance(X, pd.DataFrame) else None
         if 0 in frame.shape:
             raise InputError(f"The table is empty: its shape is {frame.shape}.")
         return frame
@@ -58,6 +61,13 @@ class TableEstimator(BaseEstimator):
         )
 
     def _checked_target(self, y: Any, n_rows: int) -> Array:
+        index = self.__dict__.pop("_training_index", None)
+        if isinstance(y, pd.Series | pd.DataFrame) and _is_reordered(y.index, index):
+            warnings.warn(
+                "y has the index of X in another order. Rows are paired by position: to pair them "
+                "by index, pass y.loc[X.index].",
+                stacklevel=3,
+            )
         if y is None:
             name = type(self).__name__
             raise InputError(f"{name} requires y to be passed, but the target y is None.")
@@ -69,13 +79,37 @@ class TableEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
 
 
-def as_array(X: Any) -> Array:
-    array = check_array(X, dtype=None, ensure_all_finite=False)
+def as_table(X: Any) -> Any:
+    """A frame as it is, a lazy one collected, and anything else as a checked array."""
+    if hasattr(type(X), "collect"):
+        return X.collect()
+    if hasattr(X, "columns"):
+        return X
+    array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     # A nested list of text and numbers would otherwise become all text.
     return np.array(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def _is_reordered(index: pd.Index, other: pd.Index | None) -> bool:
+    if other is None or len(index) != len(other) or index.equals(other):
+        return False
+    return index.nlevels == other.nlevels and bool(index.isin(other).all())
+
+
+def checked_groups(groups: Any, n_rows: int) -> Ints:
+    """A number per distinct value. Each empty cell is a group of its own."""
+    cells = np.asarray(groups, dtype=object)
+    if cells.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"groups needs a value for each of the {n_rows:,} rows, but has shape {cells.shape}."
+        )
+    codes = pd.factorize(cells.ravel(), sort=True)[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
+    return codes
 
 
 def class_codes(target: Array) -> tuple[Array, Array]:

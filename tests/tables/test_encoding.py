@@ -33,8 +33,8 @@ def frame():
 
 def test_descriptions(frame):
     columns = describe_columns(frame)
-    assert columns == [
-        Column("size", "number", low=-2, high=1.5),
+    assert [dataclasses.replace(column, extremes=()) for column in columns] == [
+        Column("size", "number", low=-2, high=1.5, extreme_names=("", "inf")),
         Column("count", "number", low=3, high=5),
         Column("code", "category", ("2", "10")),
         Column("flag", "category", ("False", "True")),
@@ -50,7 +50,7 @@ def test_descriptions(frame):
 def test_values(frame, copies):
     encoded = encode(pd.concat([frame] * copies), describe_columns(frame))
     expected = [
-        [1.5, NAN, NAN, -2],
+        [1.5, 1.535, NAN, -2],
         [3, NAN, 5, 4],
         [1, 0, 0, NAN],
         [1, 0, 1, 1],
@@ -59,7 +59,7 @@ def test_values(frame, copies):
     ]
     assert_array_equal(encoded.values, np.tile(expected, copies))
     assert encoded.values.flags.c_contiguous
-    empty = {"size": 2, "count": 1, "code": 1, "day": 1, "boxed": 2}
+    empty = {"size": 1, "count": 1, "code": 1, "day": 1, "boxed": 2}
     assert encoded.empty == {name: count * copies for name, count in empty.items()}
     assert not encoded.unseen and not encoded.outside
 

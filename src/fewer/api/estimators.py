@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from fewer.api.studying import study
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
-from fewer.estimator import TableEstimator, class_codes, seed_from
+from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.tables import level_name
+from fewer.tables.names import name_key, tidy, unique_names
 
 
 class _Study(TableEstimator):
@@ -65,7 +66,7 @@ class _Study(TableEstimator):
         self._names = list(frame.columns)
         outcome = self._checked_target(y, len(frame))
         options = self.get_params(deep=False) | {"seed": seed_from(self.seed)}
-        target = self._unused(str(getattr(y, "name", None) or "target"))
+        target = self._unused(tidy(str(getattr(y, "name", None) or "")) or "target")
         if is_classifier(self):
             self.classes_ = class_codes(outcome)[0]
             options["categorical"] = [target]
@@ -74,21 +75,20 @@ class _Study(TableEstimator):
         added = {target: outcome}
         if groups is not None:
             options["group"] = self._unused("group")
-            added[options["group"]] = np.asarray(groups)
+            added[options["group"]] = checked_groups(groups, len(frame))
         table = frame.reset_index(drop=True).join(pd.DataFrame(added))
         self.result_ = study(table, [target], progress=False, **options)[target]
         self.model_ = self.result_.model
-        self.support_ = np.isin(self._names, self.model_.columns)
+        self.support_ = np.isin(unique_names(self._names), self.model_.columns)
         return self
 
     def _unused(self, name: str) -> str:
-        return (
-            self._unused(f"{name}_") if name.casefold() in map(str.casefold, self._names) else name
-        )
+        return self._unused(f"{name}_") if name_key(name) in map(name_key, self._names) else name
 
     def _rows(self, X: Any) -> Any:
         """A frame needs only the chosen columns; an array needs all, in their order."""
         check_is_fitted(self)
+        X = as_table(X)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
             return X
         return self._checked_frame(X, reset=False).set_axis(self._names, axis=1)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewer.tables import Column, read_table
 
-_READING_ONLY = ("sheet", "encoding", "missing", "categorical")
+_READING_ONLY = ("sheet", "encoding", "missing", "categorical", "join")
 
 
 def read_with(

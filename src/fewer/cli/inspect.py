@@ -55,13 +55,13 @@ def _show(summary: dict[str, Any]) -> None:
         grid.add_row(
             _printable(name), column["kind"], f"{column['empty']:,}", _printable(_values(column))
         )
-    lines = [f"... and {len(columns) - _MOST_SHOWN:,} more; --json lists all."] * (
-        len(columns) > _MOST_SHOWN
-    )
-    excluded = list(summary["excluded"].items())[:_MOST_SHOWN]
-    lines += ["", "A study would leave out:"] * bool(excluded)
-    lines += [f"  {name}: {reason}" for name, reason in excluded]
-    lines += [""] * bool(summary["notes"]) + summary["notes"]
+    lines = []
+    if len(columns) > _MOST_SHOWN:
+        lines.append(f"... and {len(columns) - _MOST_SHOWN:,} more; --json lists all.")
+    if excluded := list(summary["excluded"].items())[:_MOST_SHOWN]:
+        lines += ["", "A study would leave out:", *(f"  {name}: {why}" for name, why in excluded)]
+    if summary["notes"]:
+        lines += ["", *summary["notes"]]
 
     console = Console(markup=False, emoji=False, highlight=False)
     with console.capture() as capture:
@@ -79,11 +79,11 @@ def _values(column: dict[str, Any]) -> str:
         more = column["distinct"] - len(shown)
         return ", ".join(shown) + (f" and {more:,} more" if more else "")
     if column["low"] is None:
-        return ""
+        return ", ".join(column["extremes"])
     ends = [
         end if isinstance(end, str) else f"{end:.10g}" for end in (column["low"], column["high"])
     ]
-    return f"{ends[0]} to {ends[1]} {column['unit']}".strip()
+    return ", ".join([f"{ends[0]} to {ends[1]} {column['unit']}".strip(), *column["extremes"]])
 
 
 def _printable(text: str) -> str:

@@ -1,6 +1,7 @@
 """The options that say how to read a table, shared by every command."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -23,3 +24,6 @@ class Reading:
 
     text: list[str] | None = None
     """Columns of free text, to be used for what they say."""
+
+    join: Path | None = None
+    """A second table, such as a sample sheet, to match on the ids that the two share."""

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing, check_scalar
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError, unknown
-from fewer.estimator import TableEstimator, as_array, class_codes, seed_from
+from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
 from fewer.learners.training import Dataset, Subset, TrainingSet, looks_like_classes
@@ -123,7 +124,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """Choose the columns. Rows with the same `groups` value are never split apart."""
         values = self._learn_table(X)
         target, n_classes = self._coded(self._checked_target(y, values.shape[1]))
-        rule = RowRule(None if groups is None else np.unique(groups, return_inverse=True)[1])
+        rule = RowRule(None if groups is None else checked_groups(groups, len(target)))
         data = Dataset(values, self.columns_, target, n_classes, rule)
         place: Place = OWN
         if self.size is not None:
@@ -178,8 +179,12 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def transform(self, X: Any) -> Any:
         kept = self.get_support(indices=True)
-        self._checked_frame(X, reset=False)
-        return _safe_indexing(X if hasattr(X, "columns") else as_array(X), kept, axis=1)
+        table = as_table(X)
+        if issparse(table):  # it stays sparse
+            validate_data(self, table, reset=False, skip_check_array=True)
+        else:
+            self._checked_frame(table, reset=False)
+        return _safe_indexing(table, kept, axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

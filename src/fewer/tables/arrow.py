@@ -53,7 +53,7 @@ def sample_of_text(columns: Sequence[Cells]) -> list[str]:
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> tuple[Floats | None, list[str]]:
-    """The numbers, if each cell is one or empty; and the words that stood for empty cells."""
+    """The numbers, if each cell is one or empty; and the words that stood in place of numbers."""
     if (numbers := _cast(cells, pa.float64())) is not None:
         return numbers.to_numpy(), []
     for part in (cells[:_PROBE], cells) if len(cells) > _PROBE else (cells,):
@@ -64,6 +64,10 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[Floats | None, list[str]]:
     if numbers.null_count == len(cells):
         return None, []
     return numbers.to_numpy(), list(filter(None, trimmed.filter(is_void).unique().to_pylist()))
+
+
+def cells_among(cells: pa.ChunkedArray, texts: list[str]) -> Array:
+    return pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(texts)).to_numpy()
 
 
 def iso_dates(cells: pa.ChunkedArray) -> Array | None:
@@ -117,6 +121,9 @@ def stored_values(cells: Cells, missing: list[float]) -> Any:
         )
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return cells.cast(pa.timestamp("us"), safe=False).to_numpy()
+    if pa.types.is_time(kind):
+        ticks = cells.cast(pa.time64("us"), safe=False).cast(pa.int64())
+        return ticks.cast(pa.duration("us")).to_numpy()
     if pa.types.is_boolean(kind) and cells.null_count:
         return pd.array(cells.to_pylist(), dtype="boolean")
     if pa.types.is_boolean(kind) or pa.types.is_duration(kind):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from fewer.arrays import Bools, Ints
 from fewer.errors import InputError
 from fewer.tables.header import Header, is_value, is_word
+from fewer.tables.names import tidy
 from fewer.tables.raw import Raw, Request, counted
 
 _MOST_FOOTER_ROWS = 40
@@ -23,24 +24,31 @@ _FOOTNOTE = re.compile(
 
 def table_under(header: Header, columns: list[pa.ChunkedArray], request: Request) -> Raw:
     """The table, from the columns of text that lie under its header."""
-    described = zip_longest(header.names, header.units, header.holds_values, columns)
+    described = zip_longest(header.names, header.units, header.labels, header.holds_values, columns)
     kept = [
-        (name or "", unit, bool(holds_values), cells)
-        for name, unit, holds_values, cells in described
+        (name or "", unit, label, bool(holds_values), cells)
+        for name, unit, label, holds_values, cells in described
         if cells is not None and (name or cells.null_count < len(cells))
     ]
     if not kept:
         raise InputError("It is empty.")
-    names, units, holds_values, columns = map(list, zip(*kept, strict=True))
+    names, units, labels, holds_values, columns = map(list, zip(*kept, strict=True))
     raw = Raw(names, list(columns), units={at: unit for at, unit in enumerate(units) if unit})
+    raw.labels = {at: tidy(label) for at, label in enumerate(labels) if label}
     if not header.names:
         raw.notes.append("There is no header, so the columns are named column_1, column_2, ...")
-    if header.row > 1 or (header.row and header.names):
+    if header.start < header.row:
+        raw.warnings.append(
+            f"The header is on row {header.row + 1}. The rows above it were read as data too."
+        )
+    elif header.row > 1 or (header.row and header.names):
         (raw.notes if header.names else raw.warnings).append(
             f"The table starts on row {header.row + 1}; what is above it was skipped."
         )
     if header.units:
         raw.notes.append("The row under the header was read as units.")
+    if header.labels:
+        raw.notes.append("The row under the header was read as labels of the columns.")
 
     body = _Body(names, columns, holds_values)
     is_blank, is_header = body.fill == 0, body.repeated_headers()

@@ -15,10 +15,11 @@ from fewer.errors import listing
 from fewer.tables import arrow
 from fewer.tables.columns import Column
 from fewer.tables.dates import day_comes_first, looks_like_date, order_matters, read_dates
+from fewer.tables.durations import look_like_durations, read_durations
 from fewer.tables.known import declared_empty, known_dates, known_levels, known_numbers, label_key
-from fewer.tables.labels import tidy_labels
-from fewer.tables.names import tidy
-from fewer.tables.numbers import Number, decimal_mark, is_empty, read_number
+from fewer.tables.labels import tidy_labels, truth_of
+from fewer.tables.names import fold, tidy
+from fewer.tables.numbers import NOT_DETECTED, Number, decimal_mark, is_empty, read_number
 from fewer.tables.raw import Cells, Raw, counted
 
 _SAMPLE = 500
@@ -48,6 +49,7 @@ class Typist:
         self.units: dict[str, str] = {}
         self.orders: dict[str, bool] = {}
         self.strays: dict[str, list[str]] = {}
+        self.undetected: dict[str, str] = {}
         # Sentences with a gap for the columns that they are about.
         self.notes: dict[str, list[str]] = {}
         self.warnings: dict[str, list[str]] = {}
@@ -65,6 +67,10 @@ class Typist:
         column = self._distinct(cells)
         sample = column.texts[:: len(column.texts) // _SAMPLE + 1]
         sample = [text for text in sample if not is_empty(text)]
+        if look_like_durations(sample):
+            durations = read_durations(column.texts)
+            if self._accept(name, column, (~np.isnat(durations)).tolist(), "durations"):
+                return durations[column.codes]
         for reads_one, read_all in ((looks_like_date, self._dates), (read_number, self._numbers)):
             is_likely = 2 * sum(bool(reads_one(text)) for text in sample) >= len(sample) > 0
             if is_likely and (values := read_all(name, column)) is not None:
@@ -93,7 +99,7 @@ class Typist:
             if values.dtype.kind in {"number": "iufm", "date": "M", "category": ""}[model.kind]:
                 return values
         elif model.kind == "number" and (self.decimal or model.decimal == "."):
-            numbers = self._plain_numbers(name, cells)
+            numbers = self._plain_numbers(name, cells, bool(model.extreme_names[0]), model.missing)
             if numbers is not None:
                 return arrow.whole_if_possible(numbers, cells, codes)
         column = self._distinct(cells)
@@ -115,7 +121,13 @@ class Typist:
         codes = encoded.indices.to_numpy()
         return _Distinct(texts, codes, np.bincount(codes).tolist())
 
-    def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Floats | None:
+    def _plain_numbers(
+        self,
+        name: str,
+        cells: pa.ChunkedArray,
+        may_be_undetected: bool = True,
+        codes: Sequence[str] = (),
+    ) -> Floats | None:
         """The quick way, for numbers with nothing but a decimal mark."""
         points_may_group = self.decimal == "," or (not self.decimal and self.separator == ";")
         if points_may_group and arrow.contains(cells, "."):
@@ -123,9 +135,26 @@ class Typist:
         if self.decimal == ",":
             cells = pc.replace_substring(cells, ",", ".")
         numbers, spellings = arrow.plain_numbers(cells)
+        undetected = (
+            self._undetected(name, declared_empty(spellings, (*self.missing, *codes)))
+            if spellings and may_be_undetected
+            else []
+        )
         for spelling in spellings:
-            self._note(f"{spelling!r} was read as an empty cell", name)
+            if spelling not in undetected:
+                self._note(f"{spelling!r} was read as an empty cell", name)
+        if undetected and numbers is not None:
+            return np.where(arrow.cells_among(cells, undetected), -math.inf, numbers)
         return numbers
+
+    def _undetected(self, name: str, texts: Sequence[str]) -> list[str]:
+        """Those of the texts among a column's numbers that say `ND`."""
+        if found := [text for text in texts if fold(text) in NOT_DETECTED]:
+            self.undetected[name] = "ND"
+            self._note(
+                f"{min(found)!r} is a state of its own; if it means empty, use --missing", name
+            )
+        return found
 
     def _numbers(self, name: str, column: _Distinct) -> Floats | None:
         read = [read_number(text) for text in column.texts]
@@ -145,7 +174,10 @@ class Typist:
         if bounds := [text for text, number in numbers.items() if number.is_bound]:
             self._warn(f"A bound such as {min(bounds)!r} was read as the number itself", name)
         decimal = self._decimal_of(name, numbers)
-        return np.array([number.value(decimal) if number else math.nan for number in read])
+        values = np.array([number.value(decimal) if number else math.nan for number in read])
+        for text in self._undetected(name, [text for text in column.texts if text not in numbers]):
+            values[[cell == text for cell in column.texts]] = -math.inf
+        return values
 
     def _decimal_of(self, name: str, numbers: dict[str, Number]) -> str:
         """The mark by which to read 1,234: the column's, else the table's, else a guess."""
@@ -217,6 +249,10 @@ class Typist:
         for text, label in zip(column.texts, labels, strict=True):
             if text and not label:
                 self._note(f"{text!r} was read as an empty cell", name)
+            elif (
+                text != label and truth_of(text) is not None and label_key(text) != label_key(label)
+            ):
+                self._note("Spellings of yes, and of no, were merged", name)
             elif text != label and not label.lstrip("-").isdigit():
                 self._note("Labels that differ only in letter case were merged", name)
             elif label == "NA":

@@ -3,30 +3,38 @@
 import datetime
 import math
 import numbers
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError, listing
 from fewer.tables.dates import days_since_1970
+from fewer.tables.durations import in_days
+from fewer.tables.limits import check_shape
 
 Kind = Literal["number", "category", "date"]
 
 _KIND_OF_DTYPE: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "m": "number"}
 _KIND_OF_DTYPE |= {"M": "date", "b": "category"}
+_DURATIONS = ("timedelta", "timedelta64", "time")
 _KIND_OF_OBJECTS: dict[str, Kind] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "number"),
-    **dict.fromkeys(("date", "datetime", "datetime64"), "date"),
+    **dict.fromkeys(("date", "datetime", "datetime64", "period"), "date"),
+    **dict.fromkeys(_DURATIONS, "number"),
 }
 # Below this many cells, plain Python is quicker than a call into pandas.
 FEW_CELLS = 64
+# How far past the finite values an infinity lies, in widths of their range.
+_EXTREME_GAP = 0.01
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,10 @@ def level_name(value: object) -> str:
         return str(bool(value))
     if isinstance(value, numbers.Integral):
         return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").strip()
+    if isinstance(value, np.ndarray):
+        return str(value.tolist())
     if value is None or pd.isna(value) is True:
         return ""
     if isinstance(value, Decimal):
@@ -90,14 +102,17 @@ def cell_text(value: object) -> str:
 
 def as_frame(X: Any) -> pd.DataFrame:
     """An estimator's input as a DataFrame with text for names, sharing its cells."""
-    if type(X).__module__.startswith("polars"):
-        return X.to_pandas()
+    if type(X).__module__.startswith("polars") and hasattr(type(X), "lazy"):
+        X = _from_polars(X.lazy().collect())
+    elif isinstance(X, pa.Table):
+        X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
         if isinstance(X.columns.dtype, pd.StringDtype):
             return X
         return X.set_axis([str(name) for name in X.columns], axis=1)
     if hasattr(X, "toarray"):
-        raise InputError("Sparse input is not supported. Pass X.toarray().")
+        check_shape(X.shape[0], X.shape[-1])
+        X = X.toarray()
     cells = np.asarray(X)
     if cells.dtype.kind in "US" and not isinstance(X, np.ndarray):
         cells = np.asarray(X, dtype=object)  # or a list's numbers would turn into text
@@ -112,6 +127,13 @@ def as_frame(X: Any) -> pd.DataFrame:
     )
 
 
+def _from_polars(frame: Any) -> pd.DataFrame:
+    for name, dtype in frame.schema.items():
+        if "Int128" in str(dtype):
+            raise InputError(f"Column {name!r} is of type {dtype}. Cast it to a smaller type.")
+    return frame.to_pandas()
+
+
 def describe_columns(frame: pd.DataFrame) -> list[Column]:
     """Each column's kind, by its dtype, with its levels or range."""
     names = frame.columns.tolist()
@@ -124,40 +146,91 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
     numeric = [at for at, code in enumerate(codes) if code in "iuf"]
     ranges = dict(zip(numeric, _ranges(number_block(frame, numeric)), strict=True))
     attrs, bare = frame.attrs, without_attrs(frame)
-    labels, units, orders, strays = (
-        attrs.get(key, {}) for key in ("labels", "units", "day_first", "strays")
+    labels, units, orders, strays, undetected = (
+        attrs.get(key, {}) for key in ("labels", "units", "day_first", "strays", "undetected")
     )
     decimal, missing = attrs.get("decimal", "."), tuple(attrs.get("missing", ()))
     columns = []
     for at, name in enumerate(names):
         kind: Kind = "number"
         levels: tuple[str, ...] = ()
+        unit = units.get(name, "")
         if at not in ranges:
             cells = bare[name]
             kind = kind_of(cells)
             if kind == "category":
-                levels, ranges[at] = _sorted_levels(distinct_cells(cells)[1]), (None, None)
+                levels, ranges[at] = _sorted_levels(distinct_cells(cells)[1]), _Range(None, None)
             else:
                 (ranges[at],) = _ranges(as_floats(cells, kind)[None])
-        label, unit = labels.get(name, ""), units.get(name, "")
-        (low, high), order, blanks = ranges[at], orders.get(name), (*missing, *strays.get(name, ()))
-        columns.append(Column(name, kind, levels, low, high, label, unit, decimal, order, blanks))
+                unit = "days" if _holds_durations(cells) else unit
+        low, high, has_minus_inf, has_inf = ranges[at]
+        columns.append(
+            Column(
+                name,
+                kind,
+                levels,
+                low,
+                high,
+                labels.get(name, ""),
+                unit,
+                decimal,
+                orders.get(name),
+                missing=(*missing, *strays.get(name, ())),
+                extremes=_extremes(low or 0, high or 0) if kind == "number" else (),
+                extreme_names=(
+                    undetected.get(name, "-inf") if has_minus_inf else "",
+                    "inf" if has_inf else "",
+                ),
+            )
+        )
     return columns
 
 
 def kind_of(cells: pd.Series) -> Kind:
-    if cells.dtype == object:
-        return _KIND_OF_OBJECTS.get(infer_dtype(cells.dropna()), "category")
+    if isinstance(cells.dtype, pd.CategoricalDtype | pd.StringDtype):
+        return "category"
+    if cells.dtype.kind == "O":
+        return _KIND_OF_OBJECTS.get(infer_dtype(_objects(cells).dropna()), "category")
     return _KIND_OF_DTYPE.get(cells.dtype.kind, "category")
 
 
 def as_floats(cells: pd.Series, kind: Kind) -> Floats:
     """A column that is of this kind already, as numbers. Dates and durations are in days."""
     if kind == "date":
-        return days_since_1970(pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy())
-    if cells.dtype.kind == "m":
-        cells = cells / pd.Timedelta(days=1)
+        return days_since_1970(as_moments(cells))
+    if _holds_durations(cells):
+        if cells.dtype.kind != "m":
+            cells = _objects(cells).map(_since_midnight, na_action="ignore")
+        return in_days(
+            pd.to_timedelta(cells).to_numpy("timedelta64[us]", na_value=np.timedelta64("NaT", "us"))
+        )
+    if cells.dtype.kind == "O":
+        cells = _objects(cells)
     return cells.to_numpy(np.float64, na_value=np.nan)
+
+
+def as_moments(cells: pd.Series) -> Array:
+    """Dates of any type, in UTC. A period counts from its start."""
+    if cells.dtype.kind == "O" and infer_dtype(_objects(cells).dropna()) == "period":
+        cells = _objects(cells).map(lambda period: period.start_time, na_action="ignore")
+    return pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy()
+
+
+def _objects(cells: pd.Series) -> pd.Series:
+    """Cells of a type that NumPy lacks, such as Arrow's decimals, as Python has them."""
+    return cells if cells.dtype == object else pd.Series(cells.tolist(), dtype=object)
+
+
+def _holds_durations(cells: pd.Series) -> bool:
+    if cells.dtype.kind == "O":
+        return infer_dtype(_objects(cells).dropna()) in _DURATIONS
+    return cells.dtype.kind == "m"
+
+
+def _since_midnight(cell: object) -> object:
+    if isinstance(cell, datetime.time):
+        return datetime.datetime.combine(datetime.date.min, cell, None) - datetime.datetime.min
+    return cell
 
 
 def distinct_cells(
@@ -194,14 +267,27 @@ def without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(frame) if frame.attrs else frame
 
 
-def _ranges(block: Floats) -> list[tuple[float | None, float | None]]:
+class _Range(NamedTuple):
+    low: float | None
+    high: float | None
+    has_minus_inf: bool = False
+    has_inf: bool = False
+
+
+def _ranges(block: Floats) -> list[_Range]:
     lows = np.fmin.reduce(block, axis=1, initial=np.inf)
     highs = np.fmax.reduce(block, axis=1, initial=-np.inf)
-    ranges = list(zip(lows.tolist(), highs.tolist(), strict=True))
+    ranges = list(map(_Range, lows.tolist(), highs.tolist()))
     for at in np.flatnonzero(np.isinf(lows) | np.isinf(highs)):
         finite = block[at][np.isfinite(block[at])].tolist()
-        ranges[at] = min(finite, default=None), max(finite, default=None)
+        low, high = min(finite, default=None), max(finite, default=None)
+        ranges[at] = _Range(low, high, lows[at] == -np.inf, highs[at] == np.inf)
     return ranges
+
+
+def _extremes(low: float, high: float) -> tuple[float, float]:
+    gap = _EXTREME_GAP * high - _EXTREME_GAP * low or _EXTREME_GAP * abs(low) or 1.0
+    return max(low - gap, -sys.float_info.max), min(high + gap, sys.float_info.max)
 
 
 def _sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:

@@ -10,9 +10,36 @@ from fewer.arrays import Array
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _CLOCK = (
-    r"(?:(?:T|,? |:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
-    r"(?: ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
+    r"(?:(?:T|,? |[-:_]| at )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+    r"(?: ?(?:Z|UTC|MSK|[a-z]{2,4}T))?(?: ?[-+]\d\d?(?::?\d\d)?)?)?"
 )
+_TIME_AND_ZONE = re.compile(
+    r"(?:T|,? |[-:_]| at )(?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?)"
+    r" ?(?P<zone>[a-z]*) ?(?:(?P<sign>[-+])(?P<hours>\d\d??):?(?P<minutes>\d\d)?)?$",
+    re.IGNORECASE,
+)
+# Under any other abbreviation, the time is taken as it is written.
+_OFFSETS = {
+    zone: offset
+    for offset, zones in {
+        "-10": "HST",
+        "-09": "AKST",
+        "-08": "PST AKDT",
+        "-07": "PDT MST",
+        "-06": "MDT CST",
+        "-05": "CDT EST",
+        "-04": "EDT",
+        "+01": "BST WEST CET",
+        "+02": "CEST EET",
+        "+03": "EEST MSK",
+        "+09": "JST KST",
+        "+10": "AEST",
+        "+11": "AEDT",
+        "+12": "NZST",
+        "+13": "NZDT",
+    }.items()
+    for zone in zones.split()
+}
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d)({_CLOCK})", re.IGNORECASE)
 _OTHER = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0\d|1[012])"
@@ -20,7 +47,7 @@ _OTHER = re.compile(
     rf"|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})){_CLOCK}",
     re.IGNORECASE,
 )
-_SHORT_YEAR = re.compile(rf"(\d\d?[- /]?{_MONTH}[- /]?)(\d\d)(?![\d:])", re.IGNORECASE)
+_SHORT_YEAR = re.compile(rf"(\d\d?[- /]?{_MONTH}[- /]?)(\d\d)", re.IGNORECASE)
 _FIRST_SHORT_YEAR_OF_1900S = 50
 
 
@@ -70,12 +97,18 @@ def days_since_1970(moments: Array) -> Array:
 def _year_first(text: str, day_first: bool) -> str | None:
     if not looks_like_date(text):
         return None
+    clock = ""
+    if time := _TIME_AND_ZONE.search(text):
+        offset = _OFFSETS.get(time["zone"].upper(), "")
+        if time["sign"]:  # dateutil would read GMT+1 as an hour behind
+            offset = f"{time['sign']}{time['hours']:0>2}:{time['minutes'] or '00'}"
+        text, clock = text[: time.start()], f" {time['time']}{offset}"
     if parts := _YEAR_LAST.fullmatch(text):
         day, month = parts.group(1, 3) if day_first else parts.group(3, 1)
-        return f"{_full_year(parts[4])}-{month:0>2}-{day:0>2}{parts[5].lstrip(',')}"
-    if parts := _SHORT_YEAR.match(text):
-        return parts[1] + _full_year(parts[2]) + text[parts.end() :]
-    return text
+        text = f"{_full_year(parts[4])}-{month:0>2}-{day:0>2}"
+    elif parts := _SHORT_YEAR.fullmatch(text):
+        text = parts[1] + _full_year(parts[2])
+    return text + clock
 
 
 def _full_year(year: str) -> str:

@@ -21,8 +21,9 @@ from fewer.tables.columns import (
     without_attrs,
 )
 from fewer.tables.dates import days_since_1970
+from fewer.tables.durations import from_seconds
 from fewer.tables.known import known_dates, known_levels, known_numbers, label_key
-from fewer.tables.names import locate
+from fewer.tables.names import locate, unique_names
 
 _FEWEST_UNREADABLE = 20
 
@@ -83,21 +84,44 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column], unseen_as: float = ma
             for code in map(label_key, column.missing):
                 if isinstance(code, float):
                     values[at, values[at] == code] = np.nan
-    is_new = {at: values[at] == math.inf for at in np.flatnonzero(unseen)}
-    is_void = ~np.isfinite(values)
-    empty = _count(is_void)
-    if empty.any():
-        values[is_void] = np.nan
     lows = np.array([-math.inf if column.low is None else column.low for column in columns])
     highs = np.array([math.inf if column.high is None else column.high for column in columns])
+    is_void = ~np.isfinite(values)
+    empty = _count(is_void)
+    # An infinity here is a number's extreme, or the mark of a new level.
+    gappy = np.flatnonzero(empty)
+    infinite = {at: values[at].copy() for at in gappy[np.isinf(values[gappy]).any(axis=1)]}
+    if len(gappy):
+        values[is_void] = np.nan
     outside = _count((values < lows[:, None]) | (values > highs[:, None]))
-    for at, cells in is_new.items():
-        values[at, cells] = unseen_as
+    for at, cells in infinite.items():
+        column = columns[at]
+        if column.kind == "category":
+            values[at, cells == math.inf] = unseen_as
+        for side, extreme in enumerate(column.extremes):
+            is_extreme = cells == (-math.inf, math.inf)[side]
+            values[at, is_extreme] = extreme
+            empty[at] -= is_extreme.sum()
+            if not column.extreme_names[side]:
+                outside[at] += is_extreme.sum()
 
     def by_name(counts: Ints) -> dict[str, int]:
         return {names[at]: int(counts[at]) for at in counts.nonzero()[0].tolist()}
 
     return Encoded(values, by_name(empty - unseen), by_name(unseen), by_name(outside))
+
+
+def decode(values: Floats, columns: Sequence[Column]) -> pd.DataFrame:
+    """The frame that values by column stand for, with labels as text."""
+    table = {}
+    for cells, column in zip(values, columns, strict=True):
+        table[column.name] = cells
+        if column.kind == "category":
+            codes = np.nan_to_num(cells, nan=-1).astype(np.intp)
+            table[column.name] = pd.array(column.levels, dtype="str").take(codes, allow_fill=True)
+        elif column.kind == "date":
+            table[column.name] = np.datetime64(0, "us") + from_seconds(cells * 86_400)
+    return pd.DataFrame(table)
 
 
 def _count(marks: Bools) -> Ints:
@@ -108,7 +132,7 @@ def _positions(names: list[str], frame: pd.DataFrame) -> list[int]:
     present = frame.columns.tolist()
     if present == names:
         return list(range(len(names)))
-    found = locate(names, [str(name) for name in present])
+    found = locate(names, unique_names(present))
     if absent := [name for name, at in zip(names, found, strict=True) if at is None]:
         raise InputError(
             f"The table lacks the column{'s' * (len(absent) > 1)} "

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import median_low
 
 from fewer.errors import InputError
@@ -15,6 +15,9 @@ from fewer.tables.numbers import is_empty, read_number
 HEAD_ROWS = 200
 _COLUMNS_LOOKED_AT = 60
 _DATA_RUN = 3
+_ROWS_THAT_SHOW_LEVELS = 20
+_QUALTRICS_MARK = '{"ImportId"'
+_SURVEYMONKEY_MARKS = ("Response", "Open-Ended Response")
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,11 @@ class Header:
     row: int
     """Where the table begins, from 0."""
     start: int
-    """Where its data begin."""
+    """Where its data begin. They may lie above the names too."""
     holds_values: list[bool]
     """For the first columns: whether they hold numbers or dates."""
+    labels: list[str] = field(default_factory=list)
+    """What a row under the names says of each column, as a survey's questions do."""
 
     def matches(self, needed: frozenset[str]) -> int:
         return len(needed.intersection(map(name_key, self.names))) if needed else 0
@@ -75,6 +80,7 @@ class _Head:
             sum(map(is_value, cells)) > sum(map(is_word, cells))
             for cells in zip(*(self.rows[at] for at in lower[-30:]), strict=True)
         ]
+        self.last_comment = self._last_leading_comment()
 
     def likeliest_header(self, is_unnamed: bool) -> int | None:
         above = self._rows_above_data()
@@ -84,7 +90,9 @@ class _Head:
         first = self._first_full_row()
         if is_unnamed and all(self.rows[first]):
             return None
-        return first if self._names_columns(first) else None
+        if self._names_columns(first):
+            return first
+        return None if is_unnamed else next(filter(self._is_late_header, self.used[:-1]), None)
 
     def could_be_header(self, at: int) -> bool:
         is_data = self._lead_of_words(at) < 0 and at != self._first_full_row()
@@ -97,23 +105,96 @@ class _Head:
 
     def header_at(self, at: int | None) -> Header:
         if at is None:
-            start = self._first_full_row()
-            while start and self.fill[start - 1] > 1 and self._lead_of_words(start - 1) < 0:
-                start -= 1
+            start = self._first_data_row()
             return Header([], [], start, start, self.holds_values)
-        names, units, top, start = [name.strip() for name in self.whole[at]], [], at, at + 1
+        names, top, start = [name.strip() for name in self.whole[at]], at, at + 1
+        units: list[str] = []
         names[0] = names[0].removeprefix("# ")
+        if self._is_late_header(at) and not self._names_columns(self._first_full_row()):
+            return Header(names, units, at, self._first_data_row(), self.holds_values)
         has_line_above = at and self.fill[at - 1] > 1 and not self._is_comment(at - 1)
         if has_line_above and self._lead_of_words(at - 1) >= 0 and not all(names):
             names, top = _overlaid(names, self.whole[at - 1]), at - 1
-        if start < len(self.rows) - 1 and self._continues_header(at):
+        labels: list[str] = []
+        if start < len(self.rows) - 1:
             below = [cell.strip() for cell in self.whole[start]]
-            if any(cell and not name for name, cell in zip(names, below, strict=False)):
-                names = _overlaid(below, names)
-            else:
-                units = [cell.strip("()[]-") for cell in below]
+            if self._holds_answer_kinds(start):
+                names, start = _with_options(names, below), start + 1
+            elif self._holds_labels(at):
+                labels, start = below, start + 1
+            elif self._continues_header(at):
+                if any(cell and not name for name, cell in zip(names, below, strict=False)):
+                    names = _overlaid(below, names)
+                else:
+                    units = [cell.strip("()[]-") for cell in below]
+                start += 1
+        while start < len(self.rows) - 1 and self._is_machine_row(start):
             start += 1
-        return Header(names, units, top, start, self.holds_values)
+        return Header(names, units, top, start, self.holds_values, labels)
+
+    def _first_data_row(self) -> int:
+        start = self._first_full_row()
+        while start and self.fill[start - 1] > 1 and self._lead_of_words(start - 1) < 0:
+            start -= 1
+        return start
+
+    def _is_late_header(self, at: int) -> bool:
+        """Whether a row names every column, under rows of data that have no header."""
+        row, columns = self.rows[at], sum(self.holds_values)
+        if columns < 2 or self._lead_of_words(at) < columns or len(set(row)) < len(row):
+            return False
+        if not all(map(is_word, row)) or self._lead_of_words(self.used[-1]) > 0:
+            return False
+        above = [other for other in range(at) if self._lead_of_words(other) < -columns / 2]
+        return len(above) >= _DATA_RUN and not any(
+            row[place] in self._others(at, place) for place in range(len(row))
+        )
+
+    def _last_leading_comment(self) -> int:
+        """The last of the rows that start with # above a row of names, as in cBioPortal; or -1."""
+        marked = list(takewhile(lambda at: self.rows[at][0].startswith("#"), self.used))
+        if not marked or len(marked) == len(self.used) or self.rows[marked[0]][0] == "#":
+            return -1
+        following = self.used[len(marked)]
+        if not all(is_word(cell) for cell in self.rows[following] if cell):
+            return -1
+        has_several = sum(self._is_full(at, 0.7) for at in marked) > 1
+        is_header = self._is_full(following, 1) and (has_several or any(self.holds_values))
+        return marked[-1] if is_header else -1
+
+    def _is_machine_row(self, at: int) -> bool:
+        """Qualtrics' row of import ids, or a comment such as QIIME's row of types."""
+        row = self.rows[at]
+        is_comment = row[0].startswith("#") and is_word(row[0]) and self._lead_of_words(at) > 0
+        return row[0].startswith(_QUALTRICS_MARK) or (is_comment and self.fill[at] > 1)
+
+    def _holds_answer_kinds(self, at: int) -> bool:
+        """Whether a row is SurveyMonkey's second line, which is blank under the respondent's id."""
+        row = self.rows[at]
+        marks = [place for place, cell in enumerate(row) if cell in _SURVEYMONKEY_MARKS]
+        recurs = any(row[place] in self._others(at, place) for place in marks)
+        return bool(marks) and not recurs and (not row[0] or len(marks) > 1)
+
+    def _holds_labels(self, at: int) -> bool:
+        """Whether the row under the names describes the columns, as no row of data could."""
+        row = self.rows[at + 1]
+        if self._is_machine_row(at + 1):
+            return False
+        if self.rows[at + 2][0].startswith(_QUALTRICS_MARK):
+            return True
+        if not all(is_word(cell) for name, cell in zip(self.rows[at], row, strict=True) if name):
+            return False
+        if self._continues_header(at) and max(len(cell.split()) for cell in row) < 4:
+            return False  # units
+        strangers = set()
+        for place, cell in enumerate(row):
+            others = self._others(at + 1, place)
+            if cell in others:
+                return False
+            has_levels = others.total() >= _ROWS_THAT_SHOW_LEVELS and min(others.values()) > 1
+            if cell and (self.holds_values[place] or has_levels):
+                strangers.add(cell)
+        return len(strangers) > 1
 
     def _lead_of_words(self, at: int) -> int:
         """Words less values, in the columns of values: positive in a header, negative in data."""
@@ -124,7 +205,7 @@ class _Head:
         return self.fill[at] >= share * self.usual_fill
 
     def _is_comment(self, at: int) -> bool:
-        return self.rows[at][0].startswith(("# ", "##"))
+        return at <= self.last_comment or self.rows[at][0].startswith(("# ", "##"))
 
     def _merit(self, at: int) -> tuple[bool, int, int]:
         if self._is_comment(at):  # NumPy writes the names as the last comment
@@ -184,6 +265,15 @@ def _is_scale(row: list[str]) -> bool:
         return len(set(dates)) > max(2, len(numbers))
     are_years = all(number % 1 == 0 and 1800 <= number <= 2100 for number in numbers)
     return are_years or len(numbers) >= 7 or (set(steps) == {1} and numbers[0] == 0)
+
+
+def _with_options(questions: list[str], options: list[str]) -> list[str]:
+    """A question that takes several columns is written above the first alone."""
+    names, question = [], ""
+    for name, option in zip_longest(questions, options, fillvalue=""):
+        question = name or question
+        names.append(name if option in ("", *_SURVEYMONKEY_MARKS) else f"{question} - {option}")
+    return names
 
 
 def _overlaid(names: list[str], fallback: list[str]) -> list[str]:

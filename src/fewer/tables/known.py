@@ -1,6 +1,7 @@
 """Reading cells by the type that a column had in training."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -10,16 +11,29 @@ from fewer.arrays import Array, Floats
 from fewer.errors import InputError
 from fewer.tables.columns import Column
 from fewer.tables.dates import day_comes_first, from_serial, read_dates
+from fewer.tables.durations import in_days, read_durations, read_seconds
+from fewer.tables.labels import truth_of
 from fewer.tables.names import fold, tidy
-from fewer.tables.numbers import EMPTY, UNIT, Number, decimal_mark, is_empty, read_number
+from fewer.tables.numbers import (
+    EMPTY,
+    NOT_DETECTED,
+    UNIT,
+    Number,
+    decimal_mark,
+    is_empty,
+    read_number,
+)
 
 _TRUTH = {"true": 1.0, "false": 0.0}
+_BYTES = re.compile(r"b'(.*)'")  # as Python prints them
 
 
 @lru_cache(maxsize=1 << 12)
 def label_key(text: str) -> str | float:
-    """What is the same in `Yes` and `yes `, or in `1`, `1.0` and `01`."""
-    folded = fold(text)
+    """What is the same in `Yes` and `yes `, in `1`, `1.0` and `01`, or in `6:00` and `06:00:00`."""
+    folded = fold(printed[1] if (printed := _BYTES.fullmatch(text)) else text)
+    if ":" in folded and (seconds := read_seconds(folded)) is not None:
+        return f"{seconds:.6f} seconds"
     number = read_number(folded)
     if number and not number.is_bound and not number.unit and len(folded) < 16:
         return number.value(".")
@@ -48,7 +62,16 @@ def known_levels(texts: Sequence[str], column: Column) -> list[str]:
         is_blank = fold(declared) in EMPTY or declared == "NA"
         return by_key.get(label_key(text)) or ("" if is_blank else text)
 
-    return list(map(spelt, texts, declared_empty(texts, column.missing)))
+    found = list(map(spelt, texts, declared_empty(texts, column.missing)))
+    by_truth = {truth_of(level): level for level in column.levels}
+    if None not in by_truth and len(by_truth) == len(column.levels) and _spell_yes_or_no(found):
+        return [by_truth.get(truth_of(text), text) for text in found]
+    return found
+
+
+def _spell_yes_or_no(texts: Iterable[str]) -> bool:
+    """Beside a 2, a 1 is a code, and may well mean no."""
+    return all(truth_of(text) is not None for text in texts if text)
 
 
 def known_numbers(texts: Sequence[str], column: Column, decimal: str = "") -> Floats:
@@ -57,11 +80,20 @@ def known_numbers(texts: Sequence[str], column: Column, decimal: str = "") -> Fl
     numbers = [read_number(text) for text in texts]
     decimal = decimal_mark(numbers) or decimal or _likelier_mark(numbers, column)
     values = np.full(len(texts), math.nan)
+    if column.unit == "days":
+        values = in_days(read_durations(texts))
+    is_flag = {column.low, column.high} <= {0, 1}
     for at, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        if not math.isnan(values[at]):
+            continue
         if number:
             values[at] = number.value(decimal) / _unit_divisor(text, number.unit, column)
         elif fold(text) in _TRUTH:
             values[at] = _TRUTH[fold(text)]
+        elif is_flag and truth_of(text) is not None:
+            values[at] = truth_of(text)
+        elif column.extreme_names[0] and fold(text) in NOT_DETECTED:
+            values[at] = -math.inf
         elif not is_empty(text):
             raise _misfit(column, text)
     return values

@@ -11,14 +11,23 @@ from fewer.tables.names import fold
 # These mean "no value" in any column.
 EMPTY = frozenset(
     {"", "?", "nan", "n/a", "null", "<na>", "nat", "\\n", "#n/a", "#na", "#value!", "#div/0!"}
-    | {"#ref!", "#name?", "#num!", "#null!"}
+    | {"#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#field!", "#blocked!"}
+    | {"#connect!", "#busy!", "#unknown!", "#python!", "#getting_data", "#error!"}
+    | {"[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]"}
+    | {"[discrepancy]", "[pending]", "[missing]", "[null]", "'--", "(blank)", "(null)", "(missing)"}
 )
+# Among numbers these are a state of their own, which a frame holds as -inf.
+NOT_DETECTED = frozenset({"nd", "n.d.", "n/d", "not detected", "undetected", "undetectable"})
 # These mean it among numbers and dates. Among labels they can be real: `None`, `-`, `unknown`.
-EMPTY_AMONG_VALUES = EMPTY | {
-    *("na", "n.a.", "n.a", "none", "nil", "missing", "unknown", "nd", "n.d.", "n/d"),
-    *("not available", "not applicable", "-", "--", "---", "\u2013", "\u2014"),
-    *(".", "..", "...", ":", "*", "??"),
-}
+EMPTY_AMONG_VALUES = (
+    EMPTY
+    | NOT_DETECTED
+    | {
+        *("na", "n.a.", "n.a", "none", "nil", "missing", "unknown"),
+        *("not available", "not applicable", "-", "--", "---", "\u2013", "\u2014"),
+        *(".", "..", "...", ":", "*", "??"),
+    }
+)
 
 _MONEY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|kr\.?|zł"
 UNIT = re.compile(

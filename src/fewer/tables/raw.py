@@ -1,11 +1,13 @@
 """What a format's reader is asked for, and what it hands on to be typed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from fewer.arrays import Array
+from fewer.tables.columns import Column
 from fewer.tables.names import name_key
 
 Cells: TypeAlias = pa.ChunkedArray | Array
@@ -17,14 +19,15 @@ class Request:
     encoding: str | None = None
     needed: frozenset[str] = frozenset()
     """The `name_key` of each column that the command needs."""
-    predictors: frozenset[str] = frozenset()
-    """The same for a model's columns, when the rows are to be predicted."""
+    predictors: Mapping[str, Column] = field(default_factory=dict)
+    """A model's columns by `name_key`, when the rows are to be predicted."""
+
+    def model_of(self, name: str) -> Column | None:
+        return self.predictors.get(name_key(name)) if self.predictors else None
 
     def keeps_empty_rows(self, names: list[str]) -> bool:
         """In a file of a model's columns alone, an empty row is a case with nothing known."""
-        return bool(self.predictors) and self.predictors.issuperset(
-            map(name_key, filter(None, names))
-        )
+        return bool(self.predictors) and all(map(self.model_of, filter(None, names)))
 
 
 @dataclass
@@ -38,8 +41,11 @@ class Raw:
     units: dict[int, str] = field(default_factory=dict)
     value_labels: dict[int, dict[Any, str]] = field(default_factory=dict)
     categorical: set[int] = field(default_factory=set)
+    ids: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    earlier: dict[Any, Any] = field(default_factory=dict)
+    """The `attrs` of a frame, which may have come from a file."""
 
 
 def text_column(texts: Any) -> pa.ChunkedArray:

@@ -1,7 +1,10 @@
 """A file or a frame, as a typed table."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from fewer.tables.cells import Typist
 from fewer.tables.columns import Column, as_frame, level_name
 from fewer.tables.formats import read_file
 from fewer.tables.formats.frames import read_frame
+from fewer.tables.joining import matched, row_names_wanted, turned
 from fewer.tables.known import declared_empty
 from fewer.tables.names import (
     Names,
@@ -27,6 +31,7 @@ from fewer.tables.names import (
     unique_names,
 )
 from fewer.tables.raw import Cells, Raw, Request, text_column
+from fewer.tables.totals import last_row_summary
 
 
 def read_table(
@@ -39,108 +44,183 @@ def read_table(
     text: Names | None = (),
     needed: Names | None = (),
     like: Sequence[Column] = (),
+    join: Any = None,
 ) -> pd.DataFrame:
     """Read a file as it was saved, or tidy a pandas or Polars frame, into typed columns.
 
     `missing` lists codes that mean an empty cell. `categorical` names columns whose numbers are
     codes, and `text` columns of free text. `needed` names help to find the sheet and the header.
-    `like` gives a model's columns, which are then read by their types in training.
+    `like` gives a model's columns, which are then read by their types in training. `join` is a
+    second file or frame, which is matched on the ids that the two share.
 
     `attrs["notes"]` says how the table was read, and `attrs["warnings"]` repeats the notes that
     report a guess or a loss. `attrs["labels"]` and `attrs["units"]` go by column.
     `attrs["repeated"]` maps a name such as `age_2` to the name that it repeated.
     """
     codes = [code.strip() for item in as_list(missing) for code in item.split(",") if code.strip()]
-    if not isinstance(source, str | os.PathLike):
+    predictors = {name_key(column.name): column for column in like}
+    wanted = frozenset(predictors).union(map(name_key, as_list(needed)))
+    request = Request(sheet, encoding, wanted, predictors)
+    typed = partial(_typed, missing=codes, categorical=categorical, text=text, like=like)
+    if join is not None:
+        titles = (
+            str(source) if _is_path(source) else "the table",
+            str(join) if _is_path(join) else "the joined table",
+        )
+        parts = matched(
+            _raw(source, request, with_index=True),
+            _raw(join, replace(request, sheet=None), with_index=True),
+            titles,
+        )
+        return typed(parts)
+    if not _is_path(source):
         frame = as_frame(source)
-        table = _typed(read_frame(frame), codes, categorical, text, like, frame.attrs)
-        return table.set_axis(frame.index)
+        return _without_total(typed([_raw(frame, request)]), may_skip=False).set_axis(frame.index)
 
-    path = Path(source).expanduser()
-    predictors = frozenset(name_key(column.name) for column in like)
-    wanted = predictors.union(map(name_key, as_list(needed)))
+    raw = _raw(source, request)
+    with _naming(source):
+        if row_names := row_names_wanted(raw, request):
+            if not like:
+                raise InputError(
+                    f"{row_names[0]!r} names a row, not a column, so the samples seem to be in "
+                    "columns. Give a table of their ids with --join, and this one is turned round."
+                )
+            raw = turned(raw)
+        table = _without_total(typed([raw]), may_skip=True)
+    pa.default_memory_pool().release_unused()
+    return table
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+@contextmanager
+def _naming(file: Any) -> Iterator[None]:
     try:
-        raw = read_file(path, Request(sheet, encoding, wanted, predictors))
-        if not raw.columns or not len(raw.columns[0]):
-            raise InputError("It has no rows of data.")
-        table = _typed(raw, codes, categorical, text, like, {})
-        pa.default_memory_pool().release_unused()
-        return table
+        yield
     except FileNotFoundError as error:
-        raise InputError(f"There is no file {source}. Check its name and folder.") from error
+        raise InputError(f"There is no file {file}. Check its name and folder.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {file}: {error.strerror or error}.") from error
     except MemoryError as error:
-        raise InputError(f"{source} does not fit in memory. Use a part of it.") from error
+        raise InputError(f"{file} does not fit in memory. Use a part of it.") from error
     except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+        raise InputError(f"{file}: {error}") from error
+
+
+def _raw(source: Any, request: Request, with_index: bool = False) -> Raw:
+    if _is_path(source):
+        with _naming(source):
+            raw = read_file(Path(source).expanduser(), request)
+            if not raw.columns or not len(raw.columns[0]):
+                raise InputError("It has no rows of data.")
+        return raw
+    frame = as_frame(source)
+    if with_index and (frame.index.name is not None or frame.index.dtype.kind not in "iu"):
+        frame = frame.reset_index(allow_duplicates=True)
+    return replace(read_frame(frame), earlier=frame.attrs)
+
+
+def _without_total(table: pd.DataFrame, may_skip: bool) -> pd.DataFrame:
+    """A row of means may be a case whose cells were imputed, so it stays."""
+    if (summary := last_row_summary(table)) is None:
+        return table
+    warning = f"The last row is the {summary} of the rows above it. If it is no case, remove it."
+    if summary == "sum" and may_skip:
+        table, warning = (
+            table.iloc[:-1],
+            "Skipped the last row: it is the sum of the rows above it.",
+        )
+    for key in ("notes", "warnings"):
+        table.attrs[key] = list(dict.fromkeys([*table.attrs[key], warning]))
+    return table
 
 
 def _typed(
-    raw: Raw,
+    parts: list[Raw],
     missing: list[str],
     categorical: Names | None,
     text: Names | None,
     like: Sequence[Column],
-    earlier: dict[Any, Any],
 ) -> pd.DataFrame:
-    """`earlier` holds the `attrs` of a frame, which may have come from a file."""
-    names = unique_names(raw.names)
-    coded = {
-        *match_columns(categorical, names, "--categorical"),
-        *(names[i] for i in raw.categorical),
-    }
-    coded.update(earlier.get("categorical", ()))
+    """One frame from tables that have the same rows. Each has its own way of writing numbers."""
+    written = [name for raw in parts for name in raw.names]
+    names = unique_names(written)
+    coded = set(match_columns(categorical, names, "--categorical"))
     free = set(match_columns(text, names, "--text"))
-    models = dict(zip(locate([column.name for column in like], names), like, strict=True))
-    typist = Typist(raw, missing)
-    columns, relabelled = {}, []
-    for at, name in enumerate(names):
-        cells, raw.columns[at] = raw.columns[at], None  # let go of the text once it is typed
-        if at in raw.value_labels:
-            labelled = _labelled(cells, raw.value_labels[at], missing, models.get(at))
-            if labelled is not None:
-                cells = labelled
+    places = locate([column.name for column in like], names)
+    models = {names[at]: model for at, model in zip(places, like, strict=True) if at is not None}
+    columns: dict[str, Any] = {}
+    attrs: dict[str, Any] = {}
+    for raw in parts:
+        own_names = names[len(columns) : len(columns) + len(raw.names)]
+        coded.update(raw.earlier.get("categorical", ()), (own_names[at] for at in raw.categorical))
+        typist, relabelled = Typist(raw, missing), []
+        for at, name in enumerate(own_names):
+            cells, raw.columns[at] = raw.columns[at], None  # let go of the text once it is typed
+            if at in raw.value_labels:
+                labelled = _labelled(cells, raw.value_labels[at], missing, models.get(name))
+                if labelled is not None:
+                    cells = labelled
+                    coded.add(name)
+                    relabelled.append(name)
+            if name in free:
+                columns[name] = typist.free_text(cells)
+            elif name in models:
+                columns[name] = typist.like(name, cells, models[name])
+            elif at in raw.ids:
+                columns[name] = typist.free_text(cells)
                 coded.add(name)
-                relabelled.append(name)
-        if name in free:
-            columns[name] = typist.free_text(cells)
-        elif at in models:
-            columns[name] = typist.like(name, cells, models[at])
-        elif name in coded:
-            columns[name] = typist.labels(name, cells)
-        else:
-            columns[name] = typist.infer(name, cells)
+            elif name in coded:
+                columns[name] = typist.labels(name, cells)
+            else:
+                columns[name] = typist.infer(name, cells)
+        if relabelled:
+            raw.notes.append(
+                f"Codes were replaced by the file's labels for them in {listing(relabelled)}."
+            )
+        _add(attrs, raw.earlier)
+        _add(attrs, _findings(raw, own_names, typist))
 
-    notes = raw.notes + _sentences(typist.notes)
-    renamed = [new for old, new in zip(raw.names, names, strict=True) if tidy(old) != new]
-    if renamed and any(raw.names):
-        notes.append(f"Blank or repeated names became {listing(renamed)}.")
-    if typist.decimal == ",":
-        notes.append("Numbers have a decimal comma.")
-    if relabelled:
-        notes.append(f"Codes were replaced by the file's labels for them in {listing(relabelled)}.")
-    warnings = [*earlier.get("warnings", ()), *raw.warnings, *_sentences(typist.warnings)]
+    repeated = repeated_names(written, names)
+    renamed = [new for old, new in zip(written, names, strict=True) if tidy(old) != new]
+    if renamed and any(written):
+        attrs["notes"].append(f"Blank or repeated names became {listing(renamed)}.")
+    _add(attrs, {"notes": attrs["warnings"], "missing": missing, "repeated": repeated})
+    attrs.setdefault("decimal", ".")
+    attrs["categorical"] = sorted(
+        name for name in coded.intersection(names) if columns[name].dtype == "str"
+    )
     table = _frame_of(columns)
-    table.attrs = {
-        **earlier,
-        "notes": list(dict.fromkeys([*earlier.get("notes", ()), *notes, *warnings])),
-        "warnings": list(dict.fromkeys(warnings)),
-        "decimal": typist.decimal or earlier.get("decimal", "."),
-        "missing": list(dict.fromkeys([*earlier.get("missing", ()), *missing])),
-        "categorical": sorted(
-            name for name in coded.intersection(names) if columns[name].dtype == "str"
-        ),
-    }
-    for key, found in (
-        ("labels", {names[at]: label for at, label in raw.labels.items()}),
-        ("units", {names[at]: unit for at, unit in raw.units.items()} | typist.units),
-        ("day_first", typist.orders),
-        ("strays", typist.strays),
-        ("repeated", repeated_names(raw.names, names)),
-    ):
-        table.attrs[key] = {**earlier.get(key, {}), **found}
+    table.attrs = attrs
     return table
+
+
+def _findings(raw: Raw, names: list[str], typist: Typist) -> dict[str, Any]:
+    findings: dict[str, Any] = {
+        "notes": raw.notes + _sentences(typist.notes),
+        "warnings": raw.warnings + _sentences(typist.warnings),
+        "labels": {names[at]: label for at, label in raw.labels.items()},
+        "units": {names[at]: unit for at, unit in raw.units.items()} | typist.units,
+        "day_first": typist.orders,
+        "strays": typist.strays,
+        "undetected": typist.undetected,
+    }
+    if typist.decimal:
+        findings["decimal"] = typist.decimal
+    if typist.decimal == ",":
+        findings["notes"].append("Numbers have a decimal comma.")
+    return findings
+
+
+def _add(attrs: dict[str, Any], more: dict[str, Any]) -> None:
+    for key, value in more.items():
+        if isinstance(value, dict):
+            value = {**attrs.get(key, {}), **value}
+        elif key in ("notes", "warnings", "missing"):
+            value = list(dict.fromkeys([*attrs.get(key, ()), *value]))
+        attrs[key] = value
 
 
 def _frame_of(columns: dict[str, Any]) -> pd.DataFrame:

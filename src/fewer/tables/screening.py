@@ -16,11 +16,22 @@ _ID_NAME = re.compile(
     r"(?:^|[\W_])(?i:id|identifier|uuid|mrn|(?:record|patient|subject|case|site|sample|row|user"
     r"|customer|person|participant)[\W_]?(?:id|no|nr|number))$|[a-z](?:ID|Id)$|^(?i:id)[\W_]|^PID$"
 )
+_CONTACT_NAME = re.compile(
+    r"(?i)(?:phone|barcode|(?<![a-z])(?:mobile|fax|tel|ssn|nhs|account))[\W_]?(?:no|nr|number|\d)?$"
+)
+# A rank is as free of ties as an id, but measures something.
+_RANK_NAME = re.compile(
+    r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:rank(?:ed|ing)?|place|placing|position|standing|finish|seed|(?:per)?centile)s?(?![a-z])"
+)
+_DIGITS_OF_A_CONTACT = 7
+_DIGITS_OF_A_CODE = 10
 # With fewer values than this, all can differ by chance.
 _FEWEST_FOR_ID = 10
 # Where chance would give this many ties, it gives none once in 160,000 times.
 _TIES_BEYOND_CHANCE = 12
 _NEIGHBOURS = 8
+_LARGEST_ID = 2.0**64
 _WORDS_OF_FREE_TEXT = 4
 _LETTERS_OF_FREE_TEXT = 40
 
@@ -84,6 +95,10 @@ def _fault(column: Column, cells: Floats) -> str | None:
     return None
 
 
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
 def is_free_text(column: Column, filled: int) -> bool:
     levels = column.levels
     if len(levels) < 3 or len(levels) <= min(filled / 5, MOST_LEVELS):
@@ -96,13 +111,29 @@ def is_free_text(column: Column, filled: int) -> bool:
     return is_varied and bool(words >= _WORDS_OF_FREE_TEXT or letters >= _LETTERS_OF_FREE_TEXT)
 
 
+def _are_long_codes(name: str, distinct: Floats) -> bool:
+    """Whether whole numbers are of one great length, as phone numbers are and amounts are not."""
+    if distinct[0] < 10 ** (_DIGITS_OF_A_CONTACT - 1):
+        return False
+    if _CONTACT_NAME.search(name):
+        return True
+    first, last = str(int(distinct[0])), str(int(distinct[-1]))
+    is_unix_time = last[0] == "1" and len(last) in (10, 13, 16, 19)
+    is_rounded = np.mean(distinct % 10 == 0) > 0.5
+    return len(first) == len(last) >= _DIGITS_OF_A_CODE and not (is_unix_time or is_rounded)
+
+
 def _is_numeric_id(name: str, filled: Floats) -> bool:
-    if filled[0] % 1 or (filled != np.rint(filled)).any():
+    if filled[0] % 1 or np.abs(filled).max() > _LARGEST_ID or (filled != np.rint(filled)).any():
         return False
     distinct = np.unique(filled)
     ties = len(filled) - len(distinct)
-    if _ID_NAME.search(name):
+    if is_id_name(name):
         return len(distinct) > max(2, len(filled) / 2)
+    if _RANK_NAME.search(name):
+        return False
+    if len(distinct) > max(_FEWEST_FOR_ID, len(filled) / 2) and _are_long_codes(name, distinct):
+        return True
     if ties == 0 and distinct[-1] - distinct[0] == len(distinct) - 1:
         counts_rows = len(filled) >= _FEWEST_FOR_ID / 2 and bool((filled == distinct).all())
         if counts_rows or len(filled) >= _FEWEST_FOR_ID:

@@ -36,6 +36,7 @@ def summarise(frame: pd.DataFrame, text: Sequence[str], keep: Sequence[str]) -> 
                 "levels": list(column.levels[:_MOST_LEVELS_LISTED]),
                 "label": column.label,
                 "unit": column.unit,
+                "extremes": [name for name in column.extreme_names if name],
             }
             for column in columns
         ],

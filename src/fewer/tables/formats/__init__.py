@@ -13,22 +13,28 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from fewer.errors import InputError
+from fewer.tables.formats.arff import read_arff
 from fewer.tables.formats.delimited import read_delimited
+from fewer.tables.formats.frames import read_arrow, read_parquet_folder
 from fewer.tables.limits import check_bytes, check_zip, pieces
 from fewer.tables.raw import Raw, Request
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _STATISTICS = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
 _NO_TABLE = re.compile(rb"\s*(?:%PDF|<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
+_USUAL = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _KEPT_WHILE_MEASURING = 200_000_000
 
 
 def read_file(path: Path, request: Request) -> Raw:
+    if path.is_dir() and any(path.rglob("*.parquet")):
+        with _reading_as("a folder of Parquet files"):
+            return read_parquet_folder(path)
     with path.open("rb") as file:
         check_bytes(path.stat().st_size)
         content = file.read() if path.is_file() else b"".join(pieces(file))
@@ -40,8 +46,6 @@ def read_file(path: Path, request: Request) -> Raw:
         with _reading_as("a workbook"):
             return read_workbook(content, request)
     if content.startswith((b"PAR1", b"ARROW1")) or name.suffix in (".parquet", ".feather"):
-        from fewer.tables.formats.frames import read_arrow
-
         with _reading_as("Parquet or Feather"):
             return read_arrow(content)
     if name.suffix in _STATISTICS:
@@ -53,14 +57,12 @@ def read_file(path: Path, request: Request) -> Raw:
         raise InputError("It is not a table, but JSON, a web page or a document. Save it as CSV.")
     content, encoding = _as_utf8(content, request.encoding)
     if name.suffix == ".arff":
-        from fewer.tables.formats.labelled import read_arff
-
         with _reading_as("ARFF"):
-            raw = read_arff(content.decode())
+            raw = read_arff(content.decode(), request)
     else:
         with _reading_as("a table of text"):
             raw = read_delimited(content, request)
-    if encoding == "cp1252":
+    if encoding == "Windows-1252":
         raw.notes.insert(0, "The text was read as cp1252. If letters look wrong, use --encoding.")
     return raw
 
@@ -111,21 +113,19 @@ def _whole(stream: IO[bytes]) -> bytes:
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
+    if not encoding and not content.isascii():
+        from chardet import detect
+
+        encoding = detect(content, max_bytes=len(content), include_encodings=_USUAL)["encoding"]
+        if encoding is None:
+            raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
     if encoding:
         try:
             content = content.decode(encoding).encode()
         except (UnicodeError, LookupError) as error:
-            raise InputError(f"It cannot be read with --encoding {encoding}: {error}.") from error
-    elif not content.isascii():
-        from charset_normalizer import from_bytes
-
-        usual = ["utf_8", "utf_16", "cp1252"]
-        matches = from_bytes(content, cp_isolation=usual, threshold=100, preemptive_behaviour=False)
-        # Its own ranking can put cp1252 before valid UTF-8, which spoils a minus sign.
-        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-        if match is None:
-            raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
-        content, encoding = str(match).encode(), match.encoding
+            raise InputError(
+                f"It cannot be read with --encoding {encoding}: {error}. Name another."
+            ) from error
     if content.count(b"\0", 0, 2000) > 0.05 * min(len(content), 2000):
         raise InputError("It is not a table in a known format. If it is text, name its --encoding.")
     return content.removeprefix(codecs.BOM_UTF8), encoding

@@ -119,7 +119,10 @@ def _first_lines(content: bytes) -> list[str]:
 
 
 def _find_separator(lines: list[str], needed: frozenset[str]) -> str:
-    """The separator that splits the most lines into equally many cells."""
+    """The separator that splits the most lines into equally many cells.
+
+    `csv.Sniffer` gives up on titles, and CleverCSV splits one column of 1,5 or of prose in two.
+    """
     lines = [line for line in lines if line.strip() and not line.startswith(("# ", "##"))]
     cells = [line.strip() for line in lines]
     if not lines or name_key(cells[0].strip('"')) in needed:

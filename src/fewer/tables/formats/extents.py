@@ -1,7 +1,9 @@
 """How far a zipped workbook's sheets reach, measured before they are opened.
 
 The reader fills the whole rectangle up to a sheet's farthest cell, and ends the process if that
-does not fit in memory. One stray cell in a far corner is enough.
+does not fit in memory. One stray cell in a far corner is enough. It has no way to ask for a
+sheet's size first, so the cells' addresses are scanned here. That needs no tree of the XML, and an
+XML parser would add a Python call for every tag.
 """
 
 import re

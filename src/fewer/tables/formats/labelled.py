@@ -1,17 +1,36 @@
-"""Files that declare their columns: SPSS, Stata, SAS and Weka's ARFF."""
+"""Files that declare their columns: SPSS, Stata and SAS."""
 
+import codecs
 import io
 import re
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from fewer.errors import InputError
+from fewer.arrays import Array, Floats
+from fewer.tables.columns import Column
+from fewer.tables.durations import from_seconds
 from fewer.tables.formats.frames import read_frame
-from fewer.tables.limits import MOST_SHEET_CELLS, check_shape
-from fewer.tables.raw import Raw, Request, text_column
+from fewer.tables.limits import check_shape
+from fewer.tables.raw import Raw, Request
 
 _READERS = {".zsav": "read_sav", ".xpt": "read_xport"}
-_ARFF_DATE = re.compile(r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$""")
+# pyreadstat wraps these at 24 hours, or leaves them as seconds.
+_DURATION = re.compile(r"(?:[DM]?TIME|HHMM|MMSS)[\d.]*")
+# The dates that it leaves as numbers: the format, the moment 0, and the length of a step.
+_SPSS_DATES = [(r"MOYR|QYR|WKYR", "1582-10-14", np.timedelta64(1, "s"))]
+_SAS_DATES = [(r"MONYY|YYMM|YYQ|YYMON|MMYY|WORDDAT|JULIAN", "1960-01-01", np.timedelta64(1, "D"))]
+_STATA_DATES = [
+    (r"%-?t[cC]", "1960-01-01", np.timedelta64(1, "ms")),
+    (r"%-?t?d", "1960-01-01", np.timedelta64(1, "D")),
+    (r"%-?tw", "1960", np.timedelta64(1, "W")),
+    (r"%-?tm", "1960-01", np.timedelta64(1, "M")),
+    (r"%-?tq", "1960-01", np.timedelta64(3, "M")),
+    (r"%-?th", "1960-01", np.timedelta64(6, "M")),
+]
+_DATES: dict[str, list[Any]] = {".dta": _STATA_DATES, ".xpt": _SAS_DATES, ".sas7bdat": _SAS_DATES}
 
 
 def read_statistics(content: bytes, suffix: str, request: Request) -> Raw:
@@ -19,10 +38,30 @@ def read_statistics(content: bytes, suffix: str, request: Request) -> Raw:
     import pyreadstat
 
     read = getattr(pyreadstat, _READERS.get(suffix, f"read_{suffix[1:]}"))
-    options = {"encoding": request.encoding} if request.encoding and suffix != ".por" else {}
+    options = {}
+    if request.encoding and suffix != ".por":
+        options["encoding"] = _iconv_name(request.encoding)
     _, about = read(io.BytesIO(content), metadataonly=True, **options)
     check_shape(about.number_rows or 0, about.number_columns)
     frame, about = read(io.BytesIO(content), **options)
+
+    durations = []
+    for name, form in about.original_variable_types.items():
+        model = request.model_of(name)
+        if _DURATION.fullmatch(form or ""):
+            if _takes_durations(model, frame[name]):
+                durations.append(name)
+        elif model is None or model.kind == "date":
+            for pattern, origin, step in _DATES.get(suffix, _SPSS_DATES):
+                if re.match(pattern, form or "") and frame[name].dtype.kind in "iuf":
+                    frame[name] = _moments(frame[name].to_numpy(float), np.datetime64(origin), step)
+    if durations:
+        seconds, _ = read(
+            io.BytesIO(content), usecols=durations, disable_datetime_conversion=True, **options
+        )
+        for name in durations:
+            frame[name] = from_seconds(seconds[name].to_numpy(float))
+
     raw = read_frame(frame)
     for at, name in enumerate(raw.names):
         if label := about.column_names_to_labels.get(name):
@@ -32,21 +71,22 @@ def read_statistics(content: bytes, suffix: str, request: Request) -> Raw:
     return raw
 
 
-def read_arff(text: str) -> Raw:
-    import arff
+def _iconv_name(encoding: str) -> str:
+    """The library knows `iso8859-1`, but not Python's other names for it, such as `latin-1`."""
+    with suppress(LookupError):
+        return codecs.lookup(encoding).name.replace("_", "-")
+    return encoding
 
-    attributes = len(re.findall(r"(?im)^\s*@attribute", text))
-    check_shape(text.count("\n") - attributes, attributes, MOST_SHEET_CELLS)
-    # The library knows no dates, and cuts the fraction off what is declared an integer.
-    text = re.sub(r"(?im)^(\s*@attribute\s.*\s)integer[ \t\r]*$", r"\1numeric", text)
-    table = arff.load(io.StringIO(_ARFF_DATE.sub(r"\1string", text), newline=None))
-    if not table["data"]:
-        raise InputError("It has a header, but no rows under it.")
-    raw = Raw([name for name, _ in table["attributes"]], [])
-    for at, cells in enumerate(zip(*table["data"], strict=True)):
-        declared = table["attributes"][at][1]
-        is_number = declared in ("NUMERIC", "REAL")
-        raw.columns.append(np.array(cells, dtype=np.float64) if is_number else text_column(cells))
-        if isinstance(declared, list):
-            raw.categorical.add(at)
-    return raw
+
+def _takes_durations(model: Column | None, stored: pd.Series) -> bool:
+    """A model that learned the column as labels, or as seconds, still gets those."""
+    if model is None or model.unit == "days":
+        return True
+    return model.kind == "number" and stored.dtype == object
+
+
+def _moments(counts: Floats, origin: np.datetime64, step: np.timedelta64) -> Array:
+    if step.dtype == "timedelta64[W]":  # each of Stata's years has 52 weeks
+        years, weeks = np.divmod(counts, 52)
+        return _moments(years, origin, np.timedelta64(1, "Y")) + weeks * np.timedelta64(7, "D")
+    return (origin + np.floor(counts) * step).astype("datetime64[us]")

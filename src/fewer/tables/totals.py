@@ -1,0 +1,39 @@
+"""A last row that sums up the others, with no label to say so."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fewer.tables.columns import number_block
+
+_COLUMNS_LOOKED_AT = 20
+_FEWEST_COLUMNS = 3
+_FEWEST_ROWS = 5
+_ROWS_FOR_SPREAD = 1_000
+# Totals are often rounded. These are shares of the sum, and of the standard deviation.
+_SUM_TOLERANCE, _MEAN_TOLERANCE = 1e-3, 0.02
+
+
+def last_row_summary(table: pd.DataFrame) -> Literal["sum", "mean"] | None:
+    """What the last row is of the others, in three or more columns and most of those that vary."""
+    numeric = [at for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind in "iuf"]
+    if len(table) < _FEWEST_ROWS or len(numeric) < _FEWEST_COLUMNS:
+        return None
+    block = number_block(table, numeric[:_COLUMNS_LOOKED_AT])
+    above, last = block[:, :-1], block[:, -1]
+    is_filled = np.isfinite(above)
+    with np.errstate(all="ignore"):
+        sums = above.sum(axis=1, where=is_filled)
+        means = sums / np.count_nonzero(is_filled, axis=1)
+        first = np.ma.masked_invalid(above[:, :_ROWS_FOR_SPREAD])
+        spreads = first.std(axis=1).filled(0)
+        # A count with a single 1 in it equals its sum by chance.
+        varies = (spreads > 0) & ((first != 0).filled(False).sum(axis=1) > 2) & np.isfinite(last)
+        is_sum = varies & (np.abs(last - sums) < _SUM_TOLERANCE * np.abs(sums))
+        is_mean = varies & (np.abs(last - means) < _MEAN_TOLERANCE * spreads)
+    if 2 * (is_sum | is_mean).sum() <= varies.sum():
+        return None
+    if is_sum.sum() >= _FEWEST_COLUMNS:
+        return "sum"
+    return "mean" if is_mean.sum() >= _FEWEST_COLUMNS else None
