@@ -40,7 +40,8 @@ def test_ridge_is_scikit_learns_on_wide_and_tall_tables(n_rows):
 def test_the_penalty_grows_on_noise():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400, 60)), rng.integers(2, size=400)
-    assert learners.LinearClassifier().fit(X[:200], y[:200]).predict_proba(X[200:]).std() < 0.08
+    risks = learners.LinearClassifier().fit(X[:200], y[:200]).predict_proba(X[200:])[:, 1]
+    assert 0.005 < risks.std() < 0.05  # Yet they are not flat, as AUC would still read their order.
 
 
 def test_splines_follow_a_bend():

@@ -10,6 +10,7 @@ from fewer.arrays import Floats, Ints
 from fewer.learners.links import softmax
 
 _PENALTIES = np.geomspace(1e-2, 1e6, 33)
+_MOST_SHRINKING = 2
 _TUNING_STEPS = 6
 _MOST_STEPS = 50
 _MOST_GRADIENT_STEPS = 30
@@ -82,8 +83,13 @@ def logistic(
 
 
 def _likeliest(curvature: Floats, pull: Floats) -> float:
-    """The penalty with the most evidence, were the log-likelihood this quadratic."""
-    curvature, tried = curvature.ravel(), _PENALTIES[:, None]
+    """The penalty with the most evidence, were the log-likelihood this quadratic.
+
+    It is at most about twice the largest curvature. More would flatten the risks, while AUC still
+    reads their order. Calibration can shrink them further.
+    """
+    curvature, most = curvature.ravel(), _MOST_SHRINKING * curvature.max(initial=0)
+    tried = _PENALTIES[: _PENALTIES.searchsorted(most) + 1, None]
     evidence = pull.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
     return _PENALTIES[evidence.sum(axis=1).argmax()]
 
