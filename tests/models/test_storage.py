@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -12,6 +13,12 @@ from hypothesis import strategies as st
 
 import fewer
 from fewer.errors import InputError
+from fewer.learners import XGBoostRegressor
+from fewer.learners.fitted import XGBoostTrees
+from fewer.models.decision import Decision
+from fewer.models.formats import from_format_1
+from fewer.models.storage import FORMAT
+from fewer.tables import Column
 
 
 def model_of(table, learner, target="died"):
@@ -78,9 +85,8 @@ def test_damage_is_refused_or_harmless(saved, place, truncate):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda stored: stored.update(format=2), "Upgrade fewer"),
+        (lambda stored: stored.update(format=FORMAT + 1), "Upgrade fewer"),
         (lambda stored: stored["content"]["fields"].update(target="other"), "damaged"),
-        (lambda stored: stored["content"].update(type="os:system"), "damaged"),
     ],
 )
 def test_an_edited_model_is_refused(saved, tmp_path, edit, message):
@@ -91,6 +97,20 @@ def test_an_edited_model_is_refused(saved, tmp_path, edit, message):
             copy.writestr(name, json.dumps(stored) if name == "model.json" else original.read(name))
     with pytest.raises(InputError, match=message):
         fewer.load(tmp_path / "edited")
+
+
+def test_a_file_cannot_name_a_type_that_is_not_listed(tmp_path):
+    """Its checksum is right, so only the list of types stands between the file and a call."""
+    witness = tmp_path / "called"
+    call = {"type": "os:mkdir", "fields": {"path": str(witness)}}
+    document = json.dumps({"format": FORMAT, "content": call}).encode()
+    with zipfile.ZipFile(tmp_path / "model.fewer", "w") as archive:
+        archive.writestr("model.json", document)
+        archive.writestr("checksum.txt", hashlib.sha256(document).hexdigest())
+    with pytest.raises(InputError, match="damaged") as refusal:
+        fewer.load(tmp_path)
+    assert not witness.exists()
+    assert "checksum" not in str(refusal.value.__cause__)
 
 
 def test_a_tree_that_points_outside_is_refused_despite_its_checksum(saved, tmp_path):
@@ -111,6 +131,39 @@ STORED = Path(__file__).with_name("stored")
 def test_stored_models_still_predict_the_same(name, risks):
     """These files stand for users' models: add to them with each format, and never remake them."""
     rows = [{"age": 75, "ward": "east"}, {"age": None, "ward": "west"}]
-    assert fewer.load(STORED / f"{name}.fewer").predict_proba(rows)[:, 1] == pytest.approx(
-        risks, abs=1e-6
-    )
+    rows += [{"age": 50, "ward": "new"}] * (len(risks) - 2)
+    model = fewer.load(STORED / f"{name}.fewer")
+    found = model.predict_proba([row | {"seen": "2024-03-09"} for row in rows])[:, 1]
+    assert found == pytest.approx(risks, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["1-spline", "1-knn", "1-xgboost", "1-forest"])
+def test_a_model_of_format_1_is_saved_again_whole(name, tmp_path):
+    model, rows = fewer.load(STORED / f"{name}.fewer"), {"age": [70, None], "ward": ["new", "east"]}
+    model.save(tmp_path / "model.fewer")
+    assert (fewer.load(tmp_path).predict_proba(rows) == model.predict_proba(rows)).all()
+
+
+@pytest.mark.parametrize("ward", [None, "new"])
+def test_a_spline_of_format_1_averages_over_an_unknown_level(ward):
+    model = fewer.load(STORED / "1-spline.fewer")
+    terms, rows = model.fitted.terms, {"age": [60] * 4, "ward": ["east", "north", "west", ward]}
+    raw = replace(model, decision=Decision(1, (0, 0))).predict_proba(rows) * 1.002 - 0.001
+    log_odds = np.log(raw[:, 1] / raw[:, 0])
+    assert log_odds[3] == pytest.approx(log_odds[:3] @ terms.centre[terms.kind >= 0])
+
+
+def test_xgboost_of_format_1_sends_an_empty_number_the_way_of_most_rows():
+    x = np.arange(200.0)[:, None]
+    fitted = XGBoostRegressor().fit(x, 1.0 * (x[:, 0] > 180)).model_
+    old = {name: getattr(fitted, name) for name in ("terms", "document", "n_classes", "importance")}
+    migrated = XGBoostTrees(**from_format_1("xgboost", old))
+    predicted = migrated.predict(np.array([[np.nan, 0, 199]]))
+    assert predicted[:, 0] == pytest.approx([0, 0, 1], abs=0.01)
+
+
+def test_columns_come_by_name_and_only_the_encoders_are_hidden(saved):
+    names = ("weight", "note_v12", "note_value", "age", "note_v1")
+    inputs = tuple(Column(name, "number") for name in names)
+    model = replace(fewer.load(saved), inputs=inputs, text=("note",))
+    assert model.columns == ["age", "note", "note_value", "weight"]

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from fewer.arrays import Array, Floats
 from fewer.estimator import TableEstimator, class_codes, seed_from
 from fewer.learners.training import Dataset, Fitted, Subset, TrainingSet
+from fewer.learners.unknowns import UNSEEN, with_mean_kept
 
 _ROWS_WORTH_A_THREAD = 2_000
 
@@ -38,7 +39,8 @@ class Learner(TableEstimator, ABC):
         else:
             data = Dataset(values, self.columns_, target.astype(float), 0)
         train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
-        self.model_ = self.learn(train, train.all_columns)
+        fitted = self.learn(train, train.all_columns)
+        self.model_ = with_mean_kept(fitted, train, train.all_columns, lazily=True)
         self._after_fit(train)
         return self
 
@@ -50,7 +52,7 @@ class Learner(TableEstimator, ABC):
         return int(own) if isinstance(own, int | np.integer) else train.seed
 
     def _outputs(self, X: Any) -> Floats:
-        values = self._read_table(X)
+        values = self._read_table(X, UNSEEN)
         jobs = values.shape[1] // _ROWS_WORTH_A_THREAD
         jobs = jobs and min(jobs, effective_n_jobs(getattr(self, "n_jobs", None)))
         if jobs < 2:

@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from fewer.arrays import Array, Floats
+from fewer.arrays import Array, Bools, Floats
 from fewer.errors import InputError
 from fewer.learners.links import softmax, to_probabilities
 from fewer.learners.terms import IS_EMPTY, RAMP, Terms
+from fewer.learners.unknowns import Unknowns
 
 _DISTANCES_AT_ONCE = 1 << 22
+
+
+def expanded(terms: Terms, unknowns: Unknowns, values: Floats) -> tuple[Floats, Bools | None]:
+    """The terms, with their averages for unknown cells, and which cells those are."""
+    values = np.ascontiguousarray(values)
+    design, unknown = terms.expand(values), unknowns.cells(values)
+    if unknown is not None:
+        np.copyto(design, terms.averages()[:, None], where=unknown[terms.column])
+    return design, unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +32,13 @@ class Additive:
     intercept: Floats
     n_classes: int
     importance: Floats
+    unknowns: Unknowns
 
     def predict(self, values: Floats) -> Floats:
-        scores = (self.weights @ self.terms.expand(values)).T + self.intercept
-        return to_probabilities(scores, self.n_classes) if self.n_classes else scores
+        design, unknown = expanded(self.terms, self.unknowns, values)
+        scores = (self.weights @ design).T + self.intercept
+        outputs = to_probabilities(scores, self.n_classes) if self.n_classes else scores
+        return self.unknowns.shifted(outputs, unknown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +49,21 @@ class NaiveGaussian:
     log_prior: Floats
     means: Floats
     variances: Floats
+    unknowns: Unknowns
     importance: None = None
 
     def predict(self, values: Floats) -> Floats:
-        cells = self.terms.expand(values)
+        cells, unknown = self.terms.expand(values), self.unknowns.cells(values)
         numbers, gaps = self.terms.kind == RAMP, self.terms.kind == IS_EMPTY
+        if unknown is not None:  # They are summed out: no evidence either way.
+            cells[unknown[self.terms.column] & ~numbers[:, None]] = 0
         known, measured = ~np.isnan(cells[numbers]), np.nan_to_num(cells[numbers])
         means, precisions = self.means[:, numbers], 1 / self.variances[:, numbers]
         evidence = (means * precisions) @ measured - precisions @ measured**2 / 2
         evidence += (np.log(precisions) - means**2 * precisions) @ known / 2
         evidence += np.log(self.means[:, ~numbers]) @ cells[~numbers]
         evidence += np.log1p(-self.means[:, gaps]) @ (1 - cells[gaps])
-        return softmax(evidence.T + self.log_prior)
+        return self.unknowns.shifted(softmax(evidence.T + self.log_prior), unknown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +74,15 @@ class StoredRows:
     rows: Floats
     outcomes: Floats
     n_neighbors: int
+    unknowns: Unknowns
     importance: None = None
 
     def predict(self, values: Floats) -> Floats:
-        queries, halves = self.terms.expand(values).T, (self.rows**2).sum(axis=0) / 2
+        return self.unknowns.averaged(self._predict_known, values)
+
+    def _predict_known(self, values: Floats) -> Floats:
+        design, _ = expanded(self.terms, self.unknowns, values)  # Format 1 has no stand-ins.
+        queries, halves = design.T, (self.rows**2).sum(axis=0) / 2
         means = []
         for part in np.array_split(queries, len(queries) * len(halves) // _DISTANCES_AT_ONCE + 1):
             nearest = np.argpartition(halves - part @ self.rows, self.n_neighbors - 1, axis=1)
@@ -87,8 +108,12 @@ class XGBoostTrees:
     document: Array
     n_classes: int
     importance: Floats
+    unknowns: Unknowns
 
     def predict(self, values: Floats) -> Floats:
+        return self.unknowns.averaged(self._predict_known, values)
+
+    def _predict_known(self, values: Floats) -> Floats:
         if "booster" not in self.__dict__:
             loaded = xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
             self.__dict__["booster"] = loaded

@@ -8,6 +8,7 @@ from fewer.learners.base import Classifier
 from fewer.learners.fitted import NaiveGaussian
 from fewer.learners.terms import RAMP, linear_terms
 from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.unknowns import learn_unknowns
 
 
 class GaussianNBClassifier(Classifier):
@@ -37,4 +38,5 @@ class GaussianNBClassifier(Classifier):
             log_prior=np.log(np.maximum(members.mean(axis=1), 1e-300)),
             means=np.where(numbers, sums / divisor, (sums + 0.5) / (counts + 1)),
             variances=np.where(counts > 1, variances + self.var_smoothing, 1),
+            unknowns=learn_unknowns(train, columns),
         )

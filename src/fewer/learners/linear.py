@@ -8,6 +8,7 @@ from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import Additive
 from fewer.learners.terms import Terms, linear_terms, spline_terms
 from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.unknowns import learn_unknowns
 
 
 class Linear(Learner):
@@ -32,7 +33,8 @@ class Linear(Learner):
             weights, intercept = ridge.least_squares(design, train.target, self.alpha)
         variances = np.einsum("ij,ij->i", design, design) / design.shape[1]
         importance = np.sqrt(terms.by_column((weights**2).sum(axis=0) * variances))
-        return Additive(terms, weights, intercept, train.n_classes, importance)
+        unknowns = learn_unknowns(train, columns)
+        return Additive(terms, weights, intercept, train.n_classes, importance, unknowns)
 
 
 class Spline(Linear):

@@ -7,6 +7,7 @@ from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import StoredRows
 from fewer.learners.terms import linear_terms
 from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.unknowns import learn_unknowns
 
 
 class Neighbours(Learner):
@@ -24,7 +25,8 @@ class Neighbours(Learner):
             np.eye(train.n_classes)[train.target] if train.n_classes else train.target[:, None]
         )
         rows = terms.expand(train.values(columns))
-        return StoredRows(terms, rows, outcomes, min(count, len(outcomes)))
+        unknowns = learn_unknowns(train, columns, stand_ins=True)
+        return StoredRows(terms, rows, outcomes, min(count, len(outcomes)), unknowns)
 
 
 class NeighboursClassifier(Classifier, Neighbours):

@@ -1,15 +1,19 @@
 """Columns as complete numbers, for learners that cannot take categories or empty cells."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
-from fewer.arrays import Bools, Floats, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.binning.ranks import commonest_levels
 from fewer.jit import lean_kernel, summing_kernel
+from fewer.learners.cycles import CYCLES, TREND, position_in, positions, telling_cycles
 from fewer.learners.training import Subset, TrainingSet
+from fewer.tables import Column
 
-RAMP, IS_EMPTY = -1, -2  # Any other kind of term is the code of the level that it marks.
+# Any other kind of term is the code of the level that it marks.
+RAMP, IS_EMPTY, IS_EXTREME = -1, -2, -3
 
 _MOST_LEVELS = 100
 _MARK_SCALE = 0.5  # As for a level that half the rows have, so that rare ones are shrunk more.
@@ -31,7 +35,9 @@ class Terms:
     """Each term is `(x - centre) / scale`, with `fill` for `x` where a number is empty.
 
     `x` is a column's number held between `low` and `high`, or a 0/1 mark of a level or of an
-    empty cell. Terms are in order of their column, and every column has at least one.
+    empty cell. With a `cycle`, it marks a date's weekday, month or hour. The mark of an extreme,
+    such as "not detected", has the number that stands for it in `low`. Terms are in order of their
+    column, and every column has at least one.
     """
 
     column: Ints
@@ -41,13 +47,33 @@ class Terms:
     fill: Floats
     centre: Floats
     scale: Floats
+    cycle: Ints
+
+    @cached_property
+    def cycles(self) -> Ints:
+        """The pairs of a column and a cycle that have marks."""
+        pairs = np.column_stack([self.column, self.cycle])[self.cycle != TREND]
+        return np.unique(pairs, axis=0) if len(pairs) else pairs
 
     def expand(self, values: Floats) -> Floats:
         """A row per term from a row per column."""
         terms = np.empty((len(self.column), values.shape[1]))
         bounds = (self.low, self.high, self.fill, self.centre, self.scale)
-        _expand(np.ascontiguousarray(values), self.column, self.kind, bounds, terms)
+        source = self.column
+        if len(self.cycles):
+            source = source.copy()
+            for row, (column, cycle) in enumerate(self.cycles, len(values)):
+                source[(self.column == column) & (self.cycle == cycle)] = row
+            values = np.vstack([values, np.floor(positions(values, self.cycles))])
+        _expand(np.ascontiguousarray(values), source, self.kind, bounds, terms)
         return terms
+
+    def averages(self) -> Floats:
+        """Each standardised term's mean over the training rows in which its column is filled."""
+        is_gap = self.kind == IS_EMPTY
+        filled_share = 1 - self.by_column(self.centre * is_gap)[self.column]
+        means = np.where(self.kind == RAMP, self.fill, ~is_gap * self.centre / filled_share)
+        return (means - self.centre) / self.scale
 
     def of(self, columns: Subset) -> "Terms":
         """The terms of some columns, which are numbered afresh."""
@@ -60,13 +86,14 @@ class Terms:
     def unscaled(self) -> "Terms":
         """The same terms in the table's own units, and unbounded."""
         zeros = np.zeros(len(self.column))
-        return replace(self, low=zeros - np.inf, high=zeros + np.inf, centre=zeros, scale=zeros + 1)
+        low = np.where(self.kind == IS_EXTREME, self.low, -np.inf)
+        return replace(self, low=low, high=zeros + np.inf, centre=zeros, scale=zeros + 1)
 
     def unfilled(self) -> "Terms":
         """The same terms, with empty numbers left as NaN."""
         return replace(self, fill=np.full(len(self.column), np.nan))
 
-    def by_column(self, per_term: Floats) -> Floats:
+    def by_column(self, per_term: Array) -> Floats:
         return np.bincount(self.column, per_term).astype(float)
 
     def check(self, n_columns: int) -> None:
@@ -77,17 +104,25 @@ class Terms:
 
 
 def linear_terms(train: TrainingSet) -> Terms:
-    """One standardised term per number, one per level, and one where cells are empty."""
-    return train.keep("linear terms", lambda: _learn(train.values(), train.data.is_category, False))
+    """One standardised term per number, one per level or cycle step, and one for empty cells."""
+    return train.keep("linear terms", lambda: _learn(train, bends=False))
 
 
 def spline_terms(train: TrainingSet) -> Terms:
     """Likewise, with each number as ramps between its quantiles."""
-    return train.keep("spline terms", lambda: _learn(train.values(), train.data.is_category, True))
+    return train.keep("spline terms", lambda: _learn(train, bends=True))
 
 
-def _learn(values: Floats, is_category: Bools, bends: bool) -> Terms:
-    n_rows = values.shape[1]
+def named_extremes(column: Column) -> dict[float, str]:
+    """The numbers that stand for cells such as "ND" or "inf" in the training table."""
+    if not any(column.extreme_names):
+        return {}
+    pairs = zip(column.extremes, column.extreme_names, strict=True)
+    return {extreme: name for extreme, name in pairs if name}
+
+
+def _learn(train: TrainingSet, bends: bool) -> Terms:
+    values, is_category, n_rows = train.values(), train.data.is_category, len(train.rows)
     filled = n_rows - np.isnan(values).sum(axis=1)
     numbers = np.flatnonzero(~is_category | (filled == 0))
     if bends:
@@ -100,17 +135,26 @@ def _learn(values: Floats, is_category: Bools, bends: bool) -> Terms:
     mean, spread = np.empty((2, len(column)))
     _moments(values, column, low, high, mean, spread)
     scale = np.where(low < high, spread / weight, 1)
-    parts = [(column, np.full(len(column), RAMP), low, high, mean, mean, np.where(scale, scale, 1))]
+    ramps, trends = np.full(len(column), RAMP), np.full(len(column), TREND)
+    parts = [(column, ramps, low, high, mean, mean, np.where(scale, scale, 1), trends)]
 
-    def marks(column: Ints, kind: Ints, count: Ints) -> tuple:
-        zeros = np.zeros(len(column))
-        return column, kind, zeros, zeros + 1, zeros, count / n_rows, zeros + _MARK_SCALE
+    def marks(column: Ints, kind: Ints, count: Ints, cycle: int = TREND, low: float = 0) -> tuple:
+        zeros, cycles = np.zeros(len(column)), np.full(len(column), cycle)
+        bounds = zeros + low, zeros + 1
+        return column, kind, *bounds, zeros, count / n_rows, zeros + _MARK_SCALE, cycles
 
     gappy = np.flatnonzero((filled > 0) & (filled < n_rows))
     parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), n_rows - filled[gappy]))
     for category in np.flatnonzero(is_category & (filled > 0)):
         codes, counts = commonest_levels(values[category], _MOST_LEVELS)
         parts.append(marks(np.full(len(codes), category), codes, counts))
+    for place, described in enumerate(train.data.columns):
+        for extreme in named_extremes(described):
+            if count := np.count_nonzero(values[place] == extreme):
+                parts.append(marks(np.r_[place], np.r_[IS_EXTREME], np.r_[count], low=extreme))
+    for date, cycle in telling_cycles(train, train.all_columns):
+        steps, counts = commonest_levels(position_in(cycle, values[date]), len(CYCLES[cycle].steps))
+        parts.append(marks(np.full(len(steps), date), steps, counts, cycle))
     joined = [np.concatenate(field) for field in zip(*parts, strict=True)]
     order = np.argsort(joined[0], kind="stable")
     return Terms(*(field[order] for field in joined))
@@ -172,6 +216,7 @@ def _expand(
                 held = filler if np.isnan(cells[i]) else min(max(cells[i], least), most)
                 out[i] = (held - shift) * factor
         else:
+            wanted = least if level == IS_EXTREME else float(level)
             for i in range(len(cells)):
-                marked = np.isnan(cells[i]) if level == IS_EMPTY else cells[i] == level
+                marked = np.isnan(cells[i]) if level == IS_EMPTY else cells[i] == wanted
                 out[i] = (marked - shift) * factor

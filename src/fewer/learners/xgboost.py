@@ -8,6 +8,7 @@ from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import XGBoostTrees, xgboost_module
 from fewer.learners.terms import linear_terms
 from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.unknowns import learn_unknowns
 
 
 class XGBoost(Learner):
@@ -54,7 +55,8 @@ class XGBoost(Learner):
         for name, gain in booster.get_score(importance_type="gain").items():
             gains[int(name.removeprefix("f"))] = gain
         document = np.frombuffer(booster.save_raw("json"), np.uint8)
-        fitted = XGBoostTrees(terms, document, train.n_classes, terms.by_column(gains))
+        unknowns = learn_unknowns(train, columns, stand_ins=True)
+        fitted = XGBoostTrees(terms, document, train.n_classes, terms.by_column(gains), unknowns)
         fitted.__dict__["booster"] = booster
         return fitted
 

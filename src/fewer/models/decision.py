@@ -7,11 +7,11 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.learners.links import softmax
 
-_FLOOR = 1e-3  # Trees give exact zeros. Adding, not clipping, keeps the order of small risks.
+FLOOR = 1e-3  # Trees give exact zeros. Adding, not clipping, keeps the order of small risks.
 
 
 def log_evidence(raw: Floats) -> Floats:
-    return np.log(raw.astype(float) + _FLOOR)
+    return np.log(raw.astype(float) + FLOOR)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The model that a study gives: it reads raw rows and predicts."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.bayes.network import Network
 from fewer.learners.training import Fitted
+from fewer.learners.unknowns import UNSEEN
 from fewer.models.decision import Decision
 from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
@@ -46,16 +48,19 @@ class Model:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that new rows need, in any order."""
+        """The columns that new rows need, by name. Rows may have them in any order."""
         return [column.name for column in self.raw_inputs]
 
     @property
     def raw_inputs(self) -> list[Column]:
-        """The inputs as a table has them: text in place of what the encoder makes of it."""
-        plain = [
-            column for column in self.inputs if column.name.rpartition("_v")[0] not in self.text
-        ]
-        return plain + [Column(name, "category") for name in self.text]
+        """The inputs as a table has them, by name: text in place of the encoder's numbers."""
+        plain = [column for column in self.inputs if not self.is_from_text(column)]
+        texts = [Column(name, "category") for name in self.text]
+        return sorted(plain + texts, key=lambda column: column.name)
+
+    def is_from_text(self, column: Column) -> bool:
+        match = re.fullmatch(r"(.*)_v[1-9][0-9]*", column.name, re.DOTALL)
+        return match is not None and match[1] in self.text
 
     @property
     def classes_(self) -> Array:
@@ -83,9 +88,11 @@ class Model:
             raise InputError(f"This model predicts a number, {self.target!r}. Use predict.")
         return probabilities
 
-    def apply(self, rows: Any) -> Prediction:
+    def apply(self, rows: Any, *, refuse_unreadable: bool = True) -> Prediction:
         """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
-        encoded = encode(self._embedded(as_rows(rows)), self.inputs)
+        encoded = encode(self._embedded(as_rows(rows)), self.inputs, UNSEEN)
+        if refuse_unreadable:
+            encoded.refuse_unreadable(self.inputs)
         notes = cell_notes(encoded)
         if self.questionnaire is not None:
             levels = self.network.levels(encoded.values)
@@ -119,7 +126,8 @@ class Model:
 
     def check(self) -> None:
         """Raise if the parts do not fit together, as in an altered file."""
-        for part in (self.fitted, getattr(self.fitted, "terms", None)):
+        inner = [getattr(self.fitted, name, None) for name in ("terms", "unknowns")]
+        for part in (self.fitted, *inner):
             if hasattr(part, "check"):
                 part.check(len(self.inputs))  # type: ignore[union-attr]
         if self.questionnaire is not None:
@@ -143,7 +151,7 @@ def as_rows(rows: Any) -> pd.DataFrame:
 def cell_notes(encoded: Encoded, *, empty: bool = True) -> list[str]:
     kinds = (
         (encoded.empty if empty else {}, "empty"),
-        (encoded.unseen, "a category that training never saw, taken as empty"),
+        (encoded.unseen, "a category that training never saw, averaged over"),
         (encoded.outside, "outside the training range, where the model is untested"),
     )
     return [

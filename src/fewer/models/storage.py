@@ -17,10 +17,12 @@ import numpy as np
 from fewer.arrays import Array
 from fewer.errors import InputError
 from fewer.files import PathLike
+from fewer.models.formats import from_format_1
+from fewer.tables.limits import check_zip
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 1 << 30
 MOST_JSON_BYTES = 1 << 26
 STORED = {
@@ -31,6 +33,7 @@ STORED = {
     "decision": "fewer.models.decision:Decision",
     "estimate": "fewer.validation.estimate:Estimate",
     "terms": "fewer.learners.terms:Terms",
+    "unknowns": "fewer.learners.unknowns:Unknowns",
     "additive": "fewer.learners.fitted:Additive",
     "gaussian": "fewer.learners.fitted:NaiveGaussian",
     "neighbours": "fewer.learners.fitted:StoredRows",
@@ -84,12 +87,14 @@ def read_archive(path: PathLike, expected: type[T]) -> T:
 
 
 def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
+    check_zip(archive)
     if (
         sum(member.file_size for member in archive.infolist()) > MOST_BYTES
         or archive.getinfo(_DOCUMENT).file_size > MOST_JSON_BYTES
     ):
         raise InputError(f"{path} unpacks to more than a model may: 1 GiB, with 64 MiB of JSON.")
-    document = archive.read(_DOCUMENT)
+    with archive.open(_DOCUMENT) as member:
+        document = member.read(MOST_JSON_BYTES)
     stored = json.loads(document)
     if stored["format"] > FORMAT:
         raise InputError(
@@ -103,7 +108,7 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
     with archive.open(_CHECKSUM) as member:
         if member.read(100).decode() != _checksum(document, arrays):
             raise ValueError("its checksum differs")
-    return _rebuild(stored["content"], arrays)
+    return _rebuild(stored["content"], arrays, stored["format"])
 
 
 def _member(name: str) -> zipfile.ZipInfo:
@@ -141,12 +146,13 @@ def _flatten(value: Any, arrays: list[Array]) -> Any:
     )
 
 
-def _rebuild(value: Any, arrays: list[Array]) -> Any:
+def _rebuild(value: Any, arrays: list[Array], format_number: int) -> Any:
     if isinstance(value, list):
-        return tuple(_rebuild(item, arrays) for item in value)
+        return tuple(_rebuild(item, arrays, format_number) for item in value)
     if not isinstance(value, dict):
         return value
     if "array" in value:
         return arrays[value["array"]]
     kind = resolve_name(STORED[value["type"]])
-    return kind(**{name: _rebuild(item, arrays) for name, item in value["fields"].items()})
+    parts = {name: _rebuild(item, arrays, format_number) for name, item in value["fields"].items()}
+    return kind(**(from_format_1(value["type"], parts) if format_number == 1 else parts))

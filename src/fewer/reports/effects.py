@@ -11,11 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from fewer.learners.cycles import CYCLES
 from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
 from fewer.reports.wording import Summary
 
 _ACROSS = 3
 _ENDS_SHOWN = 5
+_MINOR_PART = 0.1  # A date's trend or cycle with less than this share of its spread is not drawn.
+_MOST_STEPS_NAMED = 7
+_MOST_DATE_TICKS = 6
 
 Effect = Mapping[str, Any]
 Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
@@ -36,17 +40,23 @@ def effect_panels(
     panels: Mapping[str, Curves], y_label: str, as_shares: bool, most: int = 12
 ) -> Figure:
     """A panel per column. A curve's colour is the same in all of them."""
-    shown = dict(list(panels.items())[:most])
+    parts = [part for column, curves in panels.items() for part in _parts(column, curves)]
+    shown = dict(parts[:most])
     names = list(dict.fromkeys(name for curves in shown.values() for name, _, _ in curves))
     n_rows, crowded = ceil(len(shown) / _ACROSS), len(names) > len(PALETTE)
     sheet = Figure(figsize=(8.6, 0.3 + 2.2 * n_rows), layout="constrained")
     grid = sheet.subplots(n_rows, _ACROSS, sharey=True, squeeze=False)
-    for axes, (column, curves) in zip(grid.flat, shown.items(), strict=False):
-        levels = _levels_shown(curves)
+    for axes, ((column, cycle), curves) in zip(grid.flat, shown.items(), strict=False):
+        levels = _steps_shown(cycle, curves) if cycle else _levels_shown(curves)
         for place, (name, effect, row) in enumerate(curves):
             colour = PALETTE[(place if crowded else names.index(name)) % len(PALETTE)]
             _draw(axes, effect, row, levels, {"color": colour, "label": shortened(name, 14)})
-        unit = curves[0][1]["unit"]
+        if cycle:
+            every = ceil(len(levels) / _MOST_STEPS_NAMED)
+            short = [level[:2] if cycle == "hour" else level[:3] for level in levels]
+            axes.set_xticks(range(0, len(levels), every), short[::every], rotation=0, ha="center")
+            axes.margins(x=0.05)
+        unit = cycle or curves[0][1]["unit"]
         axes.set_title(shortened(f"{column} ({unit})" if unit else column, 30), fontsize=9.5)
         axes.tick_params(labelsize=8)
         axes.grid(axis="y")
@@ -63,6 +73,25 @@ def effect_panels(
             keys, [shortened(name, 24) for name in names], loc="outside upper center", ncols=4
         )
     return sheet
+
+
+def _parts(column: str, curves: Curves) -> list[tuple[tuple[str, str], Curves]]:
+    """The column's panel or, for a date, one for each part that matters, the strongest first."""
+    by_cycle: dict[str, list[tuple[str, Effect, int]]] = {}
+    shares: dict[str, float] = {}
+    for name, effect, row in curves:
+        trend = {**effect, "spread": effect.get("trend_spread", effect["spread"])}
+        for cycle, part in {"": trend, **effect.get("cycles", {})}.items():
+            if part["spread"] >= _MINOR_PART * effect["spread"]:
+                by_cycle.setdefault(cycle, []).append((name, part, row))
+                shares[cycle] = max(shares.get(cycle, 0), part["spread"])
+    strongest_first = sorted(by_cycle, key=lambda cycle: -shares[cycle])
+    return [((column, cycle), by_cycle[cycle]) for cycle in strongest_first]
+
+
+def _steps_shown(cycle: str, curves: Curves) -> list[Any]:
+    steps = next(own.steps for own in CYCLES.values() if own.name == cycle)
+    return [step for step in steps if any(step in effect["points"] for _, effect, _ in curves)]
 
 
 def _levels_shown(curves: Curves) -> list[Any]:
@@ -87,8 +116,13 @@ def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[st
     else:
         axes.plot(points, means, "o-", markersize=2.5, **look)
         axes.locator_params(axis="x", nbins=4)
+        for name, point in effect.get("named_points", {}).items():
+            place = point, means[points.index(point)]
+            axes.annotate(name, place, (0, 4), textcoords="offset points", ha="center", fontsize=8)
     if effect["kind"] == "date":  # matplotlib counts days from 1970 too.
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        # With fewer ticks allowed, some spans fit none of its intervals, and it warns.
+        locator = AutoDateLocator(minticks=2, maxticks=_MOST_DATE_TICKS)
+        axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if effect["when_empty"]:
         axes.axhline(effect["when_empty"][row], color=look["color"], linestyle=":", linewidth=1)

@@ -34,11 +34,13 @@ class Forward(Selector):
         *,
         splines: bool = True,
         thrift: float = 0.0,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.size = size
         self.splines = splines
         self.thrift = thrift
+        self.outcome = outcome
         self.random_state = random_state
 
     def has_own_rule(self) -> bool:

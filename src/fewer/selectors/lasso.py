@@ -26,8 +26,11 @@ class Lasso(Selector):
 
     learner = "linear"
 
-    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+    def __init__(
+        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
+    ) -> None:
         self.size = size
+        self.outcome = outcome
         self.random_state = random_state
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:

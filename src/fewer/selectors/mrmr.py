@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.training import TrainingSet
 from fewer.measures.entropy import information
 from fewer.selectors.base import Selector
@@ -18,11 +19,15 @@ class MRMR(Selector):
     Columns that tell nothing alone come last, by their inertia ratio.
     """
 
-    def __init__(self, size: int | None = None, *, random_state: Any = 0) -> None:
+    def __init__(
+        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
+    ) -> None:
         self.size = size
+        self.outcome = outcome
         self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        train = with_dates_at_their_best(train)
         levels, last = train.discrete().levels, largest_size(places, len(train.all_columns))
         relevance = information(levels, train.classes).gain
         pool = np.flatnonzero(relevance > 1e-12)

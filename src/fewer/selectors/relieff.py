@@ -7,6 +7,7 @@ from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
 from fewer.jit import inline, summing_kernel
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Ranker
 
@@ -38,11 +39,13 @@ class ReliefF(Ranker):
         *,
         n_neighbors: int = 10,
         max_rows: int = 10_000,
+        outcome: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.size = size
         self.n_neighbors = n_neighbors
         self.max_rows = max_rows
+        self.outcome = outcome
         self.random_state = random_state
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
@@ -55,6 +58,7 @@ class ReliefF(Ranker):
 
 def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) -> Floats:
     """A score for each of these columns, with nearness measured on them alone."""
+    train = with_dates_at_their_best(train)
     rows, n_rows, target = _as_rows(train, columns), len(train.rows), train.target
     kinds = target if train.n_classes else np.zeros(n_rows, np.intp)
     nearest = np.full((n_rows, max(train.n_classes, 1), n_neighbors), -1)

@@ -1,11 +1,14 @@
 """Each chosen column's effect: the mean prediction with that column set to each of its values."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.ranks import commonest_levels
+from fewer.learners.cycles import CYCLES, SEASON, TIME_OF_DAY, WEEKDAY, position_in
+from fewer.learners.terms import named_extremes
 from fewer.models.model import Model
 from fewer.tables import Column
 
@@ -15,24 +18,81 @@ _FLAT = 0.05
 
 
 def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, Any]]:
-    """Partial dependence by column, the strongest first. `values` are the model's columns."""
+    """Partial dependence by column, the strongest first. `values` are the model's columns.
+
+    A date's effect is its trend, with the `cycles` that the model uses beside it.
+    """
     width, n_rows = values.shape
     count = int(np.clip(_CELLS_IN_ALL / (width**2 * _POINTS), 1, min(_ROWS, n_rows)))
     sample = values[:, np.random.default_rng(0).choice(n_rows, count, replace=False)]
     found = {}
     for place, column in enumerate(model.inputs[: _CELLS_IN_ALL // (width * _POINTS)]):
+        if cycles := _cycles_used(model, place):
+            found[column.name] = _date_effect(model, sample, place, values[place], cycles, positive)
+            continue
         grid = _grid(column, values[place])
-        rows = np.tile(sample, len(grid))
-        rows[place] = grid.repeat(count)
-        raw = model.fitted.predict(rows)
-        outputs = raw if model.decision is None else model.decision.probabilities(raw)
-        means = outputs.reshape(len(grid), count, -1).mean(axis=1).T
+        means = _means(model, sample, place, np.repeat(grid[:, None], count, axis=1))
         found[column.name] = _described(column, grid, means, _shown_outputs(means, positive))
     strongest = max((effect["spread"] for effect in found.values()), default=0)
     for effect in found.values():
         if effect["spread"] < _FLAT * strongest:  # Its direction would only describe noise.
             effect["direction"] = "flat"
     return dict(sorted(found.items(), key=lambda item: -item[1]["spread"]))
+
+
+def _means(model: Model, sample: Floats, place: int, cells: Floats) -> Floats:
+    """By output, the sample's mean prediction with each row of `cells` as the column."""
+    rows = np.tile(sample, len(cells))
+    rows[place] = cells.ravel()
+    raw = model.fitted.predict(rows)
+    outputs = raw if model.decision is None else model.decision.probabilities(raw)
+    return outputs.reshape(*cells.shape, -1).mean(axis=1).T
+
+
+def _cycles_used(model: Model, place: int) -> list[int]:
+    pairs = getattr(getattr(model.fitted, "terms", model.fitted), "cycles", ())
+    return [int(cycle) for column, cycle in pairs if column == place]
+
+
+def _date_effect(
+    model: Model, sample: Floats, place: int, cells: Floats, cycles: list[int], positive: int
+) -> dict[str, Any]:
+    """Each part is varied by moving the sample's dates so that the other parts stay."""
+    column, means_with = model.inputs[place], partial(_means, model, sample, place)
+    known = cells[~np.isnan(cells)]
+    days, grid = np.random.default_rng(0).choice(known, sample.shape[1]), _grid(column, cells)
+    period = max(CYCLES[cycle].days for cycle in cycles)
+    moves = np.round((grid[:, None] - days) / period) * period
+    trend = means_with(days + (_whole_weeks(moves) if SEASON in cycles else moves))
+    steps, means = {}, {}
+    for cycle in cycles:
+        steps[cycle] = np.unique(position_in(cycle, known).astype(np.intp))
+        means[cycle] = means_with(_at_steps(days, cycle, steps[cycle]))
+    shown = _shown_outputs(np.hstack([trend, *means.values()]), positive)
+    effect = _described(column, grid, trend, shown)
+    for cycle in cycles:
+        stepped = Column(column.name, "category", CYCLES[cycle].steps)
+        effect["cycles"][CYCLES[cycle].name] = _described(
+            stepped, steps[cycle], means[cycle], shown
+        )
+    effect["trend_spread"] = effect["spread"]
+    strongest = max([effect, *effect["cycles"].values()], key=lambda part: part["spread"])
+    return effect | {"spread": strongest["spread"], "direction": strongest["direction"]}
+
+
+def _at_steps(days: Floats, cycle: int, steps: Ints) -> Floats:
+    """For each step of a cycle, the nearest moments to these that fall in it."""
+    count, position = len(CYCLES[cycle].steps), position_in(cycle, days)
+    if cycle == TIME_OF_DAY:
+        return days + (steps[:, None] - np.floor(position)) / count
+    if cycle == WEEKDAY:
+        return days + (steps[:, None] - position + 3) % count - 3
+    months_to_middle = (steps[:, None] + 0.5 - position + 6) % count - 6
+    return days + _whole_weeks(months_to_middle * CYCLES[SEASON].days / count)
+
+
+def _whole_weeks(days: Floats) -> Floats:
+    return 7 * np.round(days / 7)
 
 
 def _grid(column: Column, cells: Floats) -> Floats:
@@ -49,6 +109,7 @@ def _grid(column: Column, cells: Floats) -> Floats:
             if len(inner) > 2
             else np.quantile(grid, np.linspace(0, 0.9, _POINTS), method="nearest")
         )
+    grid = np.union1d(grid, list(named_extremes(column)))
     return np.r_[grid, [np.nan] * (len(known) < 0.98 * len(cells))].astype(float)
 
 
@@ -58,7 +119,7 @@ def _shown_outputs(means: Floats, positive: int) -> Ints:
     return np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_MOST_CURVES])
 
 
-def _described(column: Column, grid: Floats, means: Floats, shown: Ints) -> dict[str, Any]:
+def _described(column: Column, grid: Array, means: Floats, shown: Ints) -> dict[str, Any]:
     known = ~np.isnan(grid)
     is_category = column.kind == "category"
     points = (
@@ -68,6 +129,8 @@ def _described(column: Column, grid: Floats, means: Floats, shown: Ints) -> dict
         "kind": column.kind,
         "unit": column.unit,
         "points": points,
+        "named_points": {name: point for point, name in named_extremes(column).items()},
+        "cycles": {},
         "outputs": shown.tolist(),
         "means": means[shown][:, known].tolist(),
         "when_empty": None if known.all() else means[shown, -1].tolist(),

@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.learners.base import Classifier, Learner, Regressor
+from fewer.learners.cycles import telling_cycles
 from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.trees import gradient, nodes, settings
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.splits import fixed_point, room_for_cuts
+from fewer.learners.unknowns import learn_unknowns
 
 
 class Boosting(Learner):
@@ -55,7 +57,9 @@ class Boosting(Learner):
     def learn(
         self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
     ) -> Ensemble:
-        binned, n_rows, n_classes = train.binned(columns), len(train.rows), train.n_classes
+        cycles = telling_cycles(train, columns)
+        binned = settings.binned_with(cycles, train, columns)
+        (width, n_rows), n_classes = binned.bins.shape, train.n_classes
         targets, scale = train.target.astype(float), 1.0
         if n_classes:
             start = np.maximum(np.bincount(train.target, minlength=n_classes), 1e-6) / n_rows
@@ -76,7 +80,7 @@ class Boosting(Learner):
             l2=check_scalar(float(self.l2_regularization), "l2_regularization", float, min_val=0),
             draws=settings.count_of(float(self.subsample), "subsample", n_rows),
         )
-        limits = settings.limits_of(self, self.max_features, len(columns), n_rows)
+        limits = settings.limits_of(self, self.max_features, width, n_rows)
         memory = gradient.room_for(problem, limits, start), room_for_cuts()
         most_words = (2 + nodes.MASK_WORDS) * min(2 ** min(limits.max_depth, 32), n_rows)
         seeds = settings.tree_seeds(self._seed(train), self.n_estimators)
@@ -85,7 +89,7 @@ class Boosting(Learner):
                 partial(gradient.grow_rounds, problem, limits, batch, memory),
                 len(batch) * len(base),
                 most_words,
-                len(columns),
+                width,
             )
             for batch in settings.in_batches(seeds, most_words * len(base), laps)
         )
@@ -98,7 +102,9 @@ class Boosting(Learner):
             scale,
             n_classes,
             True,
-            importance,
+            settings.by_column(importance, cycles),
+            cycles,
+            learn_unknowns(train, columns, stand_ins=True),
         )
 
 

@@ -6,10 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.binning.ranks import BINS, to_bins
+from fewer.binning.ranks import BINS, EMPTY, to_bins
 from fewer.jit import lean_kernel
+from fewer.learners.cycles import positions
 from fewer.learners.links import to_probabilities
 from fewer.learners.trees import nodes
+from fewer.learners.unknowns import Unknowns
 
 _BLOCK_ROWS = 8_192
 _SWEEP_ROWS, _SWEEP_WORDS = 128, 255
@@ -20,6 +22,7 @@ class Ensemble:
     """Tree `i` is `words[starts[i]:starts[i + 1]]`. Each output is `base + scale * leaves`.
 
     A forest averages its leaves. Boosting sums them, a tree per output in turn, in log odds.
+    `cycles` are pairs of a date and a cycle, which the trees split as further columns.
     """
 
     words: Ints
@@ -31,6 +34,8 @@ class Ensemble:
     n_classes: int
     boosted: bool
     importance: Floats
+    cycles: Ints
+    unknowns: Unknowns
 
     @property
     def has_entries(self) -> bool:
@@ -46,7 +51,19 @@ class Ensemble:
         return replace(self, starts=self.starts[: count + 1])
 
     def predict(self, values: Floats) -> Floats:
-        bins = to_bins(values, self.edges, self.is_category)
+        bins = self._bins(values)
+        if bins.max(initial=0) < EMPTY:
+            return self._from_bins(bins)
+        return self.unknowns.averaged(
+            lambda known: self._from_bins(bins if known is values else self._bins(known)), values
+        )
+
+    def _bins(self, values: Floats) -> Array:
+        if len(self.cycles):
+            values = np.vstack([values, positions(values, self.cycles)])
+        return to_bins(values, self.edges, self.is_category)
+
+    def _from_bins(self, bins: Array) -> Floats:
         totals = np.zeros((len(self.base), bins.shape[1]))
         block = min(bins.shape[1], _BLOCK_ROWS)
         room = (
@@ -69,9 +86,9 @@ class Ensemble:
             return np.hstack([1 - scores, scores])[:, : self.n_classes]
         return scores / scores.sum(axis=1, keepdims=True)
 
-    def check(self, width: int) -> None:
+    def check(self, n_columns: int) -> None:
         """Refuse arrays that would lead the kernels out of bounds, as an altered file's could."""
-        sizes = np.diff(self.starts)
+        sizes, width = np.diff(self.starts), n_columns + len(self.cycles)
         if (
             (self.edges.shape, self.is_category.shape) != ((width, BINS), (width,))
             or (self.words.dtype, self.starts.dtype) != (np.int64, np.int64)

@@ -1,5 +1,6 @@
 """The random forest."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,13 @@ from joblib import Parallel, delayed
 from fewer.arrays import Floats, Ints
 from fewer.errors import InputError
 from fewer.learners.base import Classifier, Learner, Regressor
+from fewer.learners.cycles import telling_cycles
 from fewer.learners.training import Binned, Subset, TrainingSet
 from fewer.learners.trees import bagging, settings
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions
 from fewer.learners.trees.splits import fixed_point
+from fewer.learners.unknowns import Unknowns, learn_unknowns
 from fewer.measures.metrics import METRICS, score
 
 
@@ -58,7 +61,16 @@ class Forest(Learner):
     def learn(
         self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
     ) -> Ensemble:
-        return self.grow(train.binned(columns), train, self._seed(train), laps)
+        cycles = telling_cycles(train, columns)
+        grown = self.grow(
+            settings.binned_with(cycles, train, columns), train, self._seed(train), laps
+        )
+        return replace(
+            grown,
+            importance=settings.by_column(grown.importance, cycles),
+            cycles=cycles,
+            unknowns=learn_unknowns(train, columns, stand_ins=True),
+        )
 
     def grow(
         self, binned: Binned, train: TrainingSet, seed: int, laps: settings.Laps | None = None
@@ -108,16 +120,18 @@ class Forest(Learner):
             n_classes,
             False,
             importance,
+            np.empty((0, 2), np.int64),
+            Unknowns.bare(np.ones(n_columns, bool), binned.is_category, n_classes),
         )
 
     def out_of_bag(self, train: TrainingSet, columns: Subset, forest: Ensemble) -> Floats:
         """The training rows' predictions, by the forest that `learn` gave for these columns."""
-        bins = train.binned(columns).bins
+        bins = settings.binned_with(forest.cycles, train, columns).bins
         return out_of_bag_predictions(forest, bins, self._seeds(train), self._draws(train))
 
     def shuffled_importance(self, train: TrainingSet, columns: Subset, forest: Ensemble) -> Floats:
         """Out-of-bag permutation importance, of the forest that `learn` gave for these columns."""
-        bins, seeds = train.binned(columns).bins, self._seeds(train)
+        bins, seeds = settings.binned_with(forest.cycles, train, columns).bins, self._seeds(train)
         return out_of_bag_importance(forest, bins, train.target, seeds, self._draws(train))
 
     def _seeds(self, train: TrainingSet) -> Ints:

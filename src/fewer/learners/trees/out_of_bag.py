@@ -7,6 +7,7 @@ from fewer.jit import inline, lean_kernel
 from fewer.learners.trees import nodes
 from fewer.learners.trees.bagging import draw_weights
 from fewer.learners.trees.ensemble import Ensemble
+from fewer.learners.trees.settings import owners
 
 
 def _left_out(seed: int, n_rows: int, draws: int) -> Array:
@@ -32,7 +33,8 @@ def out_of_bag_importance(
     forest: Ensemble, bins: Array, target: Array, seeds: Ints, draws: int
 ) -> Floats:
     """Per column, the rise in a tree's squared error on its left-out rows when it is shuffled."""
-    n_columns, n_rows = bins.shape
+    n_columns, n_rows = len(forest.importance), bins.shape[1]
+    owner = owners(n_columns, forest.cycles)
     in_leaf_units = target if forest.has_entries else (target - forest.base) / forest.scale
     in_leaf_units = in_leaf_units.astype(float)
     importance, leaves, moving = (
@@ -48,6 +50,7 @@ def out_of_bag_importance(
         _add_losses(
             tree,
             bins,
+            owner,
             in_leaf_units,
             forest.has_entries,
             (rows, donors, leaves),
@@ -68,6 +71,7 @@ def _loss(tree: Ints, leaf: int, target: float, has_entries: bool) -> float:
 def _add_losses(
     tree: Ints,
     bins: Array,
+    owner: Ints,
     target: Floats,
     has_entries: bool,
     left_out: tuple[Array, Array, Ints],
@@ -80,16 +84,17 @@ def _add_losses(
         row, donor, word = rows[i], donors[i], tree[0]
         own_loss = _loss(tree, leaves[i], target[row], has_entries)
         while not word & nodes.LEAF:
-            shuffled = nodes.column_of(word)
-            astray = nodes.step(tree, word, bins[shuffled, donor])
-            word = nodes.step(tree, word, bins[shuffled, row])
+            column = nodes.column_of(word)
+            shuffled = owner[column]
+            astray = nodes.step(tree, word, bins[column, donor])
+            word = nodes.step(tree, word, bins[column, row])
             if astray == word or visited[shuffled] == i:
                 continue
             visited[shuffled] = i
             while not astray & nodes.LEAF:
                 column = nodes.column_of(astray)
                 astray = nodes.step(
-                    tree, astray, bins[column, donor if column == shuffled else row]
+                    tree, astray, bins[column, donor if owner[column] == shuffled else row]
                 )
             losses[shuffled] += (_loss(tree, astray, target[row], has_entries) - own_loss) / len(
                 rows

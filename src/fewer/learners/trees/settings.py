@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from math import ceil
 from typing import Any
@@ -10,9 +11,10 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
-from fewer.binning.ranks import EMPTY
+from fewer.binning.ranks import EMPTY, learn_edges, to_bins
 from fewer.errors import InputError
-from fewer.learners.training import Binned
+from fewer.learners.cycles import position_in
+from fewer.learners.training import Binned, Subset, TrainingSet
 from fewer.learners.trees.splits import Limits, fixed_point
 
 Laps = dict[int, float]
@@ -54,6 +56,31 @@ def limits_of(learner: Any, rule: Any, n_columns: int, n_rows: int) -> Limits:
         min_leaf=min_leaf,
         max_features=min(max(int(tried), 1), n_columns),
     )
+
+
+def binned_with(cycles: Ints, train: TrainingSet, columns: Subset) -> Binned:
+    """The columns' bins, and after them those of each cycle's positions."""
+
+    def of_cycle(date: int, cycle: int) -> Binned:
+        cells, is_category = position_in(cycle, train.values((date,))), np.zeros(1, bool)
+        edges = learn_edges(cells, is_category)
+        return Binned(to_bins(cells, edges, is_category), edges, is_category)
+
+    parts = [train.binned(columns)]
+    for place, cycle in cycles.tolist():
+        date = columns[place]
+        parts.append(train.keep(("bins", date, cycle), partial(of_cycle, date, cycle)))
+    return Binned(*map(np.concatenate, zip(*parts, strict=True))) if len(cycles) else parts[0]
+
+
+def owners(width: int, cycles: Ints) -> Ints:
+    """The column that each row of those bins comes from."""
+    return np.concatenate([np.arange(width), cycles[:, 0]])
+
+
+def by_column(importance: Floats, cycles: Ints) -> Floats:
+    """Importances, with each cycle's added to its date's."""
+    return np.bincount(owners(len(importance) - len(cycles), cycles), importance).astype(float)
 
 
 def widths_of(binned: Binned) -> Ints:

@@ -1,0 +1,222 @@
+"""Answers that training says nothing about, and how a model averages over them.
+
+A cell is unknown if it holds a level that training never saw, or if it is empty in a column that
+training hardly ever saw empty. Other empty cells inform, and each learner treats them its own way.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fewer.arrays import Bools, Floats
+from fewer.jit import lean_kernel
+from fewer.learners.training import Fitted, Subset, TrainingSet
+
+F = TypeVar("F", bound=Fitted)
+
+UNSEEN = -1.0  # The code of a level that the training table did not have.
+FEWEST_EMPTY = 5  # Fewer empty cells than this cannot show what emptiness means.
+
+_STAND_INS = 16
+_CELLS_AT_ONCE = 1 << 20
+_ROWS_MEASURED = 2_000
+_LEAST_IMPORTANCE = 0.01  # The loss of a column with a smaller share cannot move the mean far.
+_LARGEST_OFFSET = 2.0
+_NEWTON_STEPS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Unknowns:
+    """By column: what counts as unknown, and what takes its place.
+
+    `absent` marks the table's levels that the training rows lacked. `stand_ins` are evenly spaced
+    quantiles of the filled cells, for learners that cannot average exactly. `offsets` are added to
+    the number, or to each class's log probability: see `with_mean_kept`.
+    """
+
+    empty_informs: Bools
+    is_category: Bools
+    absent: Bools
+    stand_ins: Floats
+    offsets: "Floats | _OffsetsOnDemand"
+
+    @classmethod
+    def bare(cls, empty_informs: Bools, is_category: Bools, n_classes: int) -> "Unknowns":
+        """Without absent levels, stand-ins or offsets."""
+        width = len(is_category)
+        absent, stand_ins = np.empty((width, 0), bool), np.empty((width, 0))
+        return cls(empty_informs, is_category, absent, stand_ins, np.zeros((width, n_classes or 1)))
+
+    def cells(self, values: Floats) -> Bools | None:
+        """Which cells are unknown, or None if none is."""
+        found = np.empty(values.shape, bool)
+        rules = self.empty_informs, self.is_category, self.absent
+        return found if _find(np.ascontiguousarray(values), rules, found) else None
+
+    def shifted(self, outputs: Floats, unknown: Bools | None) -> Floats:
+        """The outputs, with the offsets of each row's unknown cells."""
+        if unknown is not None:
+            rows = np.flatnonzero(unknown.any(axis=0))
+            outputs[rows] = _shifted(outputs[rows], unknown[:, rows].T @ np.asarray(self.offsets))
+        return outputs
+
+    def averaged(self, predict: Callable[[Floats], Floats], values: Floats) -> Floats:
+        """Predictions, each the mean over the stand-ins for its row's unknown cells."""
+        unknown = self.cells(values)
+        if unknown is None or not self.stand_ins.size:
+            return predict(values)
+        outputs = np.empty((values.shape[1], self.offsets.shape[1]))
+        is_doubtful = unknown.any(axis=0)
+        if not is_doubtful.all():
+            outputs[~is_doubtful] = predict(values[:, ~is_doubtful])
+        doubtful, step = np.flatnonzero(is_doubtful), _CELLS_AT_ONCE // self.stand_ins.size + 1
+        for start in range(0, len(doubtful), step):
+            rows = doubtful[start : start + step]
+            tried = np.where(unknown[:, rows, None], self.stand_ins[:, None], values[:, rows, None])
+            predicted = predict(tried.reshape(len(values), -1))
+            outputs[rows] = predicted.reshape(*tried.shape[1:], -1).mean(axis=1)
+        return self.shifted(outputs, unknown)
+
+    def check(self, n_columns: int) -> None:
+        """Refuse arrays that would lead the kernel out of bounds, as an altered file's could."""
+        tables = self.absent, self.stand_ins, self.offsets
+        if {self.empty_informs.shape, self.is_category.shape} != {(n_columns,)} or any(
+            table.shape[:-1] != (n_columns,) for table in tables
+        ):
+            raise ValueError("its rules for unknown cells do not fit the columns")
+
+
+def learn_unknowns(train: TrainingSet, columns: Subset, *, stand_ins: bool = False) -> Unknowns:
+    empty_informs, absent = train.keep("unknowns", lambda: _what_was_seen(train))
+    chosen = np.array(columns, np.intp)
+    quantiles: Floats = np.empty((len(chosen), 0))
+    if stand_ins:
+        quantiles = train.keep("stand-ins", lambda: _stand_ins(train.values()))[chosen]
+    return Unknowns(
+        empty_informs[chosen],
+        train.data.is_category[chosen],
+        absent[chosen],
+        quantiles,
+        np.zeros((len(chosen), train.n_classes or 1)),
+    )
+
+
+def _what_was_seen(train: TrainingSet) -> tuple[Bools, Bools]:
+    values, columns = train.values(), train.data.columns
+    is_empty, categories = np.isnan(values), np.flatnonzero(train.data.is_category).tolist()
+    most_levels = max((len(columns[category].levels) for category in categories), default=0)
+    absent = np.ones((len(values), most_levels), bool)
+    for category in categories:
+        absent[category, values[category, ~is_empty[category]].astype(np.intp)] = False
+    return np.count_nonzero(is_empty, axis=1) >= FEWEST_EMPTY, absent
+
+
+def _stand_ins(values: Floats) -> Floats:
+    """Each column is shuffled apart, so that several unknown cells do not rise together."""
+    ascending = np.sort(values, axis=1)
+    filled = np.count_nonzero(~np.isnan(ascending), axis=1)
+    places = np.outer(filled, (np.arange(_STAND_INS) + 0.5) / _STAND_INS).astype(np.intp)
+    return np.random.default_rng(0).permuted(np.take_along_axis(ascending, places, 1), axis=1)
+
+
+def with_mean_kept(fitted: F, train: TrainingSet, columns: Subset, *, lazily: bool = False) -> F:
+    """The model with offsets by which a wholly unknown column leaves the mean prediction as it is.
+
+    Averaging alone moves that mean where columns go together, as married does with husband.
+    Offsets cost many predictions, so only a model that is handed to a user gets them.
+    """
+    model: Any = fitted
+    if not hasattr(model, "unknowns"):
+        return fitted
+    pending = _OffsetsOnDemand(model, train.sample(_ROWS_MEASURED).values(columns))
+    offsets = pending if lazily else np.asarray(pending)
+    return replace(model, unknowns=replace(model.unknowns, offsets=offsets))
+
+
+class _OffsetsOnDemand:
+    """Stands for the array until it is first needed. A pickle gets the array, not the rows."""
+
+    def __init__(self, fitted: Any, values: Floats) -> None:
+        self._fitted, self._values = fitted, values
+        self.shape = fitted.unknowns.offsets.shape
+
+    @cached_property
+    def _array(self) -> Floats:
+        return _offsets(self._fitted, self._values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return self._array
+
+    def __reduce__(self) -> Any:
+        return np.array, (self._array,)
+
+
+def _offsets(fitted: Any, values: Floats) -> Floats:
+    unknowns, (width, n_rows) = fitted.unknowns, values.shape
+    offsets = np.zeros(unknowns.offsets.shape)
+    importance = np.ones(width) if fitted.importance is None else fitted.importance
+    matters = ~unknowns.empty_informs & (importance >= _LEAST_IMPORTANCE * importance.sum())
+    if not matters.any():
+        return offsets
+    wanted = fitted.predict(values).mean(axis=0)
+    # Over many rows, a few stand-ins for each give the same mean as all of them would.
+    stand_ins = unknowns.stand_ins if unknowns.stand_ins.size else np.full((width, 1), np.nan)
+    count = stand_ins.shape[1]
+    draws = int(np.clip(_ROWS_MEASURED // n_rows, 1, count))
+    order = np.random.default_rng(0).permutation(n_rows)
+    turns = (order + np.arange(draws)[:, None]).ravel() % count
+    tried = np.tile(values, draws)
+    for column in np.flatnonzero(matters):
+        tried[column] = stand_ins[column, turns]
+        gap = wanted - fitted.predict(tried).mean(axis=0)
+        tried[column] = np.tile(values[column], draws)
+        if len(gap) == 1:
+            offsets[column] = gap
+            continue
+        # How far an offset moves probabilities depends on how sure they are once averaged.
+        blanked = values[:, order[: _ROWS_MEASURED // count]]
+        blanked[column] = np.nan
+        offsets[column] = _offset_by(gap, fitted.predict(blanked))
+    return offsets
+
+
+def _offset_by(change: Floats, outputs: Floats) -> Floats:
+    """The offset that changes the classes' mean probabilities by so much."""
+    wanted, offset = outputs.mean(axis=0) + change, np.zeros(len(change))
+    for _ in range(_NEWTON_STEPS):
+        shares = _shifted(outputs, offset)
+        gap = wanted - shares.mean(axis=0)
+        if np.abs(gap).max() < 1e-4:
+            break
+        # Half a step for each class, as the others move against it.
+        step = gap / (2 * (shares * (1 - shares)).mean(axis=0) + 1e-9)
+        offset = (offset + step.clip(-0.5, 0.5)).clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
+    return offset
+
+
+def _shifted(outputs: Floats, offsets: Floats) -> Floats:
+    if outputs.shape[1] == 1:
+        return outputs + offsets
+    odds = outputs * np.exp(offsets)
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@lean_kernel
+def _find(values: Floats, rules: tuple[Bools, Bools, Bools], found: Bools) -> bool:
+    empty_informs, is_category, absent = rules
+    count = 0
+    for column in range(len(values)):
+        cells, out, is_surprise = values[column], found[column], not empty_informs[column]
+        for i in range(len(cells)):
+            out[i] = is_surprise & np.isnan(cells[i])
+        if is_category[column]:
+            lacks = absent[column]
+            for i in range(len(cells)):
+                if cells[i] < 0 or (cells[i] < len(lacks) and lacks[int(cells[i])]):
+                    out[i] = True
+        for i in range(len(cells)):
+            count += out[i]
+    return count > 0

@@ -1,0 +1,54 @@
+"""The fields of objects stored in earlier formats, brought up to the present one."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Array, Bools
+from fewer.learners.terms import IS_EMPTY, Terms
+from fewer.learners.unknowns import Unknowns
+
+Fields = dict[str, Any]
+
+
+def from_format_1(name: str, fields: Fields) -> Fields:
+    """Format 2 added dates' cycles, and rules for unknown cells."""
+    if name == "terms":
+        return fields | {"cycle": np.zeros_like(fields["column"])}
+    if name == "trees":
+        # Trees kept no counts, so unknown cells still go the way of most training rows.
+        is_category = fields["is_category"]
+        unknowns = Unknowns.bare(np.ones_like(is_category), is_category, fields["n_classes"])
+        return fields | {"cycles": np.empty((0, 2), np.int64), "unknowns": unknowns}
+    if name == "xgboost":
+        fields = _with_unknowns(fields, fields["n_classes"])
+        never_empty = ~fields["unknowns"].empty_informs[fields["terms"].column]
+        return fields | {"document": _following_most_rows(fields["document"], never_empty)}
+    if name == "additive":
+        return _with_unknowns(fields, fields["n_classes"])
+    if name == "gaussian":
+        return _with_unknowns(fields, len(fields["log_prior"]))
+    if name == "neighbours":
+        return _with_unknowns(fields, fields["outcomes"].shape[1])
+    return fields
+
+
+def _following_most_rows(document: Array, never_empty: Bools) -> Array:
+    """XGBoost's trees, in which an empty number no longer goes to a side picked blindly."""
+    booster = json.loads(document.tobytes())
+    model = booster["learner"]["gradient_booster"]
+    for tree in model.get("gbtree", model)["model"].get("trees", ()):
+        weights = np.array(tree["sum_hessian"])
+        most_go_left = weights[tree["left_children"]] >= weights[tree["right_children"]]
+        is_blind = never_empty[tree["split_indices"]]
+        tree["default_left"] = np.where(is_blind, most_go_left, tree["default_left"]).tolist()
+    return np.frombuffer(json.dumps(booster, separators=(",", ":")).encode(), np.uint8)
+
+
+def _with_unknowns(fields: Fields, n_classes: int) -> Fields:
+    terms: Terms = fields["terms"]
+    terms.check(len(terms.column))
+    had_empty_cells = terms.by_column(terms.kind == IS_EMPTY) > 0
+    is_category = terms.by_column(terms.kind >= 0) > 0
+    return fields | {"unknowns": Unknowns.bare(had_empty_cells, is_category, n_classes)}
