@@ -110,7 +110,7 @@ def _responses(target: Array, n_classes: int) -> Floats:
 
 
 def _totals_by_step(steps: Ints, responses: Floats, n_steps: int) -> tuple[Floats, Ints]:
-    sums = np.array([np.bincount(steps, own, n_steps) for own in responses])
+    sums = np.array([np.bincount(steps, own, n_steps) for own in responses], float)
     return sums, np.maximum(np.bincount(steps, minlength=n_steps), 1)
 
 

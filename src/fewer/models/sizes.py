@@ -11,7 +11,7 @@ from fewer.models.model import Model
 from fewer.models.storage import read_archive
 from fewer.validation.estimate import Estimate
 
-MODEL_FILE, SIZES_FILE = "model.fewer", "sizes.fewer"
+MODEL_FILE, SIZES_FILE, FORMULA_FILE = "model.fewer", "sizes.fewer", "formula.fewer"
 
 
 @dataclass(frozen=True, eq=False)
