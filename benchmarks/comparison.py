@@ -37,12 +37,17 @@ THREADS = 2
 FILTER_SIZES = (8, 23, 45, 90, 113)
 
 
-def fold_scores(seed, n_models, advantage):
-    """MCC in 5 folds of models that each see their own three equally telling columns."""
+def fold_scores(seed, n_models, copies, advantage):
+    """MCC in 5 folds of models that each see their own three equally telling columns.
+
+    With `copies`, each model comes so many times, with a little noise on its columns.
+    """
     rng, y = np.random.default_rng(seed), np.arange(300) % 2
     shifts = np.r_[0.5 + advantage, np.full(n_models - 1, 0.5)]
     X = rng.normal(size=(n_models, 300, 3)) + shifts[:, None, None] * (y[:, None] - 0.5)
-    scores = np.empty((n_models, 5))
+    if copies > 1:
+        X = X.repeat(copies, axis=0) + rng.normal(0, 0.05, (n_models * copies, 300, 3))
+    scores = np.empty((len(X), 5))
     for fold, (train, test) in enumerate(StratifiedKFold(5).split(y, y)):
         # Nearest neighbours: unstable enough that folds which share training rows err together.
         for model, own in enumerate(X):
@@ -52,16 +57,17 @@ def fold_scores(seed, n_models, advantage):
     return scores
 
 
-def error_rates(n_models):
+def error_rates(n_models, copies):
     equal, one_ahead = (
-        [fold_scores(seed, n_models, ahead) for seed in range(100)] for ahead in (0, 0.8)
+        [fold_scores(seed, n_models, copies, ahead) for seed in range(300)] for ahead in (0, 0.8)
     )
     splits = (
         np.mean([scott_knott(s, independent=classic).max() > 1 for s in equal])
         for classic in (True, False)
     )
-    found = np.mean([(scott_knott(s)[1:] > scott_knott(s)[0]).all() for s in one_ahead])
-    return n_models, *(f"{share:.0%}" for share in (*splits, found))
+    groups = np.array([scott_knott(scores) for scores in one_ahead])
+    found = np.mean(groups[:, copies:].min(axis=1) > groups[:, :copies].max(axis=1))
+    return n_models, copies, *(f"{share:.0%}" for share in (*splits, found))
 
 
 def peer_seconds(X, y):
@@ -91,8 +97,14 @@ def peer_auc(model, X, y):
 
 
 def main():
-    header = ("models", "equal ones split: classic", "corrected", "a better one set apart")
-    print_table(header, map(error_rates, (6, 26)))
+    header = (
+        "models",
+        "copies of each",
+        "equal ones split: classic",
+        "paired",
+        "a better one set apart",
+    )
+    print_table(header, (error_rates(*design) for design in ((6, 1), (26, 1), (4, 6))))
     X, y = make_classification(
         366, 225, n_informative=8, n_redundant=20, flip_y=0.15, random_state=0
     )
