@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,11 @@ import fewer
 from fewer.binning.ranks import EMPTY
 from fewer.learners import BayesNetClassifier
 from fewer.learners.training import Dataset, TrainingSet
+from fewer.studies.answers import own_choices
 from fewer.studies.asking import Rehearsal
+from fewer.studies.nested import CHOICE
+from fewer.studies.papers import bayes
+from fewer.studies.recipe import Candidate
 from fewer.tables import describe_columns, encode
 
 
@@ -74,3 +80,19 @@ def test_rehearsals_match_asking_one_row_at_a_time(make_patients, order):
                 left.sort(key=(-network.information(after(asked))[0]).__getitem__)
             asked, left = asked + left[:1], left[1:]
             np.testing.assert_allclose(raw[row], network.posterior(after(asked))[0])
+
+
+def test_no_outer_fold_rehearses_the_final_choice(monkeypatch, make_patients):
+    runs = []
+    monkeypatch.setattr(bayes, "analyse", runs.append)
+    options = {"selectors": "correlation", "learners": "naive,linear", "folds": 3, "jobs": 1}
+    table = make_patients().drop(columns="stay")
+    fewer.study(table, "died", protocol="bayes", progress=False, **options)
+    (run,) = runs
+    own = [{CHOICE: Candidate("correlation", 2, "linear")}] * 3
+    for size in (1, 5):
+        final = {CHOICE: Candidate("correlation", size, "naive")}
+        choices = own_choices(replace(run, picks=[*own, final]), CHOICE)
+        for board, pick in zip(run.boards[:-1], choices, strict=True):
+            rivals = [Candidate("correlation", place, "naive") for place in (1, 2)]
+            assert pick == max(rivals, key=board.merits.get)

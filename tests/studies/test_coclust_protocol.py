@@ -74,6 +74,18 @@ def test_other_targets(kind):
     assert ("Nagelkerke" in result.report()) == (kind != "number")
 
 
+@pytest.mark.parametrize(("noise", "can_stand"), [(0.3, True), (1.5, False)])
+def test_a_centre_is_said_to_stand_only_for_close_members(noise, can_stand):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(600, 1)) * [1, -1, 1] + noise * random.normal(size=(600, 3))
+    table = pd.DataFrame(values, columns=list("abc"))
+    found = fewer.cluster(table, "coclust")
+    (centre,), page = found.centres, found.report()
+    links = table.corr("spearman")[centre].drop(centre).abs()
+    assert f"with their centre by {links.min():.2f}" in page
+    assert ("can stand for" in page) == can_stand
+
+
 def test_without_clusters_the_model_comes_from_the_other_candidates():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 5)), columns=list("abcde"))
     result = fewer.study(

@@ -74,6 +74,7 @@ class _IntegerProgram(ColumnClustering):
             gap=(solution.objective - solution.bound) / max(abs(solution.objective), 1e-9),
             proven=solution.proven,
             retain=problem.retain,
+            n_entrants=len(names),
             xi=float(min(strengths[cluster[0], cluster[-1]] for cluster in clusters)),
             zeta=float(np.triu(between, 1).max()),
         )
@@ -92,8 +93,8 @@ class IntegerP(_IntegerProgram):
     stops after `time_limit` seconds or, with a result that repeats, `work_limit` cells read.
 
     Also after `fit`: `objective_`, `bound_` (the optimum is no lower), `gap_`, `proven_`,
-    `retain_`, `xi_` (the weakest correlation to a centre) and `zeta_` (the strongest of two
-    centres).
+    `retain_`, `n_entrants_` (the columns not dropped first), `xi_` (the weakest correlation to a
+    centre) and `zeta_` (the strongest of two centres).
     """
 
     def __init__(

@@ -15,6 +15,8 @@ Models = Sequence[Mapping[str, Any]]
 
 
 def figures(data: Mapping[str, Any], summary: Summary) -> dict[str, Any]:
+    if not data["honest"]:
+        return {}
     metric = METRICS[data["metrics"][0]]
     return {"scott_knott": _scott_knott(data["honest"], metric), "borda": _borda(data["honest"])}
 

@@ -13,7 +13,7 @@ from fewer.arrays import Floats, Ints
 from fewer.reports.drawing import INK, canvas, figure, shortened
 
 MOST_NAMED = 70
-_MOST_CELLS = 800
+MOST_CELLS = 800
 
 
 @figure
@@ -24,7 +24,7 @@ def heat_map(clusters: list[list[str]], rest: list[str], correlation: pd.DataFra
     count, starts = len(names), np.cumsum([0, *map(len, clusters)])
     side = float(np.clip(3.5 + 0.14 * count, 4.5, 8.8))
     sheet, axes = canvas(side, side - 0.6)
-    drawn = names[:: count // _MOST_CELLS + 1]
+    drawn = names[:: count // MOST_CELLS + 1]
     image = axes.imshow(
         correlation.loc[drawn, drawn].to_numpy(),
         cmap="RdBu_r",

@@ -13,9 +13,6 @@ from fewer.reports.page import render
 from fewer.reports.wording import Summary
 
 _MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MOST_SHEETS + 1))]
-FIGURE_FILES = tuple(
-    f"{name}.svg" for name in ("relationship-map", "heat-map", "heat-map-detail", *_MIND_MAPS)
-)
 _MOST_IN_DETAIL = 60
 _NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 
@@ -63,6 +60,7 @@ def page(summary: Summary, correlation: pd.DataFrame, drawn: dict[str, Markup]) 
         drawn=drawn,
         mind_maps=[drawn[name] for name in _MIND_MAPS if name in drawn],
         most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MOST_SHEETS,
+        most_cells=heat_map.MOST_CELLS,
         plane=relationship_map,
         cases=cases,
         indexes=INDEXES,

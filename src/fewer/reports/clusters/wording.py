@@ -4,32 +4,58 @@ from fewer.errors import listing
 from fewer.reports.wording import Summary, counted
 
 _MOST_CLUSTERS, _MOST_NAMES = 20, 8
+_CLOSE = 0.7  # Its square, the share of variation in common, is just under a half.
 
 
 def headline(summary: Summary) -> str:
     considered, clusters = counted(summary["columns_considered"], "column"), summary["clusters"]
     if not clusters:
-        return f"No clusters: no group among the {considered} is related beyond chance."
+        return f"No clusters: among the {considered}, no group of the sizes tried fits a copula."
     retained = sum(map(len, clusters))
     return f"{retained:,} of {considered} fall into {counted(len(clusters), 'cluster')}."
 
 
+def closeness(clusters: list[list[tuple[str, float]]]) -> str:
+    """How well the centres stand for the others, from each member's correlation to its own."""
+    links = [abs(link) for cluster in clusters for _, link in cluster[1:]]
+    if not links:
+        return "Each is alone in its cluster."
+    span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(links), max(links))))
+    measured = f"Sign aside, the other members correlate with their centre by {span}."
+    if weak := sum(link < _CLOSE for link in links):
+        return (
+            f"{measured} For {weak:,} of {len(links):,} that is under {_CLOSE}, too little for "
+            "the centre to take their place."
+        )
+    return f"{measured} So a centre can stand for the others in its cluster."
+
+
 def verdict(summary: Summary) -> str:
     """What the method has to say for its result; nothing for K-means and the hierarchy."""
-    if summary.get("proven"):
-        return f"The objective is {summary['objective']:.4f}, and is proven to be the optimum."
     if "proven" in summary:
-        return (
-            f"The objective is {summary['objective']:.4f}, the best found in the time. The optimum "
-            f"is no lower than {summary['bound']:.4f}, a gap of {summary['gap']:.1%}. A higher "
-            "--time-limit may prove or improve it."
-        )
+        return _set_aside(summary) + _optimality(summary)
     if summary.get("copula"):
         return (
             f"The {family_name(summary['copula'])} copula joins the columns in groups of "
             f"{summary['size']}, with theta {summary['theta']:.3g}."
         )
     return ""
+
+
+def _set_aside(summary: Summary) -> str:
+    if count := summary["columns_considered"] - summary["n_entrants"]:
+        return f"The search left out {counted(count, 'column')} with no close relative. "
+    return ""
+
+
+def _optimality(summary: Summary) -> str:
+    if summary["proven"]:
+        return f"The objective is {summary['objective']:.4f}, and is proven to be the optimum."
+    return (
+        f"The objective is {summary['objective']:.4f}, the best found in the time. The optimum "
+        f"is no lower than {summary['bound']:.4f}, a gap of {summary['gap']:.1%}. A higher "
+        "--time-limit may prove or improve it."
+    )
 
 
 def family_name(family: str) -> str:
@@ -47,9 +73,9 @@ def terminal_lines(summary: Summary) -> list[str]:
             lines.append(f"     and {counted(len(clusters) - _MOST_CLUSTERS, 'more cluster')}")
             break
         others = [name for name in own if name != centre]
-        more = f" and {len(others) - _MOST_NAMES:,} more" * (len(others) > _MOST_NAMES)
-        stands_for = f" stands for {', '.join(others[:_MOST_NAMES])}{more}"
-        lines.append(f"{number:>3}. {centre}{stands_for if others else ' stands alone'}")
+        more = f" and {len(others) - _MOST_NAMES:,} more" if len(others) > _MOST_NAMES else ""
+        members = f" is the centre of {', '.join(others[:_MOST_NAMES])}{more}"
+        lines.append(f"{number:>3}. {centre}{members if others else ' stands alone'}")
     if excluded := summary["excluded"]:
         lines.append(f"Took no part, for reasons given in the report: {listing(excluded)}.")
     return [*lines, verdict(summary)] if verdict(summary) else lines
