@@ -46,3 +46,12 @@ def test_renaming_columns_changes_no_cluster(method):
         result = fewer.cluster(pd.DataFrame(values, columns=list(names)), method)
         found.append([[*map(names.index, own)] for own in (result.centres, *result.clusters)])
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("name", ["InfoGain", "GainRatio", "CFS", "Boruta"])
+def test_a_dates_weekday_is_not_tied_with_noise(name):
+    rng = np.random.default_rng(0)
+    dates = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.choice(3000, 300), "D"))
+    y = dates.dt.day_of_week > 4
+    X = pd.DataFrame({"date": dates, "weak": y + rng.normal(size=300)})
+    assert getattr(selectors, name)(1).fit(X, y).get_feature_names_out().tolist() == ["date"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr
 
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.training import Binned, TrainingSet
 from fewer.learners.trees.forest import Forest
 from fewer.selectors.base import Selector
@@ -45,6 +46,7 @@ class Boruta(Selector):
         return True
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        train = with_dates_at_their_best(train)
         binned, rng = train.binned(train.all_columns), np.random.default_rng(train.seed)
         width = len(binned.bins)
         hits, rounds, ratios = np.zeros(width, int), np.zeros(width, int), np.zeros(width)

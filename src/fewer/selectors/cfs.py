@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.training import Subset, TrainingSet
 from fewer.measures.entropy import information
 from fewer.selectors.base import Selector
@@ -49,7 +50,7 @@ class CorrelationMerit(Merit):
     """A column's correlations with the others are found when it first joins a subset."""
 
     def __init__(self, train: TrainingSet) -> None:
-        self._levels = train.discrete().levels
+        self._levels = with_dates_at_their_best(train).discrete().levels
         with_class = information(self._levels, train.classes)
         super().__init__(np.flatnonzero(with_class.entropy > 0), by_association(train))
         self._with_class, self._varying = (

@@ -6,24 +6,29 @@ from dataclasses import replace
 import numpy as np
 
 from fewer.arrays import Floats
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.training import TrainingSet
-from fewer.measures.entropy import information
+from fewer.measures.entropy import Information, information
 from fewer.selectors.path import OWN, Path, Place
 from fewer.selectors.ties import CoarseRanker
+
+
+def _information(train: TrainingSet) -> Information:
+    return information(with_dates_at_their_best(train).discrete().levels, train.classes)
 
 
 class InfoGain(CoarseRanker):
     """The bits that a column tells about the class. An empty cell is a level of its own."""
 
     def column_scores(self, train: TrainingSet) -> Floats:
-        return information(train.discrete().levels, train.classes).gain
+        return _information(train).gain
 
 
 class GainRatio(CoarseRanker):
     """Information gain over the column's own entropy. Its own rule: half the maximum or more."""
 
     def column_scores(self, train: TrainingSet) -> Floats:
-        return information(train.discrete().levels, train.classes).gain_ratio
+        return _information(train).gain_ratio
 
     def has_own_rule(self) -> bool:
         return True
