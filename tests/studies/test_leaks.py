@@ -50,8 +50,9 @@ def test_siblings_are_found_by_name_when_one_was_dropped(rng):
     dummies = pd.get_dummies(rng.integers(4, size=ROWS), prefix="stage", drop_first=True)
     target = dummies.pop("stage_1")
     assert left_out(dummies, target, "stage_1") == {"stage_2", "stage_3"}
-    symptoms = {f"has_{at}": rng.random(ROWS) < 0.2 for at in range(3)}
-    assert not left_out(symptoms, target, "has_cancer")
+    others = {f"dx_{at}": rng.random(ROWS) < 0.2 for at in range(3)}
+    assert not left_out(others, target, "dx_cancer")
+    assert not left_out({"is_male": dummies["stage_2"]}, target, "is_pregnant")
 
 
 def test_sparse_columns_that_tile_a_class_by_chance_stay(rng):

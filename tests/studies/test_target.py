@@ -17,7 +17,7 @@ PAIRS = """
 | affected/unaffected | smoker/nonsmoker | Demented/Nondemented | fire/not fire | spam/ham | oui/non
 | Dead of disease/Alive with disease | alive with disease/alive without disease | ever/never
 | malignant tumour/benign tumour | tumor/tumor-adjacent normal | 1:PROGRESSION/0:CENSORED
-| mild/none
+| mild/none | No-show/Show | nonadherent/adherent | seropositive/seronegative
 | relapse/no evidence of disease | cancer_yes/cancer_no | 1 - stent/0 - graft | bad/good | yes/no
 | passed away/alive | mutant/wild type | detected/not detected | detected/undetected | True/False
 """

@@ -9,6 +9,7 @@ from fewer.tables.names import fold
 # What pandas, R, Polars and spreadsheets add to a name that is taken, and to both sides of a merge.
 _REPEAT = re.compile(r"(.+?)(?:(?:\.|\.\.\.|_|:)\d{1,3}| ?\(\d+\)|[._ ](?:[xy]|right|copy|dup\w*))")
 _MERGED = re.compile(r"(.+[._])[xy]")
+_ANY_FLAG = re.compile(r"(?i)(?:is|has|had|was)[_.]")  # `is_male` is no sibling of `is_pregnant`.
 
 _EVENT = re.compile(
     r"death|dead|deceased|mortality|surviv|censor|relapse|recur|progression|failure"
@@ -40,7 +41,8 @@ def are_merged(name: str, target: str) -> bool:
 
 def dummy_stems(target: str) -> list[str]:
     """What the other dummies of `stage_II_b` may start with: `stage_` or `stage_II_`."""
-    return [target[: match.end()] for match in re.finditer(r"[_.=:]+(?=.)", target)]
+    stems = (target[: match.end()] for match in re.finditer(r"[_.=:]+(?=.)", target))
+    return [stem for stem in stems if not _ANY_FLAG.fullmatch(stem)]
 
 
 def names_follow_up(name: str, target: str) -> Literal["yes", "maybe", "no"]:

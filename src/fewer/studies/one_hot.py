@@ -9,7 +9,7 @@ from fewer.learners.training import TrainingSet
 from fewer.studies.leak_names import dummy_stems
 
 _ODDS_AGAINST_CHANCE = 1_000
-_FEWEST_EXPECTED = 5
+_FEWEST_EXPECTED = 7  # Chance then keeps them apart less than once in 1,000 times.
 
 
 def one_hot_columns(train: TrainingSet, target_name: str) -> set[int]:
@@ -50,11 +50,10 @@ def _tiling(marks: Bools, in_class: Bools) -> list[int]:
 
 def _named_siblings(marks: Bools, names: list[str], target: Ints, name: str) -> list[int]:
     """Dummies with the target's prefix, of which no row has two. One may have been dropped."""
-    is_on = target == target.max()
     for stem in dummy_stems(name):
         family = [at for at, own in enumerate(names) if own.startswith(stem)]
         siblings_on = marks[family].sum(axis=0)
-        expected_together = is_on.mean() * siblings_on.sum()
-        if (siblings_on + is_on).max() == 1 and expected_together >= _FEWEST_EXPECTED:
+        expected_together = target.mean() * siblings_on.sum()
+        if (siblings_on + target).max() == 1 and expected_together >= _FEWEST_EXPECTED:
             return family
     return []

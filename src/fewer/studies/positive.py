@@ -6,10 +6,11 @@ from itertools import zip_longest
 
 from fewer.tables.names import fold
 
-# A word that is the event in one field and the background in another is in neither list, or
-# has its opposite beside it: `success` and `failure` tie, and `remission` is absent.
+# Where fields differ, the lists do not decide: `success` ties with `failure`, and `remission`
+# is in neither.
 _EVENT = re.compile(
-    r"yes|true|ja|oui|s[ií]|sim|pos|positiv[eoa]?|present|presence|detected|with|events?|cases?"
+    r"yes|true|ja|oui|s[ií]|sim|pos|(?:sero)?positiv[eoa]?|present|presence|detected|with"
+    r"|events?|cases?"
     r"|dead|deaths?|died?|deceased|expired|fatal|killed|mortality"
     r"|disease[ds]?|sick|ill|patients?|affected|infected|infection|injured|impaired|demented"
     r"|abnormal|atypical|anomal\w+|patholog\w+|pathogenic|symptomatic|mutant|mutated"
@@ -20,7 +21,8 @@ _EVENT = re.compile(
     r"|fraud\w*|spam|phishing|malicious|attack|default(?:ed)?|churn(?:ed)?|attrited"
 )
 _BACKGROUND = re.compile(
-    r"false|nein|não|neg|negativ[eoa]?|absent|absence|none|null|other|background|censored"
+    r"false|nein|não|neg|(?:sero)?negativ[eoa]?|absent|absence|none|null|other|unknown"
+    r"|background|censored|show(?:ed)?|attended|adherent|compliant|conforming"
     r"|alive|living|lived?|surviv(?:e|ed|ors?|al)|healthy|well|normal|benign|stable|intact"
     r"|controls?|ctrl|controlled|placebo|sham|wt|wild(?:type)?"
     r"|good|ok|pass(?:ed)?|favou?rable|safe|clean|ham|legit(?:imate)?|genuine|paid|retained|stayed"
