@@ -11,6 +11,7 @@ from fewer.api.studying import study
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
+from fewer.models.model import Prediction
 from fewer.tables import level_name
 from fewer.tables.names import name_key, tidy, unique_names
 
@@ -85,26 +86,28 @@ class _Study(TableEstimator):
     def _unused(self, name: str) -> str:
         return self._unused(f"{name}_") if name_key(name) in map(name_key, self._names) else name
 
-    def _rows(self, X: Any) -> Any:
+    def _apply(self, X: Any) -> Prediction:
         """A frame needs only the chosen columns; an array needs all, in their order."""
         check_is_fitted(self)
-        X = as_table(X)
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            return X
-        return self._checked_frame(X, reset=False).set_axis(self._names, axis=1)
+        rows = as_table(X)
+        if not (hasattr(rows, "columns") and hasattr(self, "feature_names_in_")):
+            rows = self._checked_frame(rows, reset=False).set_axis(self._names, axis=1)
+        # A fold of a cross-validation may hold only new levels, such as those of one site.
+        return self.model_.apply(rows, refuse_unreadable=False)
 
 
 class StudyClassifier(ClassifierMixin, _Study):
     """A study of classes. `predict` uses the study's cut-off, which need not be one half."""
 
     def predict(self, X: Any) -> Array:
-        rows = self._rows(X)
-        predicted = pd.Index(self.model_.classes_).get_indexer(self.model_.predict(rows))
+        labels = self._apply(X).values
+        predicted = pd.Index(self.model_.classes_).get_indexer(labels)
         return self.classes_[np.argsort(self._model_places())[predicted]]
 
     def predict_proba(self, X: Any) -> Floats:
-        rows = self._rows(X)
-        return self.model_.predict_proba(rows)[:, self._model_places()]
+        probabilities = self._apply(X).probabilities
+        assert probabilities is not None
+        return probabilities[:, self._model_places()]
 
     def _model_places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which sorts "2" before "10"."""
@@ -119,5 +122,4 @@ class StudyRegressor(RegressorMixin, _Study):
     """A study of a number."""
 
     def predict(self, X: Any) -> Array:
-        rows = self._rows(X)
-        return self.model_.predict(rows)
+        return self._apply(X).values

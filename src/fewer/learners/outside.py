@@ -1,28 +1,51 @@
 """Any scikit-learn estimator as a learner."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils import InputTags, _safe_indexing, get_tags
 
 from fewer.arrays import Floats
 from fewer.learners.base import Learner
 from fewer.learners.links import to_probabilities
 from fewer.learners.terms import Terms, linear_terms
 from fewer.learners.training import Subset, TrainingSet
+from fewer.learners.unknowns import Unknowns, learn_unknowns
+from fewer.tables import Column
+from fewer.tables.encoding import decode
+from fewer.tables.names import unique_names
 
 
 @dataclass(frozen=True, eq=False)
 class FittedOutside:
-    terms: Terms
+    columns: list[Column]
+    terms: Terms | None  # None for a pipeline that encodes the columns itself.
     estimator: Any
     n_classes: int
+    unknowns: Unknowns
+
+    def rows(self, values: Floats) -> Any:
+        """What the estimator is given. A pipeline gets a frame, since its steps may use names."""
+        if self.terms is None:
+            return decode(values, self.columns)
+        rows = self.terms.expand(values).T
+        if not isinstance(self.estimator, Pipeline):
+            return rows
+        names = unique_names(self.columns[at].name for at in self.terms.column)
+        return pd.DataFrame(rows, columns=names, copy=False)
 
     @property
     def importance(self) -> Floats | None:
         """What scikit-learn's own recursive elimination would rank by, summed by column."""
+        if self.terms is None:
+            return None
         last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
         if hasattr(last, "coef_"):
             weights = (np.atleast_2d(last.coef_) ** 2).sum(axis=0)
@@ -31,7 +54,10 @@ class FittedOutside:
         return self.terms.by_column(weights) if len(weights) == len(self.terms.column) else None
 
     def predict(self, values: Floats) -> Floats:
-        rows, estimator = self.terms.expand(values).T, self.estimator
+        return self.unknowns.averaged(self._predict_known, values)
+
+    def _predict_known(self, values: Floats) -> Floats:
+        rows, estimator = self.rows(values), self.estimator
         if not self.n_classes:
             return np.asarray(estimator.predict(rows), float).reshape(-1, 1)
         if hasattr(estimator, "predict_proba"):
@@ -47,7 +73,10 @@ class FittedOutside:
 
 
 class Outside(Learner):
-    """The estimator gets numbers in their own units, with means and marks for empty cells."""
+    """The estimator gets numbers in their own units, with means and marks for empty cells.
+
+    A pipeline that starts with a `ColumnTransformer` or an encoder gets the columns as they are.
+    """
 
     complexity = 100
 
@@ -61,6 +90,50 @@ class Outside(Learner):
             for name, value in estimator.get_params().items()
             if name.rpartition("__")[2] == "random_state" and value is None
         }
-        terms = linear_terms(train).of(columns).unscaled()
-        estimator.set_params(**unseeded).fit(terms.expand(train.values(columns)).T, train.target)
-        return FittedOutside(terms, estimator, train.n_classes)
+        estimator.set_params(**unseeded)
+        given = [train.data.columns[at] for at in columns]
+        terms = None
+        if not _encodes_columns(estimator):
+            terms = linear_terms(train).of(columns).unscaled()
+        elif not _narrow(estimator[0], given, train.data.columns):
+            estimator = DummyClassifier() if train.n_classes else DummyRegressor()
+        unknowns = learn_unknowns(train, columns, stand_ins=True)
+        fitted = FittedOutside(given, terms, estimator, train.n_classes, unknowns)
+        estimator.fit(fitted.rows(train.values(columns)), train.target)
+        return fitted
+
+
+def _encodes_columns(estimator: Any) -> bool:
+    if not isinstance(estimator, Pipeline):
+        return False
+    first = estimator[0]
+    if isinstance(first, ColumnTransformer) or _encodes_columns(first):
+        return True
+    takes = get_tags(first).input_tags if isinstance(first, BaseEstimator) else InputTags()
+    return takes.categorical or takes.string
+
+
+def _narrow(step: Any, given: list[Column], all_columns: Sequence[Column]) -> bool:
+    """Make a `ColumnTransformer` ask for the given columns alone. False if it uses none of them."""
+    if isinstance(step, Pipeline):
+        return _narrow(step[0], given, all_columns)
+    if not isinstance(step, ColumnTransformer):
+        return True
+    names = [column.name for column in all_columns]
+    empty, present = decode(np.empty((len(given), 0)), given), {column.name for column in given}
+
+    def among_given(wanted: Any) -> Any:
+        if callable(wanted):
+            return wanted if len(wanted(empty)) else []
+        if isinstance(wanted, str | int):  # one column, to be handed on as a Series
+            name = wanted if isinstance(wanted, str) else names[wanted]
+            return name if name in present else []
+        if isinstance(wanted, slice) or not all(isinstance(name, str) for name in wanted):
+            wanted = _safe_indexing(pd.DataFrame(columns=names), wanted, axis=1).columns
+        return [name for name in wanted if name in present]
+
+    step.transformers = [
+        (name, part, among_given(wanted)) for name, part, wanted in step.transformers
+    ]
+    used = [wanted for _, part, wanted in step.transformers if part != "drop" and wanted != []]
+    return bool(used) or step.remainder != "drop"

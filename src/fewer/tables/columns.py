@@ -242,11 +242,15 @@ def distinct_cells(
         is_used = np.bincount(codes) > 0
         used = compress([math.nan, *coded.categories.tolist()], is_used.tolist())
         return (is_used.cumsum() - 1)[codes], list(map(text_of, used))
-    if len(cells) > FEW_CELLS:
+    # Among mixed cells, pandas would take True for 1.
+    if len(cells) > FEW_CELLS and not (cells.dtype == object and "mixed" in infer_dtype(cells)):
         try:
             codes, values = pd.factorize(cells, use_na_sentinel=False)
             return codes, list(map(text_of, values.tolist()))
-        except TypeError:  # a cell such as a list cannot be hashed, but its text can
+        except (
+            TypeError,
+            NotImplementedError,
+        ):  # a cell such as a list cannot be hashed, but its text can
             pass
     index: dict[str, int] = {}
     places = [index.setdefault(text_of(cell), len(index)) for cell in cells.tolist()]

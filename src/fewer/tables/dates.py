@@ -90,6 +90,13 @@ def from_serial(text: str) -> str:
     return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(text) * 86_400), "s"))
 
 
+def from_period(text: str) -> str:
+    """The first day of a quarter or a week as pandas writes it: 2024Q2, 2024-01-01/2024-01-07."""
+    if quarter := re.fullmatch(r"(\d{4})Q([1-4])", text):
+        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}-01"
+    return week[1] if (week := re.fullmatch(r"(\d{4}-\d\d-\d\d)/[\d-]{10}", text)) else text
+
+
 def days_since_1970(moments: Array) -> Array:
     return (moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 

@@ -10,7 +10,13 @@ import numpy as np
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
 from fewer.tables.columns import Column
-from fewer.tables.dates import day_comes_first, from_serial, read_dates
+from fewer.tables.dates import (
+    day_comes_first,
+    from_period,
+    from_serial,
+    looks_like_date,
+    read_dates,
+)
 from fewer.tables.durations import in_days, read_durations, read_seconds
 from fewer.tables.labels import truth_of
 from fewer.tables.names import fold, tidy
@@ -25,6 +31,7 @@ from fewer.tables.numbers import (
 )
 
 _TRUTH = {"true": 1.0, "false": 0.0}
+_NESTED = re.compile(r"\[.*]|\(.*,.*\)|\{.*}")
 _BYTES = re.compile(r"b'(.*)'")  # as Python prints them
 
 
@@ -32,6 +39,9 @@ _BYTES = re.compile(r"b'(.*)'")  # as Python prints them
 def label_key(text: str) -> str | float:
     """What is the same in `Yes` and `yes `, in `1`, `1.0` and `01`, or in `6:00` and `06:00:00`."""
     folded = fold(printed[1] if (printed := _BYTES.fullmatch(text)) else text)
+    folded = folded.removesuffix(" 00:00:00") if looks_like_date(folded) else folded
+    if _NESTED.fullmatch(folded):  # each library prints a list in its own way
+        return str(re.findall(r"[^][(){},\s]+", re.sub(r"\.0?(?!\d)", "", folded)))
     if ":" in folded and (seconds := read_seconds(folded)) is not None:
         return f"{seconds:.6f} seconds"
     number = read_number(folded)
@@ -104,7 +114,7 @@ def known_dates(texts: Sequence[str], column: Column, day_first: bool | None = N
     texts = [tidy(text) for text in declared_empty(texts, column.missing)]
     orders = day_comes_first(texts), day_first, column.day_first
     order = next((order for order in orders if order is not None), None)
-    texts = list(map(from_serial, texts))
+    texts = [from_period(from_serial(text)) for text in texts]
     moments = read_dates(texts, order is not False)
     for at in np.flatnonzero(np.isnat(moments)):
         if not is_empty(texts[at]):

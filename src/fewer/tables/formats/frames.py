@@ -81,10 +81,8 @@ def _from_arrow(table: pa.Table) -> Raw:
                 indexes.append((str(index["name"]), np.array(numbers)))
     for field, cells in zip(table.schema, table.columns, strict=True):
         # Periods and intervals are stored as numbers, and pandas knows what they mean.
-        if (
-            isinstance(cells.type, pa.BaseExtensionType)
-            or pa.types.is_nested(cells.type)
-            or b"ARROW:extension:name" in (field.metadata or {})
+        if isinstance(cells.type, pa.BaseExtensionType) or b"ARROW:extension:name" in (
+            field.metadata or {}
         ):
             cells = _as_arrow(table.select([field.name]).to_pandas().reset_index()[field.name])
         if not field.name.startswith(_UNNAMED_INDEX):
