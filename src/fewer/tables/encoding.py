@@ -88,10 +88,10 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column], unseen_as: float = ma
     highs = np.array([math.inf if column.high is None else column.high for column in columns])
     is_void = ~np.isfinite(values)
     empty = _count(is_void)
-    # An infinity here is a number's extreme, or the mark of a new level.
-    gappy = np.flatnonzero(empty)
-    infinite = {at: values[at].copy() for at in gappy[np.isinf(values[gappy]).any(axis=1)]}
-    if len(gappy):
+    infinite = {}  # An infinity here is a number's extreme, or the mark of a new level.
+    if empty.any():
+        places = np.flatnonzero(np.isinf(values).any(axis=1)).tolist()
+        infinite = {at: values[at].copy() for at in places}
         values[is_void] = np.nan
     outside = _count((values < lows[:, None]) | (values > highs[:, None]))
     for at, cells in infinite.items():

@@ -22,14 +22,22 @@ def last_row_summary(table: pd.DataFrame) -> Literal["sum", "mean"] | None:
         return None
     block = number_block(table, numeric[:_COLUMNS_LOOKED_AT])
     above, last = block[:, :-1], block[:, -1]
-    is_filled = np.isfinite(above)
+    first = above[:, :_ROWS_FOR_SPREAD]
     with np.errstate(all="ignore"):
-        sums = above.sum(axis=1, where=is_filled)
-        means = sums / np.count_nonzero(is_filled, axis=1)
-        first = np.ma.masked_invalid(above[:, :_ROWS_FOR_SPREAD])
-        spreads = first.std(axis=1).filled(0)
+        sums, counts = above.sum(axis=1), np.full(len(block), above.shape[1])
+        for at in np.flatnonzero(np.isnan(sums)):
+            filled = above[at][~np.isnan(above[at])]
+            sums[at], counts[at] = filled.sum(), len(filled)
+        means = sums / counts
+        is_filled = np.isfinite(first)
+        squares = ((first - means[:, None]) ** 2).sum(axis=1, where=is_filled)
+        spreads = np.sqrt(squares / is_filled.sum(axis=1))
         # A count with a single 1 in it equals its sum by chance.
-        varies = (spreads > 0) & ((first != 0).filled(False).sum(axis=1) > 2) & np.isfinite(last)
+        varies = (
+            (spreads > 1e-9 * np.abs(means))
+            & ((is_filled & (first != 0)).sum(axis=1) > 2)
+            & np.isfinite(last + spreads)
+        )
         is_sum = varies & (np.abs(last - sums) < _SUM_TOLERANCE * np.abs(sums))
         is_mean = varies & (np.abs(last - means) < _MEAN_TOLERANCE * spreads)
     if 2 * (is_sum | is_mean).sum() <= varies.sum():
