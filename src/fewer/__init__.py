@@ -1,6 +1,7 @@
 """Find the few columns of a table that matter, with a score you can trust."""
 
 from fewer.lazy import exports
+from fewer.memory import spare_address_space
 
 __version__ = "0.1.0"
 
@@ -20,3 +21,5 @@ _MODULE_OF = {
 }
 __all__ = list(_MODULE_OF)
 __getattr__ = exports(__name__, _MODULE_OF)
+
+spare_address_space()
