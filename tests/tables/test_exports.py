@@ -43,6 +43,8 @@ def values(table, columns=None):
         "Q1,Q2,Q3\n" + QUESTIONS,
         "Q1,Q2,Q3\nResponse,Response,Open-Ended Response\n",
         "#Calm,Tired,Again\n#NUMBER,NUMBER,STRING\n#1,1,1\nQ1,Q2,Q3\n",
+        "Q1,Q2,Q3\n" + QUESTIONS + "\n" + IMPORT_IDS,
+        "A title\n\n#Calm,Tired,Again\n#NUMBER,NUMBER,STRING\nQ1,Q2,Q3\n",
         "#Calm,Tired,Again\nQ1,Q2,Q3\n",
         "Q1,Q2,Q3\n#types,numeric,categorical\n",
     ],

@@ -84,3 +84,14 @@ def test_study_predict_and_evaluate_take_the_layout(whole, tmp_path):
     assert (
         fewer.evaluate(model, matrix, join=sheet).estimate == fewer.evaluate(model, whole).estimate
     )
+
+
+@pytest.mark.parametrize("place", [0, 8])
+def test_a_row_of_classes_in_the_matrix_is_no_header(whole, tmp_path, place):
+    genes = [f"g{at}" for at in range(8)]
+    rows = whole.set_index("sample")[[*genes[:place], "sick", *genes[place:]]].T
+    rows.to_csv(path := tmp_path / "matrix.csv")
+    with pytest.raises(InputError, match="'sick' names a row"):
+        read_table(path, needed="sick")
+    table = read_table(path, needed="sick", join=whole[["sample", "age"]])
+    pd.testing.assert_frame_equal(table[list(whole)], whole)

@@ -95,7 +95,8 @@ class _Head:
         return None if is_unnamed else next(filter(self._is_late_header, self.used[:-1]), None)
 
     def could_be_header(self, at: int) -> bool:
-        is_data = self._lead_of_words(at) < 0 and at != self._first_full_row()
+        is_data = self._lead_of_words(at) < 0 or self._holds_classes(at)
+        is_data = is_data and at != self._first_full_row()
         return not is_data and (self._is_full(at, 0.5) or at == self.used[0])
 
     def recurs(self, at: int, needed: frozenset[str]) -> bool:
@@ -128,9 +129,19 @@ class _Head:
                 else:
                     units = [cell.strip("()[]-") for cell in below]
                 start += 1
-        while start < len(self.rows) - 1 and self._is_machine_row(start):
-            start += 1
+        for machine_row in takewhile(self._is_machine_row, self._used_from(start)[:-1]):
+            start = machine_row + 1
         return Header(names, units, top, start, self.holds_values, labels)
+
+    def _holds_classes(self, at: int) -> bool:
+        """Whether a row repeats a few words, as the diagnosis does in a matrix of samples."""
+        return 0 < 2 * len(set(self.rows[at][1:]) - {""}) < self.fill[at] - 1
+
+    def _used_from(self, start: int) -> list[int]:
+        return [at for at in self.used if at >= start]
+
+    def _holds_import_ids(self, at: int) -> bool:
+        return any(cell.startswith(_QUALTRICS_MARK) for cell in self.rows[at])
 
     def _first_data_row(self) -> int:
         start = self._first_full_row()
@@ -152,21 +163,21 @@ class _Head:
 
     def _last_leading_comment(self) -> int:
         """The last of the rows that start with # above a row of names, as in cBioPortal; or -1."""
-        marked = list(takewhile(lambda at: self.rows[at][0].startswith("#"), self.used))
-        if not marked or len(marked) == len(self.used) or self.rows[marked[0]][0] == "#":
+        rows = [at for at in self.used if self._is_full(at, 0.7)]
+        marked = list(takewhile(lambda at: self.rows[at][0].startswith("#"), rows))
+        if not marked or len(marked) == len(rows) or self.rows[marked[0]][0] == "#":
             return -1
-        following = self.used[len(marked)]
+        following = rows[len(marked)]
         if not all(is_word(cell) for cell in self.rows[following] if cell):
             return -1
-        has_several = sum(self._is_full(at, 0.7) for at in marked) > 1
-        is_header = self._is_full(following, 1) and (has_several or any(self.holds_values))
+        is_header = self._is_full(following, 1) and (len(marked) > 1 or any(self.holds_values))
         return marked[-1] if is_header else -1
 
     def _is_machine_row(self, at: int) -> bool:
         """Qualtrics' row of import ids, or a comment such as QIIME's row of types."""
         row = self.rows[at]
         is_comment = row[0].startswith("#") and is_word(row[0]) and self._lead_of_words(at) > 0
-        return row[0].startswith(_QUALTRICS_MARK) or (is_comment and self.fill[at] > 1)
+        return self._holds_import_ids(at) or (is_comment and self.fill[at] > 1)
 
     def _holds_answer_kinds(self, at: int) -> bool:
         """Whether a row is SurveyMonkey's second line, which is blank under the respondent's id."""
@@ -180,8 +191,10 @@ class _Head:
         row = self.rows[at + 1]
         if self._is_machine_row(at + 1):
             return False
-        if self.rows[at + 2][0].startswith(_QUALTRICS_MARK):
+        if any(map(self._holds_import_ids, self._used_from(at + 2)[:1])):
             return True
+        if self._holds_classes(at + 1):
+            return False
         if not all(is_word(cell) for name, cell in zip(self.rows[at], row, strict=True) if name):
             return False
         if self._continues_header(at) and max(len(cell.split()) for cell in row) < 4:

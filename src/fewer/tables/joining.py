@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from fewer.errors import InputError, listing
-from fewer.tables.arrow import as_text
+from fewer.tables.arrow import as_text, is_text
 from fewer.tables.header import is_value
-from fewer.tables.limits import check_shape
+from fewer.tables.limits import MOST_COLUMNS, check_shape
 from fewer.tables.names import name_key, tidy
 from fewer.tables.raw import Cells, Raw, Request, counted, text_column
 from fewer.tables.screening import is_id_name
@@ -76,11 +76,17 @@ def matched(first: Raw, second: Raw, titles: tuple[str, str]) -> list[Raw]:
 
 
 def row_names_wanted(raw: Raw, request: Request) -> list[str]:
-    """The needed names that head rows, if none heads a column."""
-    if not request.needed or not request.needed.isdisjoint(map(name_key, raw.names)):
+    """The needed names that head rows, if more do so than head columns."""
+    in_header = request.needed.intersection(map(name_key, raw.names)) if request.needed else set()
+    if (
+        in_header == request.needed
+        or not is_text(raw.columns[0])
+        or len(raw.columns[0]) > MOST_COLUMNS
+    ):
         return []
     counts = Counter(_texts(raw.columns[0]))
-    return [name for name in counts if counts[name] == 1 and name_key(name) in request.needed]
+    found = [name for name in counts if counts[name] == 1 and name_key(name) in request.needed]
+    return found if len(found) > len(in_header) else []
 
 
 def turned(raw: Raw) -> Raw:

@@ -17,7 +17,9 @@ EMPTY = frozenset(
     | {"[discrepancy]", "[pending]", "[missing]", "[null]", "'--", "(blank)", "(null)", "(missing)"}
 )
 # Among numbers these are a state of their own, which a frame holds as -inf.
-NOT_DETECTED = frozenset({"nd", "n.d.", "n/d", "not detected", "undetected", "undetectable"})
+NOT_DETECTED = frozenset(
+    {"nd", "n.d.", "n.d", "nd.", "n/d", "not detected", "undetected", "undetectable"}
+)
 # These mean it among numbers and dates. Among labels they can be real: `None`, `-`, `unknown`.
 EMPTY_AMONG_VALUES = (
     EMPTY
