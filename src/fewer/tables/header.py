@@ -223,7 +223,9 @@ class _Head:
     def _merit(self, at: int) -> tuple[bool, int, int]:
         if self._is_comment(at):  # NumPy writes the names as the last comment
             return False, at, 0
-        return True, self.fill[at], len(set(self.rows[at]))
+        row = self.rows[at]
+        is_whole = len(row) > 3 and all(row[1:])  # a matrix has no name above its row names
+        return True, len(row) if is_whole else self.fill[at], len(set(row))
 
     def _rows_above_data(self) -> list[int]:
         run = 0
