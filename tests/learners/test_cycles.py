@@ -66,6 +66,12 @@ def test_a_date_has_one_importance():
     assert forest.oob_score_ > 0.8
 
 
+def test_a_strong_cycle_does_not_hide_a_weak_one():
+    (table, by_hour), (_, by_weekday) = visits("hour"), visits("weekday")
+    cycles = LinearRegressor().fit(table, by_hour + 0.1 * by_weekday).model_.terms.cycles
+    assert cycles[:, 1].tolist() == [WEEKDAY, TIME_OF_DAY]
+
+
 def test_a_date_with_only_a_trend_gets_no_other_terms():
     table, _ = visits("weekday")
     y = np.arange(len(table)) / 100 + np.random.default_rng(1).normal(size=len(table))

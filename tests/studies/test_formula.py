@@ -21,7 +21,7 @@ def clinic(n, seed):
             "dose": np.where(rng.random(n) < 0.1, np.nan, rng.normal(0, 1e-4, n)),
             "ward": rng.choice(["east", "<b>west", "empty"], n, p=[0.7, 0.2, 0.1]),
             "kin": rng.choice(np.array(["child", "spouse", None]), n),
-            "lead": np.where(rng.random(n) < 0.2, 0, rng.uniform(1, 2, n)),
+            "lead": np.where(rng.random(n) < 0.2, -np.inf, rng.uniform(1, 2, n)),
             "seen": seen,
         }
     )

@@ -133,15 +133,21 @@ def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
     trend = (days - days.mean()) / days.std()
     slopes = responses @ trend / len(days)
     strengths = {TREND: freedom * (len(days) * (slopes**2 / responses.var(axis=1)).mean() - 1)}
-    # A strong trend must not hide a cycle.
     residuals = responses - np.outer(slopes, trend)
-    variances = residuals.var(axis=1) + 1e-12 * responses.var(axis=1)
-    for cycle, (_, _, names, least_span) in CYCLES.items():
-        steps = position_in(cycle, days).astype(np.intp)
-        sums, counts = _totals_by_step(steps, residuals, len(names))
+    steps_of = {
+        cycle: position_in(cycle, days).astype(np.intp)
+        for cycle in CYCLES
+        if np.ptp(days) >= CYCLES[cycle].least_span
+    }
+    # A strong part must not hide a weak one. So each is taken out, and the rest get a second look.
+    for cycle in [*steps_of, *steps_of]:
+        steps = steps_of[cycle]
+        sums, counts = _totals_by_step(steps, residuals, len(CYCLES[cycle].steps))
         between = (sums**2 / counts).sum(axis=1)
         chance = freedom * (np.count_nonzero(np.bincount(steps)) - 1)
-        passes = freedom * (between / variances).mean() > chance + 2 * np.sqrt(2 * chance)
-        if chance and passes and np.ptp(days) >= least_span:
+        noise = residuals.var(axis=1) + 1e-12 * responses.var(axis=1)
+        passes = freedom * (between / noise).mean() > chance + 2 * np.sqrt(2 * chance)
+        if chance and passes and cycle not in strengths:
             strengths[cycle] = freedom * (between / responses.var(axis=1)).mean() - chance
+            residuals = residuals - (sums / counts)[:, steps]
     return strengths

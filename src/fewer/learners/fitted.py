@@ -12,6 +12,7 @@ from fewer.learners.terms import IS_EMPTY, RAMP, Terms
 from fewer.learners.unknowns import Unknowns
 
 _DISTANCES_AT_ONCE = 1 << 22
+_ROWS_AT_ONCE = 1 << 12  # So that their terms stay in the cache.
 
 
 def expanded(terms: Terms, unknowns: Unknowns, values: Floats) -> tuple[Floats, Bools | None]:
@@ -35,6 +36,9 @@ class Additive:
     unknowns: Unknowns
 
     def predict(self, values: Floats) -> Floats:
+        if values.shape[1] > _ROWS_AT_ONCE:
+            starts = range(0, values.shape[1], _ROWS_AT_ONCE)
+            return np.vstack([self.predict(values[:, at : at + _ROWS_AT_ONCE]) for at in starts])
         design, unknown = expanded(self.terms, self.unknowns, values)
         scores = (self.weights @ design).T + self.intercept
         outputs = to_probabilities(scores, self.n_classes) if self.n_classes else scores

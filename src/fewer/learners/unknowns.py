@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fewer.arrays import Bools, Floats
-from fewer.jit import lean_kernel
+from fewer.jit import kernel, lean_kernel
 from fewer.learners.training import Fitted, Subset, TrainingSet
 
 F = TypeVar("F", bound=Fitted)
@@ -52,9 +52,8 @@ class Unknowns:
 
     def cells(self, values: Floats) -> Bools | None:
         """Which cells are unknown, or None if none is."""
-        found = np.empty(values.shape, bool)
-        rules = self.empty_informs, self.is_category, self.absent
-        return found if _find(np.ascontiguousarray(values), rules, found) else None
+        values = np.ascontiguousarray(values)
+        return _find(values, self.empty_informs, self.is_category, self.absent)
 
     def shifted(self, outputs: Floats, unknown: Bools | None) -> Floats:
         """The outputs, with the offsets of each row's unknown cells."""
@@ -108,8 +107,9 @@ def _what_was_seen(train: TrainingSet) -> tuple[Bools, Bools]:
     values, columns = train.values(), train.data.columns
     is_empty, categories = np.isnan(values), np.flatnonzero(train.data.is_category).tolist()
     most_levels = max((len(columns[category].levels) for category in categories), default=0)
-    absent = np.ones((len(values), most_levels), bool)
+    absent = np.zeros((len(values), most_levels), bool)
     for category in categories:
+        absent[category, : len(columns[category].levels)] = True
         absent[category, values[category, ~is_empty[category]].astype(np.intp)] = False
     return np.count_nonzero(is_empty, axis=1) >= FEWEST_EMPTY, absent
 
@@ -205,18 +205,26 @@ def _shifted(outputs: Floats, offsets: Floats) -> Floats:
 
 
 @lean_kernel
-def _find(values: Floats, rules: tuple[Bools, Bools, Bools], found: Bools) -> bool:
-    empty_informs, is_category, absent = rules
-    count = 0
+def _mark(cells: Floats, empty_informs: bool, is_category: bool, absent: Bools, out: Bools) -> None:
+    for i in range(len(cells)):
+        if np.isnan(cells[i]):
+            out[i] = not empty_informs
+        elif is_category:
+            out[i] = cells[i] < 0 or (cells[i] < len(absent) and absent[int(cells[i])])
+
+
+@kernel
+def _find(values: Floats, empty_informs: Bools, is_category: Bools, absent: Bools) -> Bools | None:
+    """Most tables have none, so a quick look at each column comes first."""
+    found = np.zeros((0, 0), np.bool_)
     for column in range(len(values)):
-        cells, out, is_surprise = values[column], found[column], not empty_informs[column]
-        for i in range(len(cells)):
-            out[i] = is_surprise & np.isnan(cells[i])
-        if is_category[column]:
-            lacks = absent[column]
+        cells, lacks = values[column], absent[column]
+        least, suspects = 0.0 if is_category[column] else -np.inf, 0
+        if is_category[column] or not empty_informs[column]:
             for i in range(len(cells)):
-                if cells[i] < 0 or (cells[i] < len(lacks) and lacks[int(cells[i])]):
-                    out[i] = True
-        for i in range(len(cells)):
-            count += out[i]
-    return count > 0
+                suspects += not cells[i] >= least
+        if suspects or (is_category[column] and lacks.any()):
+            if not found.size:
+                found = np.zeros(values.shape, np.bool_)
+            _mark(cells, empty_informs[column], is_category[column], lacks, found[column])
+    return found if found.any() else None

@@ -52,7 +52,7 @@ class Ensemble:
 
     def predict(self, values: Floats) -> Floats:
         bins = self._bins(values)
-        if bins.max(initial=0) < EMPTY:
+        if not _has_empty(bins):
             return self._from_bins(bins)
         return self.unknowns.averaged(
             lambda known: self._from_bins(bins if known is values else self._bins(known)), values
@@ -102,6 +102,15 @@ class Ensemble:
         entries = self.n_classes * self.has_entries
         if not all(nodes.is_sound(tree, width, entries, reached) for tree in self.trees()):
             raise ValueError("a tree points outside itself")
+
+
+@lean_kernel
+def _has_empty(bins: Array) -> bool:
+    highest = np.uint8(0)
+    for cells in bins:
+        for i in range(len(cells)):
+            highest = max(highest, cells[i])
+    return bool(highest == EMPTY)
 
 
 @lean_kernel
