@@ -123,7 +123,7 @@ def _strengths(train: TrainingSet) -> dict[int, dict[int, float]]:
 
 
 def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
-    """Chi-squared beyond chance, of the trend and of each cycle that passes at about 5%."""
+    """Chi-squared beyond chance, of the trend and of each cycle that stands out from chance."""
     filled = ~np.isnan(days)
     days, target = days[filled], train.target[filled]
     if len(days) < 3 or not np.ptp(days) or not np.ptp(target):
@@ -146,7 +146,8 @@ def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
         between = (sums**2 / counts).sum(axis=1)
         chance = freedom * (np.count_nonzero(np.bincount(steps)) - 1)
         noise = residuals.var(axis=1) + 1e-12 * responses.var(axis=1)
-        passes = freedom * (between / noise).mean() > chance + 2 * np.sqrt(2 * chance)
+        deviations = 2 if len(strengths) == 1 else 4  # A false cycle would dilute the true one.
+        passes = freedom * (between / noise).mean() > chance + deviations * np.sqrt(2 * chance)
         if chance and passes and cycle not in strengths:
             strengths[cycle] = freedom * (between / responses.var(axis=1)).mean() - chance
             residuals = residuals - (sums / counts)[:, steps]

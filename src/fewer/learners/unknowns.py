@@ -216,7 +216,7 @@ def _mark(cells: Floats, empty_informs: bool, is_category: bool, absent: Bools, 
 @kernel
 def _find(values: Floats, empty_informs: Bools, is_category: Bools, absent: Bools) -> Bools | None:
     """Most tables have none, so a quick look at each column comes first."""
-    found = np.zeros((0, 0), np.bool_)
+    found: Bools = np.zeros((0, 0), np.bool_)
     for column in range(len(values)):
         cells, lacks = values[column], absent[column]
         least, suspects = 0.0 if is_category[column] else -np.inf, 0
