@@ -10,6 +10,7 @@ from fewer.errors import InputError
 from fewer.learners.links import softmax, to_probabilities
 from fewer.learners.terms import IS_EMPTY, RAMP, Terms
 from fewer.learners.unknowns import Unknowns
+from fewer.learners.xgboost_limits import check_document, within_range
 
 _DISTANCES_AT_ONCE = 1 << 22
 _ROWS_AT_ONCE = 1 << 12  # So that their terms stay in the cache.
@@ -93,6 +94,10 @@ class StoredRows:
             means.append(self.outcomes[nearest[:, : self.n_neighbors]].mean(axis=1))
         return np.concatenate(means)
 
+    def check(self, n_columns: int) -> None:
+        if self.outcomes.ndim != 2 or self.rows.shape[1:] != self.outcomes.shape[:1]:
+            raise ValueError("its rows and their outcomes do not pair up")
+
 
 def xgboost_module() -> Any:
     try:
@@ -117,11 +122,15 @@ class XGBoostTrees:
     def predict(self, values: Floats) -> Floats:
         return self.unknowns.averaged(self._predict_known, values)
 
+    def check(self, n_columns: int) -> None:
+        installed = xgboost_module().__version__
+        check_document(self.document, len(self.terms.column), self.n_classes, installed)
+
     def _predict_known(self, values: Floats) -> Floats:
         if "booster" not in self.__dict__:
             loaded = xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
             self.__dict__["booster"] = loaded
-        rows = self.terms.expand(values).T
+        rows = within_range(self.terms.expand(values)).T
         scores = self.__dict__["booster"].inplace_predict(rows, predict_type="margin")
         scores = scores.astype(float).reshape(len(rows), -1)
         return to_probabilities(scores, self.n_classes) if self.n_classes else scores

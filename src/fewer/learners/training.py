@@ -8,6 +8,7 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import mdl, ranks
+from fewer.learners.magnitudes import check_magnitudes
 from fewer.learners.prices import Prices
 from fewer.measures.metrics import Metric, score
 from fewer.tables import Column
@@ -45,6 +46,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         self.is_category = np.array([column.kind == "category" for column in self.columns])
+        check_magnitudes(self.columns, self.target)
 
     def of(self, columns: tuple[int, ...]) -> "Dataset":
         """The same rows with only these columns, in this order, numbered afresh."""

@@ -9,6 +9,7 @@ from fewer.learners.fitted import XGBoostTrees, xgboost_module
 from fewer.learners.terms import linear_terms
 from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import learn_unknowns
+from fewer.learners.xgboost_limits import check_target, within_range
 
 
 class XGBoost(Learner):
@@ -49,7 +50,9 @@ class XGBoost(Learner):
             **(self.params or {}),
         }
         terms = linear_terms(train).of(columns).unscaled().unfilled()
-        rows = xgboost.DMatrix(terms.expand(train.values(columns)).T, train.target, nthread=1)
+        check_target(train.target)
+        cells = within_range(terms.expand(train.values(columns)))
+        rows = xgboost.DMatrix(cells.T, train.target, nthread=1)
         booster = xgboost.train(params, rows, self.n_estimators)
         gains = np.zeros(len(terms.column))
         for name, gain in booster.get_score(importance_type="gain").items():

@@ -132,10 +132,15 @@ class Model:
                 part.check(len(self.inputs))  # type: ignore[union-attr]
         if self.questionnaire is not None:
             self.questionnaire.check(self.network, self.inputs)
-        raw = self.fitted.predict(np.full((len(self.inputs), 1), np.nan))
+        if any(len(c.extremes) not in (0, 2) or len(c.extreme_names) != 2 for c in self.inputs):
+            raise ValueError("a column's extremes are not a pair")
+        # One row is all empty and one all filled, because they take different ways.
+        raw = self.fitted.predict(np.tile([np.nan, 0], (len(self.inputs), 1)))
         outputs = raw if self.decision is None else self.decision.probabilities(raw)
-        if outputs.shape != (1, len(self.classes) or 1) or not np.isfinite(outputs).all():
+        if outputs.shape != (2, len(self.classes) or 1) or not np.isfinite(outputs).all():
             raise ValueError("its predictions do not fit its target")
+        if self.decision is not None and self.decision.positive not in (0, 1):
+            raise ValueError("its positive class is not one of two")
 
 
 def as_rows(rows: Any) -> pd.DataFrame:

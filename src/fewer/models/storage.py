@@ -17,6 +17,7 @@ import numpy as np
 from fewer.arrays import Array
 from fewer.errors import InputError
 from fewer.files import PathLike
+from fewer.models.declared import check_types
 from fewer.models.formats import from_format_1
 from fewer.tables.limits import check_zip
 
@@ -155,4 +156,7 @@ def _rebuild(value: Any, arrays: list[Array], format_number: int) -> Any:
         return arrays[value["array"]]
     kind = resolve_name(STORED[value["type"]])
     parts = {name: _rebuild(item, arrays, format_number) for name, item in value["fields"].items()}
-    return kind(**(from_format_1(value["type"], parts) if format_number == 1 else parts))
+    if format_number == 1:
+        parts = from_format_1(value["type"], parts)
+    check_types(kind, parts)
+    return kind(**parts)
