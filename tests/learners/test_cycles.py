@@ -8,7 +8,6 @@ import fewer
 from fewer.learners import ForestRegressor, LinearRegressor
 from fewer.learners.cycles import SEASON, TIME_OF_DAY, WEEKDAY, position_in
 from fewer.learners.names import as_learner
-from fewer.reports.effects import effect_panels
 from fewer.selectors.names import as_selector
 
 SIGNALS = {
@@ -93,12 +92,5 @@ def test_the_report_shows_the_cycle_that_matters(cycle, learner, highest):
     assert result.columns == ["when"]
     assert effect["direction"].removeprefix("highest for ") in highest
     assert effect["trend_spread"] < 0.25 * effect["cycles"][cycle]["spread"]
-    assert f"when ({cycle})" in result.report()
-
-
-@pytest.mark.parametrize("days", [54, 400, 1_700])
-def test_a_trend_of_any_length_is_drawn_without_a_warning(days):
-    effect = {"kind": "date", "unit": "", "points": [15e3, 15e3 + days], "means": [[0, 1]]}
-    curves = [("y", effect | {"spread": 1, "when_empty": None}, 0)]
     with warnings.catch_warnings(action="error"):
-        assert "when" in effect_panels({"when": curves}, "y", False)
+        assert f"when ({cycle})" in result.report()

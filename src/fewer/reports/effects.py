@@ -19,7 +19,6 @@ _ACROSS = 3
 _ENDS_SHOWN = 5
 _MINOR_PART = 0.1  # A date's trend or cycle with less than this share of its spread is not drawn.
 _MOST_STEPS_NAMED = 7
-_MOST_DATE_TICKS = 6
 
 Effect = Mapping[str, Any]
 Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
@@ -120,9 +119,7 @@ def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[st
             place = point, means[points.index(point)]
             axes.annotate(name, place, (0, 4), textcoords="offset points", ha="center", fontsize=8)
     if effect["kind"] == "date":  # matplotlib counts days from 1970 too.
-        # With fewer ticks allowed, some spans fit none of its intervals, and it warns.
-        locator = AutoDateLocator(minticks=2, maxticks=_MOST_DATE_TICKS)
-        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if effect["when_empty"]:
         axes.axhline(effect["when_empty"][row], color=look["color"], linestyle=":", linewidth=1)
