@@ -10,7 +10,16 @@ from fewer.errors import InputError
 
 _LARGEST = 1e38  # XGBoost has single precision, and adds two cells to find a split between them.
 _LEAF = -1
-_BY_NODE = ("left_children", "parents", "split_conditions", "default_left")
+_BY_NODE = (
+    "left_children",
+    "parents",
+    "split_conditions",
+    "split_type",
+    "default_left",
+    "loss_changes",
+    "sum_hessian",
+)
+_OF_CATEGORIES = ("categories", "categories_nodes", "categories_segments", "categories_sizes")
 
 
 def within_range(cells: Floats) -> Floats:
@@ -68,5 +77,7 @@ def _is_tree(tree: dict[str, Any], width: int, n_outputs: int) -> bool:
         and all(0 < child < n_nodes for child in children)
         and all(0 <= parent < n_nodes for parent in tree["parents"][1:])
         and all(0 <= column < width for column in columns)
+        and len(tree["base_weights"]) == n_nodes * leaf_size
         and not any(tree["split_type"])
+        and all(tree[name] == [] for name in _OF_CATEGORIES)  # We pass numbers alone.
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewer.arrays import Floats, Ints
 from fewer.jit import summing_kernel
+from fewer.learners.cycles import with_dates_at_their_best
 from fewer.learners.terms import spline_terms
 from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
@@ -40,7 +41,7 @@ class Interactions(Selector):
         return f"In each fold, the search for interactions used up to {_MOST_ROWS:,} rows."
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
-        train = train.sample(_MOST_ROWS)
+        train = with_dates_at_their_best(train.sample(_MOST_ROWS))
         ranking, width = np.array(train.all_columns), len(train.all_columns)
         for narrower in _NARROWING:
             if width > narrower:
