@@ -188,7 +188,7 @@ class Typist:
         if proven := decimal_mark(numbers.values()):
             return proven
         # No program writes both 950 and 1.200 if the mark is a decimal one.
-        has_bare = any(text.isdigit() and int(text) > 9 for text in numbers)
+        has_bare = any(text.isdecimal() and int(text) > 9 for text in numbers)
         if has_bare and any(text.endswith("0") for text in doubtful):
             return "." if mark == "," else ","
         if self.decimal:

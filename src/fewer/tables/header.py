@@ -85,6 +85,9 @@ class _Head:
     def likeliest_header(self, is_unnamed: bool) -> int | None:
         above = self._rows_above_data()
         naming = [at for at in above if self._lead_of_words(at) > 0 and self._is_full(at, 0.5)]
+        # A matrix may have no name above its row names, and then its row of classes is fuller.
+        if len(naming) > 1 and self._holds_classes(naming[1]) and self._heads_matrix(naming[0]):
+            return naming[0]
         if naming:
             return max(naming, key=self._merit)
         first = self._first_full_row()
@@ -123,7 +126,9 @@ class _Head:
                 names, start = _with_options(names, below), start + 1
             elif self._holds_labels(at):
                 labels, start = below, start + 1
-            elif self._continues_header(at):
+            elif self._continues_header(at) and not (
+                self._heads_matrix(at) and self._holds_classes(start)
+            ):
                 if any(cell and not name for name, cell in zip(names, below, strict=False)):
                     names = _overlaid(below, names)
                 else:
@@ -136,6 +141,10 @@ class _Head:
     def _holds_classes(self, at: int) -> bool:
         """Whether a row repeats a few words, as the diagnosis does in a matrix of samples."""
         return 0 < 2 * len(set(self.rows[at][1:]) - {""}) < self.fill[at] - 1
+
+    def _heads_matrix(self, at: int) -> bool:
+        row = self.rows[at]
+        return not row[0] and len(set(row)) == len(row)
 
     def _used_from(self, start: int) -> list[int]:
         return [at for at in self.used if at >= start]
@@ -223,9 +232,7 @@ class _Head:
     def _merit(self, at: int) -> tuple[bool, int, int]:
         if self._is_comment(at):  # NumPy writes the names as the last comment
             return False, at, 0
-        row = self.rows[at]
-        is_whole = len(row) > 3 and all(row[1:])  # a matrix has no name above its row names
-        return True, len(row) if is_whole else self.fill[at], len(set(row))
+        return True, self.fill[at], len(set(self.rows[at]))
 
     def _rows_above_data(self) -> list[int]:
         run = 0
