@@ -1,72 +1,129 @@
-"""Does the default study's estimate hold? On pure noise, and against 20,000 fresh rows."""
+"""Do the intervals hold on fresh rows, and is noise called noise? By outcome, design and width."""
+
+import itertools
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from sklearn.metrics import roc_auc_score
 
 import fewer
+from benchmarks._simulations import DESIGNS, OUTCOMES, WIDTHS, Source
 from benchmarks.timing import print_table
+from fewer.measures.metrics import CLINICAL, metrics_for, score
+from fewer.studies.assembly import final_model
+from fewer.studies.nested import BASELINE, CHOICE, run_nested
+from fewer.studies.preparation import prepare
+from fewer.studies.protocol import read_protocol
+from fewer.studies.running import workers
+from fewer.studies.settings import Settings
+from fewer.studies.summary import beats_guessing
 
-FRESH_ROWS = 20_000
+CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
+FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.
+DRAWS, DOUBTFUL_DRAWS, DEFAULT_DRAWS = 100, 1_000, 2
+LEAST_HELD, MOST_CLAIMED = 0.9, 0.07
+# The forest can memorise a subject, a site or a copy, which the linear model cannot.
+CHEAP = {
+    "selectors": {"correlation": {"sizes": [2, 6]}},
+    "learners": {
+        "linear": {"max_columns": 30},
+        "forest": {"n_estimators": 15, "min_samples_leaf": 3, "max_columns": 30},
+    },
+}
 
 
-def on_noise(seed):
-    rng = np.random.default_rng([0, seed])
-    table = pd.DataFrame(rng.normal(size=(100, 1_000))).assign(
-        y=rng.permutation(np.arange(100) % 2)
+def runs(cell, draws, protocol, noise=False):
+    """Each draw's source and nested run. Tables that a study refuses are passed over."""
+    with workers(Settings(jobs=1), "", False) as runner:
+        for seed in range(FIRST_SEED + draws.start, FIRST_SEED + draws.stop):
+            source = Source(*cell, seed, noise)
+            settings = Settings(jobs=1, seed=seed, **source.options)
+            try:
+                prepared = prepare(fewer.read_table(source.table()), "y", settings)
+                run = run_nested(prepared, read_protocol(protocol), settings, runner)
+            except fewer.InputError:
+                continue
+            if np.isfinite(run.fold_scores()).sum() >= 2:
+                yield source, run
+
+
+def claims(cell, draws, protocol=CHEAP):
+    return [beats_guessing(run) for _, run in runs(cell, draws, protocol, noise=True)]
+
+
+def on_fresh_rows(model, source):
+    """The observed values and the model's predictions, as `score` takes them."""
+    fresh = source.fresh.frame(model.columns)
+    if not model.classes:
+        return fresh["y"].to_numpy(), model.predict(fresh)[:, None]
+    fresh = fresh[fresh["y"].isin(model.classes)]
+    values, probabilities, _ = model.apply(fresh)
+    code = pd.Index(model.classes_).get_indexer
+    return code(fresh["y"]), probabilities, code(values)
+
+
+def intervals(cell, draws, protocol=CHEAP):
+    """A row per draw and metric: the estimate, and the saved model's score on fresh rows."""
+    records = []
+    for source, run in runs(cell, draws, protocol):
+        model, main = final_model(run), run.judging.metric
+        scored = on_fresh_rows(model, source)
+        clinical = CLINICAL.values() if len(model.classes) == 2 else ()
+        for metric in (*metrics_for(len(model.classes)), *clinical):
+            records.append((metric.name, *run.estimate(CHOICE, metric), score(metric, *scored)))
+        if BASELINE in run.questions:
+            whole = on_fresh_rows(final_model(run, BASELINE), source)
+            loss = score(main, *whole) - score(main, *scored)
+            records.append(("loss against all columns", *run.loss_against(BASELINE), loss))
+    table = pd.DataFrame(records, columns=["metric", "value", "low", "high", "truth"]).dropna()
+    return table.assign(
+        cell=", ".join(cell),
+        held=(table["low"] <= table["truth"]) & (table["truth"] <= table["high"]),
+        half_width=(table["high"] - table["low"]) / 2,
+        squared_error=(table["value"] - table["truth"]) ** 2,
     )
-    return fewer.study(table, "y", seed=seed, progress=False).estimate.value
 
 
-def simulated(seed):
-    """Correlated columns of which 3 to 10 matter, in half of the tables by a bend and a product."""
-    rng = np.random.default_rng([1, seed])
-    n_rows, width = (int(np.exp(rng.uniform(*np.log(ends)))) for ends in ((300, 2_000), (20, 500)))
-    X = rng.normal(size=(n_rows + FRESH_ROWS, width))
-    link = rng.uniform(0, 0.7)
-    for column in range(1, width):
-        X[:, column] = link * X[:, column - 1] + np.sqrt(1 - link**2) * X[:, column]
-    causes = X[:, rng.choice(width, rng.integers(3, 11), replace=False)]
-    if seed % 2:
-        causes[:, 0], causes[:, 1] = 1.6 * np.abs(causes[:, 0]), causes[:, 1] * causes[:, 2]
-    signal = causes @ (rng.uniform(0.4, 1, causes.shape[1]) * rng.choice([-1, 1], causes.shape[1]))
-    signal, noise = signal / signal.std(), rng.logistic(size=len(X))
-    true_auc, prevalence = rng.uniform(0.7, 0.9), rng.uniform(0.15, 0.5)
-
-    def outcome(strength):
-        risk = strength * signal + noise
-        return risk > np.quantile(risk, 1 - prevalence)
-
-    y = outcome(brentq(lambda s: roc_auc_score(outcome(s), signal) - true_auc, 0.1, 10, xtol=0.01))
-    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    return table[:n_rows], table[n_rows:]
+def by_cell_and_metric(table):
+    means = table.groupby(["cell", "metric"])[["held", "half_width", "squared_error"]].mean()
+    return means.assign(width=means["half_width"] / np.sqrt(means["squared_error"]))
 
 
-def gap(seed):
-    """The estimate less the fresh score, whether the interval holds that, and its half-width."""
-    known, fresh = simulated(seed)
-    result = fewer.study(known, "y", seed=seed, progress=False)
-    truth = roc_auc_score(fresh["y"], result.model.predict_proba(fresh)[:, 1])
-    value, low, high = result.estimate
-    return value - truth, low <= truth <= high, (high - low) / 2
+def cell_rows(tables, claimed):
+    """Fill the two lists with each cell's first draws. A doubtful cell is then drawn on."""
+    for cell in CELLS:
+        tables.append(table := intervals(cell, range(DRAWS)))
+        claimed += (on_noise := claims(cell, range(DRAWS)))
+        draws = DRAWS
+        if by_cell_and_metric(table)["held"].min() < LEAST_HELD:
+            draws = DOUBTFUL_DRAWS
+            table = pd.concat([table, intervals(cell, range(DRAWS, draws))])
+        if np.mean(on_noise) > MOST_CLAIMED:
+            on_noise = on_noise + claims(cell, range(DRAWS, DOUBTFUL_DRAWS))
+        means = by_cell_and_metric(table).droplevel("cell")
+        least = f"{means['held'].min():.1%} ({means['held'].idxmin()})"
+        noise = f"{sum(on_noise)} of {len(on_noise):,}"
+        yield ", ".join(cell), f"{draws:,}", least, f"{means['width'].median():.2f}", noise
 
 
-def rows():
-    yield (
-        "mean estimate on 20 tables of noise",
-        f"{np.mean([on_noise(s) for s in range(20)]):.3f}",
-        "0.47 to 0.53",
-    )
-    gaps, held, half_widths = np.array([gap(seed) for seed in range(40)]).T
-    yield "mean gap on 40 simulated tables", f"{gaps.mean():+.4f}", "-0.025 to +0.010"
-    yield "intervals that hold the fresh score", f"{held.mean():.1%}", "85% or more"
-    yield (
-        "median half-width over the gaps' spread",
-        f"{np.median(half_widths) / gaps.std(ddof=1):.2f}",
-        "3 or less",
-    )
+def metric_rows(table):
+    widths = by_cell_and_metric(table)["width"]
+    for name, own in table.groupby("metric"):
+        yield name, f"{own['held'].mean():.1%}", f"{widths.xs(name, level=1).median():.2f}"
+    yield "all", f"{table['held'].mean():.1%}", f"{widths.median():.2f}"
 
 
 def main():
-    print_table(("figure", "measured", "goal"), rows())
+    tables, claimed = [], []
+    header = ("cell", "draws", "least held", "half-width in errors", "noise claimed")
+    print_table(header, cell_rows(tables, claimed))
+    print_table(("metric", "held", "half-width at the median cell"), metric_rows(pd.concat(tables)))
+    print(f"\nNoise was called better than guessing in {np.mean(claimed):.1%} of the draws.")
+
+    table = pd.concat([intervals(cell, range(DEFAULT_DRAWS), "default") for cell in CELLS])
+    means = by_cell_and_metric(table.assign(cell="all")).droplevel("cell")
+    print_table(
+        ("the default study's", "held", "half-width in errors"),
+        [(name, f"{own.held:.1%}", f"{own.width:.2f}") for name, own in means.iterrows()],
+    )
+    claimed = [claim for cell in CELLS for claim in claims(cell, range(1), "default")]
+    print(f"\nThe default study called noise better in {sum(claimed)} of {len(claimed)} draws.")

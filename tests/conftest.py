@@ -7,8 +7,23 @@ import pytest
 from hypothesis import settings
 from sklearn import datasets
 
+from fewer.studies import fitting
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def raise_failures():
+    """An error inside a candidate fails the test, where a user would get a warning."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting, "SURVIVED", ())
+        yield
+
+
+@pytest.fixture
+def survive_failures(monkeypatch):
+    monkeypatch.setattr(fitting, "SURVIVED", (Exception,))
 
 
 @pytest.fixture(scope="session")

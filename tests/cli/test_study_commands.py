@@ -54,6 +54,7 @@ def test_a_study_writes_its_files(folder):
         "candidates.csv",
         "model.fewer",
         "sizes.fewer",
+        "formula.fewer",
     }
     result = json.loads((folder / "out" / "result.json").read_text())
     assert (result["format"], result["rows"], result["columns"]) == (

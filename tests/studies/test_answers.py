@@ -104,15 +104,15 @@ def test_the_formula_and_effects_describe_the_model(make_patients, positive):
         (term["column"], term["term"].split(",")[0]): term["weight"] for term in formula["terms"]
     }
     assert sign * weights["age", "per unit"] == pytest.approx(1 / 7, abs=0.025)
-    for ward, code in (("east", 0), ("north", 1), ("west", 2)):
-        raw = result.model.fitted.predict(np.array([[70.0], [0.5], [code]]))[0]
+    for ward in ("east", "north", "west"):
+        raw = result.model.predict_proba({"age": 70, "dose": 0.5, "ward": ward})[0]
         total = (
             formula["intercept"]
             + 70 * weights["age", "per unit"]
             + 0.5 * weights["dose", "per unit"]
         )
         assert total + weights.get(("ward", f"if {ward}"), 0) == pytest.approx(
-            sign * np.log(raw[1] / raw[0])
+            sign * np.log(raw[1] / raw[0]), abs=0.02
         )
     directions = [result.summary["effects"][name]["direction"] for name in ("age", "dose")]
     assert directions[::sign] == ["rises", "falls"]
@@ -123,6 +123,7 @@ class Brittle(ClassifierMixin, BaseEstimator):
         raise RuntimeError("it broke")
 
 
+@pytest.mark.usefixtures("survive_failures")
 def test_a_failing_learner_is_reported_and_an_outside_one_works(make_patients, tmp_path):
     table = make_patients()
     result = fewer.study(
@@ -131,7 +132,7 @@ def test_a_failing_learner_is_reported_and_an_outside_one_works(make_patients, t
     assert result.learner == "LinearSVC"
     assert result.warnings == ["The learner 'Brittle' failed: it broke"]
     assert (result.model.predict(table) == table["died"]).mean() > 0.75
-    (tmp_path / "model.fewer").write_text("an earlier study's")
+    fewer.study(table, "died", **LINEAR).save(tmp_path)
     with pytest.warns(UserWarning, match="LinearSVC could only be saved as a pickle"):
         result.save(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [

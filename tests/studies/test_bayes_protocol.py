@@ -24,7 +24,8 @@ def test_the_report_has_the_papers_tables_and_the_network(make_patients):
     assert len({(row["search"], row["structure"]) for row in analysis["methods"]}) == 5 * 4
     assert [pair["after"]["search"] for pair in analysis["cutting"]] == ["BestFirst", "Genetic"]
     assert analysis["gain_ratio_order"]["points"][0]["answers"] == 1
-    assert [node["name"] for node in analysis["model"]["nodes"]] == ["died", *result.columns]
+    first, *others = (node["name"] for node in analysis["model"]["nodes"])
+    assert (first, sorted(others)) == ("died", result.columns)
     assert {column.name: column.kind for column in result.model.inputs}["grade"] == "category"
     assert "<script>" not in page
     assert page.index("Honest AUC") < page.index("(flatters)")

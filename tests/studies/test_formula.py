@@ -67,7 +67,7 @@ def by_hand(section, row):
 
 
 @pytest.mark.parametrize("positive", ["yes", "no", None])
-def test_the_printed_formula_is_the_model(positive):
+def test_the_printed_formula_is_the_model(positive, tmp_path):
     table, score = clinic(900, 0)
     result = fewer.study(
         table.assign(y=score if positive is None else np.where(score > 0, "yes", "no")),
@@ -75,10 +75,10 @@ def test_the_printed_formula_is_the_model(positive):
         positive=positive,
         keep=list(table),
         selectors="all",
-        learners="linear",
+        learners="linear,spline",
         folds=3,
     )
-    model = result.model
+    model = fewer.load(result.save(tmp_path) / "formula.fewer")
     section = re.search(r'<section id="formula">.*?</section>', result.report(), re.S)[0]
     assert "<b>west" not in section and "on a Sunday" in section
 
@@ -103,3 +103,12 @@ def test_the_printed_formula_is_the_model(positive):
     assert ((np.array(followed) >= cutoff) == (model.predict(new) == positive)).all()
     worked = float(re.search(r"and p is (\S+)%", section)[1]) / 100
     assert worked == pytest.approx(model.predict_proba(example)[0, place], abs=1e-4)
+
+
+def test_a_studys_model_keeps_its_mean_risk_when_a_column_is_blank():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"married": rng.choice(["no", "yes"], 1_500, p=[0.7, 0.3])})
+    table["y"] = rng.random(1_500) < np.where(table["married"] == "yes", 0.6, 0.03)
+    model = fewer.study(table, "y", selectors="all", learners="linear", folds=3).model
+    blank = model.predict_proba({"married": None})[0, 1]
+    assert blank == pytest.approx(table["y"].mean(), abs=0.02)

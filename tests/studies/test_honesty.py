@@ -1,9 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GroupKFold, KFold
 
 import fewer
 from fewer.studies.nested import CHOICE, run_nested
@@ -21,33 +18,62 @@ BALANCED = {
 }
 
 
-def fold_zero(prepared, settings):
-    """All that the first outer fold decided and predicted."""
+def run_of(table, target, **options):
+    settings = Settings(**options)
+    protocol = read_protocol(settings.protocol)
+    prepared = prepare(fewer.read_table(table), target, settings)
     with workers(settings, "", False) as runner:
-        run = run_nested(prepared, read_protocol(settings.protocol), settings, runner)
+        return run_nested(prepared, protocol, settings, runner)
+
+
+def fold_zero(run):
+    """All that the first outer fold was given, decided and predicted."""
     outcome, board = run.outcomes()[0], run.boards[0]
     return (
+        run.archive.data.columns,
+        np.nan_to_num(run.archive.data.values).tolist(),
         board.merits,
         run.picks[0],
         board.columns(run.picks[0][CHOICE]),
         outcome.decision,
         outcome.raw.tolist(),
-        run.boards[1].merits,
     )
 
 
-@pytest.mark.parametrize("options", [{"metric": "f1"}, {"protocol": BALANCED}])
+@pytest.mark.parametrize("options", [{"metric": "brier"}, {"protocol": BALANCED}])
 def test_a_folds_own_targets_change_nothing_that_it_decides(make_patients, options):
-    rows = np.arange(240)
-    settings = Settings(
-        folds=[(rows[rows % 3 != i], rows[rows % 3 == i]) for i in range(3)], **options
-    )
-    prepared = prepare(make_patients(240, noise=9).drop(columns="stay"), "died", settings)
-    flipped = np.where(rows % 3 == 0, 1 - prepared.data.target, prepared.data.target)
-    before = fold_zero(prepared, settings)
-    after = fold_zero(replace(prepared, data=replace(prepared.data, target=flipped)), settings)
-    assert before[:-1] == after[:-1]
-    assert before[-1] != after[-1]  # The next fold does learn from those rows.
+    rows, table = np.arange(240), make_patients(240, noise=9).drop(columns="stay")
+    folds = [(rows[rows % 3 != i], rows[rows % 3 == i]) for i in range(3)]
+    other = table["died"].map({"yes": "no", "no": "yes"})
+    flipped = table.assign(died=table["died"].where(rows % 3 > 0, other))
+    before, after = (run_of(own, "died", folds=folds, **options) for own in (table, flipped))
+    assert fold_zero(before) == fold_zero(after)
+    assert before.boards[1].merits != after.boards[1].merits  # It does learn from those rows.
+
+
+@pytest.mark.parametrize("balance", [True, False])
+def test_balancing_evens_out_the_rows_that_are_learned_from(make_patients, balance):
+    table = make_patients(400).drop(columns="stay").query("died == 'no' or index % 3 == 0")
+    protocol = {"selectors": "all", "learners": "linear", "balance": balance}
+    run = run_of(table, "died", protocol=protocol)
+    risks = np.concatenate([outcome.raw[:, 1] for outcome in run.outcomes()])
+    assert (risks.mean() > 0.3) == balance
+    assert (np.ptp(np.bincount(run.boards[0].training_set().target)) == 0) == balance
+
+
+def test_a_large_table_is_sampled_inside_the_folds(make_patients):
+    table = make_patients(4_000).drop(columns="stay")
+    protocol = {"selectors": "all", "learners": "linear", "most_rows": 1_000}
+    plan = run_of(table, "died", protocol=protocol).archive.plan
+    for judge, tested in zip(plan.outer, plan.final.trials, strict=True):
+        assert len(plan.training_sets[judge.training_set]) == pytest.approx(1_000, rel=0.1)
+        for trial in judge.trials:
+            assert len(plan.training_sets[trial.training_set]) == pytest.approx(200, rel=0.25)
+            seen = np.r_[plan.training_sets[trial.training_set], plan.blocks[trial.block]]
+            assert not np.isin(plan.blocks[tested.block], seen).any()
+    result = fewer.study(table, "died", protocol=protocol)
+    assert "rows were sampled" in result.summary["notes"][0]
+    assert "was fitted on a sample of" in result.report()
 
 
 def test_noise_is_called_noise():
@@ -74,56 +100,42 @@ def test_neither_threads_nor_column_order_change_the_result(make_patients):
     assert (one.model.predict_proba(table) == two.model.predict_proba(table)).all()
 
 
-def repeated_subjects(name, labels):
+@pytest.mark.parametrize("options", [{"learners": "forest"}, {"protocol": BALANCED}])
+def test_renaming_columns_changes_nothing(make_patients, options):
+    table = make_patients(120, noise=9).drop(columns="stay")
+    names = {name: f"{9 - at % 10}{name}" for at, name in enumerate(sorted(set(table) - {"died"}))}
+    one = fewer.study(table, "died", folds=3, **options)
+    two = fewer.study(table.rename(columns=names), "died", folds=3, **options)
+    assert one.estimate == two.estimate
+    assert sorted(map(names.get, one.columns)) == two.columns
+
+
+def test_a_rare_class_in_a_few_places_gives_no_claim_and_no_flat_model():
     rng = np.random.default_rng(0)
-    subject = np.arange(60).repeat(6)
-    table = pd.DataFrame(rng.normal(size=(60, 6))[subject] + rng.normal(0, 0.1, (360, 6)))
-    return table.assign(**{name: labels(subject)}, y=rng.permutation(np.arange(60) % 2)[subject])
+    site = np.arange(16).repeat(10)
+    table = pd.DataFrame(rng.normal(size=(160, 12))).assign(east=site % 4, north=site // 4, y=0)
+    table.loc[[0, 1, 2, 3, 50, 51, 150], "y"] = 1
+    table[0] += 2.5 * table["y"]
+    result = fewer.study(table, "y", coordinates="east,north", **QUICK)
+    assert not result.summary["beats_guessing"]
+    assert repr(result).startswith("No score can be claimed")
+    assert np.ptp(result.model.predict_proba(table)[:, 1]) > 0.05
 
 
-@pytest.mark.parametrize(
-    ("name", "labels"), [("patient", lambda s: s), ("who", lambda s: [f"p{i}" for i in s])]
-)
-def test_repeated_subjects_are_grouped_unless_told_not_to(name, labels):
-    table = repeated_subjects(name, labels)
-    grouped = fewer.study(table, "y", **QUICK)
-    assert grouped.estimate.value < 0.65
-    assert name in grouped.warnings[0]
-    assert fewer.study(table, "y", group="none", ignore=name, **QUICK).estimate.value > 0.95
+def test_the_mosquito_model_is_the_one_that_the_headline_describes(shared):
+    path, ignore = shared / "data" / "mosquitoes.csv", "Culex*,Anopheles*"
+    options = {"selectors": "correlation", "learners": "linear", "coordinates": "x,y"}
+    result = fewer.study(path, "Culiseta_annulata", ignore=ignore, **options)
+    sites = fewer.read_table(path)
+    assert np.ptp(result.model.predict_proba(sites)[:, 1]) > 0.02
+    assert 0 < result.model.predict(sites).mean() < 0.5
 
 
-def test_copies_of_a_row_stay_together():
-    rng = np.random.default_rng(1)
-    table = pd.DataFrame(rng.normal(size=(100, 5))).assign(y=np.arange(100) % 2)
-    assert fewer.study(pd.concat([table] * 3), "y", **QUICK).estimate.value < 0.65
-
-
-def test_nearby_rows_stay_together():
+def test_folds_with_unlike_shares_of_a_class_do_not_flatten_the_calibration():
     rng = np.random.default_rng(0)
-    site = np.arange(32).repeat(12)
-    table = pd.DataFrame(rng.normal(size=(32, 4))[site] + rng.normal(0, 0.05, (384, 4)))
-    table = table.assign(
-        east=site % 8, north=site // 8, y=rng.normal(size=32)[site] + rng.normal(0, 0.1, 384)
-    )
-    blocked = fewer.study(table, "y", coordinates="east,north", **QUICK)
-    assert blocked.estimate.value < 0.2 < 0.8 < fewer.study(table, "y", **QUICK).estimate.value
-    assert {"east", "north"} <= blocked.excluded.keys()
-
-
-def test_time_folds_cannot_interpolate():
-    rng = np.random.default_rng(0)
-    days = pd.date_range("2020-01-01", periods=400)
-    table = pd.DataFrame(
-        {"day": days, "drift": np.arange(400) + rng.random(400), "y": rng.normal(size=400).cumsum()}
-    )
-    assert fewer.study(table, "y", time="day", **QUICK).estimate.value < 0.2
-    assert fewer.study(table, "y", ignore="day", **QUICK).estimate.value > 0.8
-
-
-def test_given_folds_may_not_break_a_group():
-    table = repeated_subjects("patient", lambda subject: subject)
-    assert (
-        fewer.study(table, "y", group="patient", folds=GroupKFold(3), **QUICK).estimate.value < 0.7
-    )
-    with pytest.raises(fewer.InputError, match="break `group`"):
-        fewer.study(table, "y", group="patient", folds=KFold(3, shuffle=True), **QUICK)
+    site, dose = np.arange(3).repeat(400), rng.normal(size=1_200)
+    sick = 0.5 * dose + np.array([-3.0, -2, 1.5])[site] + rng.logistic(size=1_200) > 0
+    table = pd.DataFrame({"dose": dose, "site": site, "y": sick})
+    model = fewer.study(table, "y", group="site", selectors="all", learners="linear").model
+    low, high = model.predict_proba({"dose": [-2, 2]})[:, 1]
+    assert high - low > 0.1

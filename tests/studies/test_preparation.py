@@ -111,11 +111,9 @@ def test_real_leaks_are_found_and_real_strength_is_not(shared):
 def test_a_test_is_paid_for_once(make_patients, tmp_path):
     (tmp_path / "prices.csv").write_text("Column;Cost;Test\n*;1;\nage;12,5;blood\ndose;;blood\n")
     data = prepared(make_patients(), "died", cost=tmp_path / "prices.csv").data
-    assert [data.prices.total(columns) for columns in ([0], [0, 1], [0, 1, 2, 3])] == [
-        12.5,
-        12.5,
-        14.5,
-    ]
+    at = {column.name: place for place, column in enumerate(data.columns)}
+    sets = ["age"], ["age", "dose"], ["age", "dose", "noise0", "noise1"]
+    assert [data.prices.total([at[name] for name in own]) for own in sets] == [12.5, 12.5, 14.5]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +135,7 @@ def test_a_faulty_price_list_is_refused(make_patients, cost, message):
 
 def test_an_ordinary_category_is_not_taken_for_subjects(shared):
     only = ["Gr Liv Area", "Neighborhood", "Year Built"]
-    assert prepared(shared / "data" / "ames.csv", "SalePrice", only=only).splitting == "at random"
+    assert "at random" in prepared(shared / "data" / "ames.csv", "SalePrice", only=only).splitting
     assert "'country'" in prepared(shared / "data" / "who-gho.csv", "life_expectancy").splitting
 
 

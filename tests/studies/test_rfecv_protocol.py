@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fewer
@@ -24,6 +25,7 @@ def study(**options):
     return fewer.study(table(), "y", protocol="rfecv", folds=3, jobs=1, **options)
 
 
+@pytest.mark.usefixtures("survive_failures")
 def test_a_fit_that_fails_in_the_papers_order_gets_no_score():
     result = study(learners=["gaussian-nb", NeverOnManyRows()])
     analysis = result.summary["analyses"]["rfecv"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewer.tables import describe_columns, encode, read_table, repeated_rows, screen_columns
+from fewer.tables import describe_columns, encode, read_table, screen_columns
 
 
 @pytest.fixture
@@ -89,7 +89,6 @@ def test_stray_quotes(shared):
     table = read_table(path, text="column_2")
     expected = pd.read_csv(path, sep="\t", header=None, quoting=csv.QUOTE_NONE, na_filter=False)
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
-    assert len(table) - len(set(repeated_rows(table[["column_2"]]))) >= 403
     assert "--text" in screen_columns(table)["column_2"]
 
 

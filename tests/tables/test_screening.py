@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewer.tables import repeated_rows, screen_columns
+from fewer.tables import screen_columns
 
 ROWS = 300
 
@@ -54,27 +54,3 @@ def test_whole_measurements_are_never_ids(random, rows):
     spreads = np.geomspace(3, 1e7, 1500)
     frame = pd.DataFrame(np.rint(random.normal(size=(rows, 1500)) * spreads)).add_prefix("m")
     assert not screen_columns(frame)
-
-
-def test_rows_entered_twice_share_a_group(random):
-    frame = pd.DataFrame(random.normal(size=(ROWS, 4))).add_prefix("m")
-    assert repeated_rows(frame) is None
-    frame.iloc[7, 0] = np.nan
-    frame.iloc[[50, 90]] = frame.iloc[[7, 7]].to_numpy()
-    groups = repeated_rows(frame)
-    assert np.flatnonzero(groups == groups[7]).tolist() == [7, 50, 90]
-    assert len(set(groups)) == ROWS - 2
-    assert (repeated_rows(frame.iloc[:, ::-1]) == groups).all()
-
-
-def test_coarse_rows_match_by_chance(random):
-    assert repeated_rows(pd.DataFrame(random.integers(0, 3, (ROWS, 4))).add_prefix("m")) is None
-    related = np.repeat(random.integers(0, 2, (ROWS, 1)), 30, axis=1)
-    assert repeated_rows(pd.DataFrame(related).add_prefix("m")) is None
-
-
-def test_repeated_messages_share_a_group():
-    messages = [f"call me back at {at} please" for at in [*range(80), 3]]
-    groups = repeated_rows(pd.DataFrame({"message": messages}))
-    assert groups[3] == groups[80]
-    assert len(set(groups)) == 80

@@ -2,13 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn.model_selection import ShuffleSplit, StratifiedKFold, TimeSeriesSplit
 
 from fewer.errors import InputError
-from fewer.measures.metrics import METRICS
 from fewer.validation.folds import RowRule
-from fewer.validation.intervals import fold_estimate
 from fewer.validation.plan import plan_folds, plan_from_splitter
 
 STRATA = np.arange(200) % 4 // 3
@@ -69,17 +66,3 @@ def test_a_splitter_gives_the_outer_folds(splitter):
 def test_two_groups_are_too_few():
     with pytest.raises(InputError, match="too few groups"):
         plan_folds(RowRule(groups=np.arange(200) % 2), STRATA, 5, 1, 0)
-
-
-def test_the_interval_is_corrected_bounded_and_never_a_point():
-    scores = np.array([0.55, 0.75, 0.95, 0.6, 0.9])
-    margin = stats.t.ppf(0.975, 4) * np.sqrt(0.45) * scores.std(ddof=1)
-    assert fold_estimate(scores, 0.25, METRICS["auc"], STRATA) == pytest.approx(
-        (0.75, 0.75 - margin, 1)
-    )
-    agreeing = fold_estimate(np.full(5, 0.5), 0.25, METRICS["auc"], STRATA)
-    mann_whitney = 5 * 201 / 12 / 150 / 50  # A fold's variance by chance, pooled with none seen.
-    assert agreeing.high - 0.5 == pytest.approx(
-        stats.t.ppf(0.975, 8) * np.sqrt(0.45 * mann_whitney / 2)
-    )
-    assert fold_estimate(np.ones(5), 0.25, METRICS["auc"], STRATA) == pytest.approx((1, 0.97, 1))

@@ -121,7 +121,6 @@ def cluster(
     `method` is a name, or an estimator from `fewer.clustering`. `options` are its settings, with
     `clusters` for `n_clusters`, and those of `read_table`.
     """
-    inputs = paths_among([table, taxonomy, options.get("join")])
     frame = read_with(table, options)
     options.pop("text", None)
     model = as_clustering(method, **_settings(options))
@@ -166,7 +165,7 @@ def cluster(
         summary["cases"] = [
             {"title": title, **_described(own, correlation, distances)} for title, own in cases
         ]
-    return Clustering(summary, correlation, model, inputs)
+    return Clustering(summary, correlation, model, paths_among([table, taxonomy]))
 
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fewer.errors import InputError
 from fewer.files import PathLike, check_not_input, check_writable, drafting_in, swap_in
-from fewer.models.sizes import MODEL_FILE, SIZES_FILE, load
+from fewer.models.sizes import FORMULA_FILE, MODEL_FILE, SIZES_FILE, load
 
 _PAGE = r"<!doctype html>.*? · fewer</title>".encode()
 _MODEL = rb"PK\x03\x04.{26}model\.json"
@@ -24,6 +24,7 @@ STUDY = {
     "candidates.csv": rb"selector,place,learner,size,",
     MODEL_FILE: _MODEL,
     SIZES_FILE: _MODEL,
+    FORMULA_FILE: _MODEL,
 }
 OVERVIEW = {"overview.html": _PAGE, "overview.json": _SUMMARY}
 CLUSTERING = {

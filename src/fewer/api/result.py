@@ -15,7 +15,7 @@ from fewer.api.folders import STUDY, replacing_result
 from fewer.files import PathLike
 from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
-from fewer.models.sizes import MODEL_FILE, SIZES_FILE, ModelsBySize
+from fewer.models.sizes import FORMULA_FILE, MODEL_FILE, SIZES_FILE, ModelsBySize
 from fewer.models.storage import NotStorableError, write_archive
 from fewer.reports.wording import headline
 from fewer.tables import write_csv
@@ -49,6 +49,7 @@ class Result:
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
+    formula_model: Model | None = None  # The linear model that the report prints.
     inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
 
     @property
@@ -116,6 +117,8 @@ class Result:
         if not any(isinstance(model.fitted, StoredRows) for model in self.by_size.models):
             with suppress(NotStorableError):
                 write_archive(drafts / SIZES_FILE, self.by_size)
+        if self.formula_model is not None:
+            write_archive(drafts / FORMULA_FILE, self.formula_model)
         (drafts / "result.json").write_text(as_json(summary), "utf-8")
         (drafts / "report.html").write_text(self.report(), "utf-8")
         write_csv(self.candidates, drafts / "candidates.csv")

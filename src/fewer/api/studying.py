@@ -6,6 +6,7 @@ from fewer.api.overview import Results
 from fewer.api.reading import read_with
 from fewer.api.result import Result
 from fewer.errors import InputError
+from fewer.files import paths_among
 from fewer.learners.training import TrainingSet
 from fewer.selectors.names import as_selector
 from fewer.selectors.path import OWN
@@ -24,6 +25,7 @@ def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> 
     underscores: `ignore`, `group`, `max_columns`, `metric`, `seed` and so on. One target gives a
     `Result`; a list of them, or a pattern that matches several, gives a mapping by target.
     """
+    inputs = paths_among([table, options.get("join"), options.get("cost")])
     is_list = isinstance(target, list | tuple)
     wanted = [str(name) for name in (target if is_list else [target])]
     frame = read_with(
@@ -36,7 +38,7 @@ def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> 
         others = [other for other in names if other != name]
         try:
             prepared = prepare(frame, name, settings, others, protocol.category_levels, progress)
-            results[name] = Result(*conduct(prepared, protocol, settings, progress))
+            results[name] = Result(*conduct(prepared, protocol, settings, progress), inputs)
         except InputError as reason:
             refused[name] = str(reason)
     if not results:

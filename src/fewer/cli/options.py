@@ -29,6 +29,9 @@ class Scope:
     keep: list[str] | None = None
     """Always include these columns, even ones that would be excluded."""
 
+    allow: list[str] | None = None
+    """Let these columns past the checks for ids and leaks, without forcing them in."""
+
     classes: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     """Use only the rows of these classes."""
 
@@ -55,7 +58,7 @@ class Method:
     """Choose at most this many columns."""
 
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """The class to detect. By default 1, true or yes, else the rarer one."""
+    """The class to detect. By default the one that names an event, else the rarer one."""
 
     protocol: str | None = None
     """default, bayes, coclust, rfecv, or a TOML file."""
@@ -86,7 +89,7 @@ class Scoring:
     """auc, accuracy, balanced-accuracy, mcc, f1, recall, log-loss, brier; r2, rmse, mae."""
 
     tolerance: float | None = None
-    """How far below the best score is still as good. By default 0.005."""
+    """How far below the best score is still as good. By default 0.005 of AUC, or its like."""
 
 
 @Parameter(name="*", group="Running")

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError, listing, unknown
+from fewer.measures import influence
 
 TOLERANCE = 0.005
 
@@ -18,23 +19,33 @@ class Metric:
 
     `order` and `probabilities` take classes and a column of probabilities per class. `counts`
     takes confusion matrices (observed by predicted, the positive class last) in its last two
-    axes. `numbers` takes observed and predicted numbers.
+    axes. `numbers` takes observed and predicted numbers. `by_row` takes the same as `function`,
+    and gives each row's influence on the score; for `counts` that follows from `function`.
     """
 
     name: str
     label: str
     reads: Literal["order", "probabilities", "counts", "numbers"]
     function: Callable[..., float | Floats]
+    by_row: Callable[..., Floats] | None = None
     low: float = 0.0
     high: float = 1.0
     sign: int = 1  # -1 where smaller is better.
     in_target_units: bool = False
+    chance: float | None = None  # What guessing scores, if that is the same on every table.
+    # From the classes' shares: the size, on this table, of what `TOLERANCE` is a share of.
+    scale: Callable[[Floats], float | Floats] | None = None
 
-    def slack(self, tolerance: float | None, best: float) -> float:
+    def slack(self, tolerance: float | None, best: float, target: Array) -> float:
         """How far below the best a score is still as good: `tolerance`, or else the default."""
         if tolerance is not None:
             return tolerance
-        return TOLERANCE * (abs(best) if self.in_target_units else 1)
+        if self.in_target_units:
+            return TOLERANCE * abs(best)
+        if self.scale is None:
+            return TOLERANCE
+        counts = np.bincount(target)
+        return TOLERANCE * float(self.scale(counts[counts > 0] / len(target)))
 
 
 def binary_auc(is_positive: Bools, scores: Floats) -> float:
@@ -115,15 +126,20 @@ def _mcc(counts: Ints) -> Floats:
     return _ratio(covariance, np.sqrt(spread), otherwise=0.0)
 
 
-def _log_loss(classes: Ints, probabilities: Floats) -> float:
+def _surprises(classes: Ints, probabilities: Floats) -> Floats:
     of_observed = probabilities[np.arange(len(classes)), classes].astype(float)
-    return float(-np.log(np.maximum(of_observed, np.finfo(float).eps)).mean())
+    return -np.log(np.maximum(of_observed, np.finfo(float).eps))
 
 
-def _brier(classes: Ints, probabilities: Floats) -> float:
-    """Half the squared error over all classes, which for two is the usual score."""
+def _squared_errors(classes: Ints, probabilities: Floats) -> Floats:
+    """Half the squared error over all classes, which for two is the usual Brier score."""
     errors = probabilities - np.eye(probabilities.shape[1])[classes]
-    return float((errors**2).sum(axis=1).mean() / 2)
+    return (errors**2).sum(axis=1) / 2
+
+
+def _mean_loss(losses: Callable[[Array, Floats], Floats]) -> tuple[Callable, Callable]:
+    """The `function` and `by_row` of a score that is the mean of a loss per row."""
+    return lambda *rows: float(losses(*rows).mean()), lambda *rows: influence.of_mean(losses(*rows))
 
 
 def _r2(observed: Floats, predicted: Floats) -> float:
@@ -136,24 +152,58 @@ def _rmse(observed: Floats, predicted: Floats) -> float:
     return float(np.sqrt(np.mean((observed - predicted) ** 2)))
 
 
-def _mae(observed: Floats, predicted: Floats) -> float:
-    return float(np.mean(np.abs(observed - predicted)))
-
-
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("auc", "AUC", "order", auc),
-        Metric("accuracy", "accuracy", "counts", _accuracy),
+        Metric("auc", "AUC", "order", auc, influence.of_auc, chance=0.5),
+        Metric(
+            "accuracy",
+            "accuracy",
+            "counts",
+            _accuracy,
+            scale=lambda shares: min(2 * (1 - shares.max()), 1),
+        ),
         Metric("balanced-accuracy", "balanced accuracy", "counts", _balanced_accuracy),
         Metric("mcc", "MCC", "counts", _mcc, low=-1),
         Metric("f1", "F1", "counts", _f1),
         Metric("recall", "recall", "counts", _recall),
-        Metric("log-loss", "log loss", "probabilities", _log_loss, high=np.inf, sign=-1),
-        Metric("brier", "Brier score", "probabilities", _brier, sign=-1),
-        Metric("r2", "R²", "numbers", _r2, low=-np.inf),
-        Metric("rmse", "RMSE", "numbers", _rmse, high=np.inf, sign=-1, in_target_units=True),
-        Metric("mae", "MAE", "numbers", _mae, high=np.inf, sign=-1, in_target_units=True),
+        Metric(
+            "log-loss",
+            "log loss",
+            "probabilities",
+            *_mean_loss(_surprises),
+            high=np.inf,
+            sign=-1,
+            scale=lambda shares: -shares @ np.log(shares),
+        ),
+        Metric(
+            "brier",
+            "Brier score",
+            "probabilities",
+            *_mean_loss(_squared_errors),
+            sign=-1,
+            scale=lambda shares: (1 - shares @ shares) / 2,
+        ),
+        Metric("r2", "R²", "numbers", _r2, influence.of_r2, low=-np.inf, chance=0),
+        Metric(
+            "rmse",
+            "RMSE",
+            "numbers",
+            _rmse,
+            influence.of_rmse,
+            high=np.inf,
+            sign=-1,
+            in_target_units=True,
+        ),
+        Metric(
+            "mae",
+            "MAE",
+            "numbers",
+            *_mean_loss(lambda observed, predicted: np.abs(observed - predicted)),
+            high=np.inf,
+            sign=-1,
+            in_target_units=True,
+        ),
     )
 }
 
@@ -214,3 +264,20 @@ def score(
     labels = predicted.argmax(axis=1) if labels is None else labels
     counts = confusion(observed, labels, predicted.shape[1])
     return float(metric.function(counts[::-1, ::-1] if positive == 0 else counts))
+
+
+def row_influence(
+    metric: Metric,
+    observed: Array,
+    predicted: Floats,
+    labels: Ints | None = None,
+    positive: int = 1,
+) -> Floats:
+    """How far each row moves `score`."""
+    if metric.by_row is not None:
+        return metric.by_row(observed, predicted[:, 0] if metric.reads == "numbers" else predicted)
+    labels = predicted.argmax(axis=1) if labels is None else labels
+    if positive == 0:
+        observed, labels = 1 - observed, 1 - labels
+    counts = confusion(observed, labels, predicted.shape[1])
+    return influence.of_cells(metric.function, counts)[observed, labels]

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewer.measures.metrics import CLINICAL, METRICS
-from fewer.reports import wording
+from fewer.reports import methods, wording
 from fewer.validation.estimate import Estimate
 
 
@@ -23,7 +23,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(METRICS=METRICS, CLINICAL=CLINICAL, wording=wording)
+    environment.globals.update(METRICS=METRICS, CLINICAL=CLINICAL, wording=wording, methods=methods)
     environment.filters.update(
         number=_number,
         figures=lambda value, count=3: f"{float(f'{value:.{count}g}'):,g}",

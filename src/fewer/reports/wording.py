@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from fewer.errors import listing
 from fewer.measures.metrics import METRICS
 from fewer.validation.estimate import Estimate
 
@@ -33,17 +34,65 @@ def scored(metric: str, estimate: Mapping[str, float]) -> str:
 
 
 def headline(summary: Summary) -> str:
-    """The answer in one sentence."""
+    """The answer in one sentence or, if there is none, the likeliest reason why."""
     target, score = summary["target"], scored(summary["metric"], summary["estimate"])
-    if not summary["beats_guessing"]:
+    if summary["beats_guessing"]:
+        chosen, considered = len(summary["columns"]), summary["columns_considered"]
+        subject = f"{chosen:,} of {counted(considered, 'column')}"
+        if chosen == considered:
+            subject = f"All {considered:,} columns" if chosen > 1 else "The one column"
+        return f"{subject} {'predicts' if chosen == 1 else 'predict'} {target} with {score}."
+    if not summary["can_be_scored"]:
+        return f"No score can be claimed for {target}: too few folds hold different outcomes."
+    if far_off := summary["far_off"]:
         return (
-            f"Nothing here clearly beats guessing: the best attempt predicts {target} with {score}."
+            f"{target} holds {' and '.join(far_off)}, far from its other values; if that means "
+            f"unknown, use --missing {','.join(far_off)}. As it is, the best attempt has {score}."
         )
-    chosen, considered = len(summary["columns"]), summary["columns_considered"]
-    subject = f"{chosen:,} of {counted(considered, 'column')}"
-    if chosen == considered:
-        subject = f"All {considered:,} columns" if chosen > 1 else "The one column"
-    return f"{subject} predict{'s' * (chosen == 1)} {target} with {score}."
+    if leaks := leaked(summary):
+        return (
+            f"With {listing(leaks)} left out for giving {target} away, the other columns reach "
+            f"{score}, which guessing could match."
+        )
+    return f"Nothing here clearly beats guessing: the best attempt predicts {target} with {score}."
+
+
+def leaked(summary: Summary) -> list[str]:
+    return [*summary["recodes"], *(summary["leaks"]["columns"] if summary["leaks"] else ())]
+
+
+def outcome_line(summary: Summary) -> str:
+    """What was predicted, from how many rows."""
+    classes = summary["classes"]
+    if not classes:
+        kind = "a number"
+    elif summary["cutoff"] is None:
+        kind = f"{len(classes)} classes; the likeliest is predicted"
+    else:
+        kind = f"two classes; it detects {summary['positive']}, from a probability of "
+        kind += f"{100 * summary['cutoff']:.3g}% up"
+    used, left_out = counted(summary["rows"], "row"), summary["rows_left_out"] or "none"
+    return f"{kind}. {used} used, {left_out} left out."
+
+
+def loss_line(summary: Summary) -> str:
+    """What the chosen columns give up against all columns, on the same rows."""
+    loss = Estimate(**summary["baseline"]["loss"])
+    if loss.value < 0:
+        return f"the chosen columns do better by {Estimate(-loss.value, -loss.high, -loss.low)}"
+    return f"the chosen columns do worse by {loss}" if loss.value else "the scores are the same"
+
+
+def leaning_line(leaning: Summary, metric: str) -> str:
+    test = {
+        "time": "On later rows than it learned from",
+        "coordinates": "In areas that it never saw",
+    }
+    option = f"--{leaning['way']} {','.join(leaning['columns'])}"
+    return (
+        f"The model leans on {listing(leaning['columns'])}. {test[leaning['way']]}, expect "
+        f"{scored(metric, leaning['estimate'])}. If that is its job, use {option}."
+    )
 
 
 def terminal_lines(summary: Summary) -> list[str]:
@@ -51,53 +100,19 @@ def terminal_lines(summary: Summary) -> list[str]:
     more = f" and {len(columns) - _MOST_NAMED} more" if len(columns) > _MOST_NAMED else ""
     lines = [
         headline(summary),
+        *(leaning_line(leaning, summary["metric"]) for leaning in summary["leans_on"]),
+        f"Outcome: {outcome_line(summary)}",
         f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}",
         f"Method:  {titles[summary['selector']]}, then {titles[summary['learner']]}",
     ]
-    if baseline := summary["baseline"]:
-        lines.append(f"With all columns: {scored(summary['metric'], baseline['estimate'])}")
+    if summary["baseline"] and summary["can_be_scored"]:
+        score = scored(summary["metric"], summary["baseline"]["estimate"])
+        lines.append(f"With all columns: {score}; {loss_line(summary)}.")
     if summary["cost"] is not None:
         lines.append(f"Cost:    {summary['cost']:,.6g} per row")
     if excluded := summary["excluded"]:
         lines.append(f"Left out: {counted(len(excluded), 'column')}; the report says why.")
     return lines
-
-
-def methods(summary: Summary) -> str:
-    """A paragraph for a paper's methods section."""
-    method, label = summary["method"], METRICS[summary["metric"]].label
-    titles, versions = method["titles"], dict(method["versions"])
-    selectors, learners = (
-        ", ".join(titles[name] for name in method[key]) for key in ("selectors", "learners")
-    )
-    least = "smallest" if summary["cost"] is None else "cheapest"
-    rule = {
-        "smallest": f"the {least} set within {method['tolerance']:.3g} of the best mean {label}",
-        "best": f"the set with the best mean {label}",
-        "borda": "the winner of a Borda count within the best Scott-Knott cluster",
-    }[method["choice"]]
-    if summary["selector"] in method["choose_from"]:
-        rule += f" among those from {', '.join(titles.get(n, n) for n in method['choose_from'])}"
-    pooled = ""
-    if summary["metric"] == "auc" and len(summary["classes"]) == 2:
-        pooled = ", pooled with Hanley and McNeil's where the two agree"
-    own_version = versions.pop("fewer")
-    libraries = ", ".join(" ".join(pair) for pair in versions.items())
-    balanced = ", with classes balanced in the training rows" * method["balanced"]
-    return (
-        f"We predicted {summary['target']} from "
-        f"{counted(summary['columns_considered'], 'candidate variable')} in "
-        f"{counted(summary['rows'], 'row')}, using fewer {own_version} ({method['protocol']} "
-        f"protocol, seed {method['seed']}; {libraries}). Sets of variables ({selectors or 'all'}) "
-        f"were paired with learners ({learners}) and compared by cross-validation{balanced}. "
-        f"We chose {rule}. Every step, this choice included, was repeated within each of "
-        f"{method['outer_folds']} outer folds, split {method['splitting']}. The estimate is the "
-        "mean over those folds, and its interval uses Nadeau and Bengio's corrected variance"
-        f"{pooled}. "
-        f"The final model ({titles[summary['learner']]}, "
-        f"{counted(len(summary['columns']), 'variable')}) was fitted on all rows; its estimated "
-        f"{label} is {Estimate(**summary['estimate'])}."
-    )
 
 
 def evaluation_headline(summary: Summary) -> str:

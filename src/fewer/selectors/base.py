@@ -117,7 +117,8 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         if not len(scores):
             return max(sizes)
         means = scores.mean(axis=0)
-        tolerance = self._metric(train).slack(getattr(self, "tolerance", None), means.max())
+        given = getattr(self, "tolerance", None)
+        tolerance = self._metric(train).slack(given, means.max(), train.target)
         return int(np.array(sizes)[means >= means.max() - tolerance].min())
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

@@ -8,7 +8,7 @@ from fewer.arrays import Floats, Ints
 from fewer.learners.bayes.classifier import BayesNetClassifier
 from fewer.learners.bayes.network import Network
 from fewer.learners.training import Fitted
-from fewer.measures.metrics import METRICS, auc, class_recalls, confusion
+from fewer.measures.metrics import METRICS, class_recalls, confusion
 from fewer.models.decision import Decision
 from fewer.models.questionnaire import Questionnaire, Stage
 from fewer.selectors.path import size_grid
@@ -18,7 +18,6 @@ from fewer.studies.nested import Question, Run
 from fewer.studies.recipe import Candidate
 from fewer.studies.scoreboard import Scoreboard
 from fewer.validation.estimate import Estimate
-from fewer.validation.intervals import fold_estimate
 
 _EVERY_COUNT_UP_TO = 30
 _MOST_ROWS = 30_000
@@ -36,7 +35,7 @@ class Rehearsals:
 
     def __init__(self, run: Run, candidates: Sequence[Candidate]) -> None:
         self.run, archive, trials = run, run.archive, run.archive.plan.final.trials
-        self.folds = []
+        self.folds, self.tested = [], []
         for trial, candidate in zip(trials, candidates, strict=False):
             train, test = archive.training_set(trial.training_set), archive.plan.blocks[trial.block]
             columns = archive.subset(trial.training_set, candidate)
@@ -45,6 +44,7 @@ class Rehearsals:
             network = archive.recipe.learners[candidate.learner].learn(train, columns)
             assert isinstance(network, Network)
             self.folds.append(Rehearsal.of(network, train, columns, test))
+            self.tested.append(test)
 
     @property
     def can_adapt(self) -> bool:
@@ -63,10 +63,7 @@ class Rehearsals:
         }
 
     def auc(self, raws: list[Floats]) -> Estimate:
-        scores = [auc(fold.observed, raw) for fold, raw in zip(self.folds, raws, strict=True)]
-        archive = self.run.archive
-        share, target = archive.plan.test_share, archive.data.target
-        return fold_estimate(np.array(scores), share, METRICS["auc"], target)
+        return self.run.estimate_of(zip(self.tested, raws, strict=True), METRICS["auc"])
 
 
 def gives_network(run: Run, candidate: Candidate) -> bool:

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from fewer.errors import InputError
+from fewer.learners.unknowns import with_mean_kept
 from fewer.models.model import Model
 from fewer.studies.answers import learn_questionnaire
 from fewer.studies.nested import CHOICE, LINEAR, Question, Run
 
-LARGEST_SIZE_KEPT = 30
+LARGEST_SIZE_KEPT = 30  # Beyond the columns of --keep.
 
 
 def final_models(run: Run) -> dict[Question, Model]:
@@ -20,11 +21,11 @@ def final_models(run: Run) -> dict[Question, Model]:
             f"Fewer than two folds hold different values of {run.prepared.target.name!r}, so no "
             "score can be trusted. Check --group, --time and --coordinates, or add rows."
         )
+    largest = len(run.archive.data.kept) + LARGEST_SIZE_KEPT
     questions = [
         question
         for question in run.questions
-        if question in (CHOICE, LINEAR)
-        or (isinstance(question, int) and question <= LARGEST_SIZE_KEPT)
+        if question in (CHOICE, LINEAR) or (isinstance(question, int) and question <= largest)
     ]
     picks = run.picks[-1]
     first_asked = {picks[question]: question for question in reversed(questions)}
@@ -47,7 +48,7 @@ def final_model(run: Run, question: Question = CHOICE) -> Model:
         target=prepared.target.name,
         inputs=inputs,
         classes=prepared.target.classes,
-        fitted=fitted,
+        fitted=with_mean_kept(fitted, train, columns),
         decision=board.decision(candidate),
         learner=candidate.learner,
         metric=run.judging.metric.name,

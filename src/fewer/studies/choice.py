@@ -22,9 +22,7 @@ def as_good_as_best(
 ) -> list[Candidate]:
     """Those within the tolerance of the best of all; if a limit allows none, the best it does."""
     top = max(board.merits.values())
-    floor = min(
-        top - board.judging.metric.slack(tolerance, top), max(board.merits[c] for c in rivals)
-    )
+    floor = min(top - board.slack(tolerance), max(board.merits[c] for c in rivals))
     return [candidate for candidate in rivals if board.merits[candidate] >= floor]
 
 
@@ -37,7 +35,7 @@ def smallest(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | 
     least = min(_burden(board, candidate) for candidate in good)
     good = [candidate for candidate in good if _burden(board, candidate) == least]
     top = max(board.merits[candidate] for candidate in good)
-    floor = top - _NEAR_TIE * board.judging.metric.slack(tolerance, top)
+    floor = top - _NEAR_TIE * board.slack(tolerance)
     return min(
         (c for c in good if board.merits[c] >= floor),
         key=lambda c: (_complexity(board, c), -board.merits[c]),

@@ -1,14 +1,18 @@
-"""One target's whole study: the nested run, the runs that weigh a leak, and the models."""
+"""One target's whole study: the nested run, the runs that question it, and the models."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from fewer.errors import listing
+from fewer.errors import InputError, listing
 from fewer.models.model import Model
 from fewer.models.sizes import ModelsBySize
 from fewer.studies.assembly import final_models
-from fewer.studies.nested import CHOICE, run_nested
+from fewer.studies.leaning import leanings
+from fewer.studies.nested import CHOICE, LINEAR, run_nested
 from fewer.studies.preparation import Prepared
 from fewer.studies.protocol import Protocol
 from fewer.studies.running import workers
@@ -21,6 +25,7 @@ class Conducted(NamedTuple):
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
+    formula_model: Model | None
 
 
 def conduct(
@@ -32,7 +37,9 @@ def conduct(
         summary = summarise(run, models)
     del run  # The runs below are as large again.
 
-    def score_of(other: Prepared, title: str) -> tuple[dict[str, float], str]:
+    def score_of(
+        other: Prepared, title: str, settings: Settings = settings
+    ) -> tuple[dict[str, float], str]:
         with workers(settings, title, progress) as runner:
             run = run_nested(other, protocol, settings, runner)
             return run.estimate()._asdict(), f"{run.judging.metric.label} {run.estimate()}"
@@ -43,7 +50,7 @@ def conduct(
         summary["leaks"] = {"columns": prepared.leaks, "estimate_with": estimate}
         alerts.append(
             f"Left out as a leak: {_reasons(prepared.leaks)}. With it the score would be {score}. "
-            "If it is truly known before the outcome, --keep restores it."
+            "If it is truly known before the outcome, --allow restores it."
         )
     if prepared.suspects.keys() & summary["columns"]:
         estimate, score = score_of(
@@ -54,11 +61,23 @@ def conduct(
             f"Is this known before the outcome? {_reasons(prepared.suspects)}. Without it the "
             f"score is {score}. If it is not, leave it out with --ignore."
         )
+    summary["leans_on"] = []
+    effective = [name for name, own in summary["effects"].items() if own["direction"] != "flat"]
+    for way, columns, rule in leanings(prepared.data, effective, settings):
+        with suppress(InputError):  # There are too few times or places to test apart.
+            estimate, _ = score_of(
+                replace(prepared, data=replace(prepared.data, rule=rule)),
+                f"Scoring with folds by {way}",
+                replace(settings, folds=None) if settings.has_given_folds else settings,
+            )
+            if not np.isnan(estimate["value"]):
+                summary["leans_on"].append(
+                    {"way": way, "columns": [*columns], "estimate": estimate}
+                )
     summary["warnings"] = alerts + summary["warnings"]
     sizes = sorted(question for question in models if isinstance(question, int))
-    return Conducted(
-        summary, candidates, models[CHOICE], ModelsBySize.of({size: models[size] for size in sizes})
-    )
+    by_size = ModelsBySize.of({size: models[size] for size in sizes})
+    return Conducted(summary, candidates, models[CHOICE], by_size, models.get(LINEAR))
 
 
 def _reasons(by_column: dict[str, str]) -> str:

@@ -1,26 +1,19 @@
 """Which rows must not be split apart: one subject's, one place's, or copies of one record."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError, listing
+from fewer.studies.repeats import repeated_rows
 from fewer.studies.settings import Settings
-from fewer.tables import describe_columns, encode, find_column, match_columns, repeated_rows
+from fewer.studies.subjects import group_codes, without_no_one
+from fewer.tables import describe_columns, encode, find_column, match_columns
+from fewer.validation.blocks import spatial_blocks
 from fewer.validation.folds import RowRule
-
-_SUBJECT_NAME = re.compile(
-    r"(?i)(?:subject|subj|patient|pat|participant|person|individual|animal|customer|user|speaker"
-    r"|household|donor)(?:[\W_]?(?:id|no|nr|num|number|code|name))?|id|pid|mrn|usubjid"
-)
-_ID_NAME = re.compile(r".*(?:[\W_](?i:id)|[a-z](?:ID|Id))")
-_FEWEST_SUBJECTS = 10
-_ROWS_PER_BLOCK, _MOST_HALVINGS = 8, 5
-_COLUMNS_COMPARED, _ROWS_COMPARED = 50, 100_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +23,7 @@ class Roles:
     group: str | None
     time: str | None
     coordinates: tuple[str, ...]
+    is_guessed: bool = False  # Whether we found `group` ourselves.
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -60,11 +54,12 @@ class Roles:
                     f"{option} needs numbers or dates, but {column.name!r} holds "
                     f"{listing(column.levels[:3])}."
                 )
+        columns = [replace(column, extremes=()) for column in columns]  # Infinity is no place.
         return encode(frame, columns).values if columns else np.empty((0, len(frame)))
 
 
 def given_roles(names: list[str], settings: Settings) -> Roles:
-    group = None if str(settings.group).lower() == "none" else settings.group
+    group = None if settings.is_ungrouped else settings.group
     coordinates = settings.coordinates
     return Roles(
         group and find_column(group, names, "--group column"),
@@ -75,58 +70,25 @@ def given_roles(names: list[str], settings: Settings) -> Roles:
     )
 
 
-def subject_column(rows: pd.DataFrame, predictors: list[str]) -> str | None:
-    """The column that plainly names repeated subjects, by its name or by how alike their rows are.
-
-    Of several, the one with the fewest subjects: the others are then likely to lie within it.
-    """
-    rows = pd.DataFrame(rows).iloc[:_ROWS_COMPARED]  # Without attrs, which pandas would copy.
-    kinds = {name: dtype.kind for name, dtype in rows.dtypes.items()}
-    numbers = [name for name in predictors if kinds[name] in "iuf"][:_COLUMNS_COMPARED]
-    found, offered = [], set(predictors)
-    for name in sorted(kinds):
-        is_subject, is_id = (pattern.fullmatch(name) for pattern in (_SUBJECT_NAME, _ID_NAME))
-        if not (is_subject or is_id or (kinds[name] == "O" and name in offered)):
-            continue
-        if kinds[name] == "M" or (kinds[name] == "f" and (rows[name].dropna() % 1).any()):
-            continue
-        sizes = rows[name].value_counts()
-        if len(sizes) < _FEWEST_SUBJECTS or sizes.max() < 2:
-            continue
-        # Subjects outnumber each one's rows. A district or a diagnosis code does not.
-        are_many = len(sizes) >= max(2 * _FEWEST_SUBJECTS, sizes.mean())
-        if is_subject or (are_many and (is_id or _are_alike(rows[numbers], rows[name]))):
-            found.append((len(sizes), name))
-    return min(found)[1] if found else None
-
-
-def _are_alike(numbers: pd.DataFrame, subjects: pd.Series) -> bool:
-    """Whether most numbers vary more between subjects than within them."""
-    ranks = numbers.rank()
-    within = ranks.groupby(subjects, observed=True).var().mean()
-    return ranks.shape[1] >= 2 and bool((within / ranks.var()).astype(float).median() < 0.5)
-
-
 def row_rule(
-    rows: pd.DataFrame, roles: Roles, predictors: pd.DataFrame
+    rows: pd.DataFrame, roles: Roles, predictors: pd.DataFrame, target: Array, find_copies: bool
 ) -> tuple[RowRule, list[str]]:
     """The rule for splitting, and a note if identical rows are part of it."""
-    positions, notes = roles.positions(rows), []
-    groups = None if roles.group is None else group_codes(rows[roles.group])
+    positions, notes, groups = roles.positions(rows), [], None
+    if roles.group is not None:
+        cells = rows[roles.group]
+        groups = group_codes(without_no_one(cells) if roles.is_guessed else cells)
     # A later copy of a row is what the future really holds, so time order leaves copies alone.
-    if roles.time is None and (copies := repeated_rows(predictors)) is not None:
+    find_copies = find_copies and roles.time is None
+    if find_copies and (copies := repeated_rows(predictors, target)) is not None:
         groups = copies if groups is None else _joined(groups, copies)
         repeats = len(copies) - len(np.unique(copies))
-        notes.append(f"Rows that repeat another, and were kept in its fold: {repeats:,}.")
+        notes.append(
+            f"Rows that repeat another: {repeats:,}. No row was predicted from its own copy."
+        )
     if roles.coordinates:
-        groups = _spatial_blocks(positions[: len(roles.coordinates)].T, groups)
+        groups = spatial_blocks(positions[: len(roles.coordinates)].T, groups)
     return RowRule(groups, None if roles.time is None else positions[-1]), notes
-
-
-def group_codes(cells: pd.Series) -> Ints:
-    """A number per distinct value. Each empty cell is a group of its own."""
-    codes = pd.factorize(cells)[0]
-    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
 def _joined(one: Ints, other: Ints) -> Ints:
@@ -134,19 +96,3 @@ def _joined(one: Ints, other: Ints) -> Ints:
     size = one.max() + other.max() + 2
     links = coo_array((np.ones(len(one)), (one, other + one.max() + 1)), shape=(size, size))
     return csgraph.connected_components(links, directed=False)[1][one]
-
-
-def _spatial_blocks(points: Floats, groups: Ints | None) -> Ints:
-    """Halve the area across its longer side, again and again. A group goes where its centre is."""
-    if groups is not None:
-        points = pd.DataFrame(points).groupby(groups).transform("mean").to_numpy()
-    blocks = np.zeros(len(points), np.intp)
-    for _ in range(int(np.clip(np.log2(len(points) / _ROWS_PER_BLOCK), 3, _MOST_HALVINGS))):
-        halves = 2 * blocks
-        for block in np.unique(blocks):
-            inside = points[blocks == block]
-            along = inside[:, np.ptp(inside, axis=0).argmax()]
-            middle = np.median(along)
-            halves[blocks == block] += along > middle if middle < along.max() else along >= middle
-        blocks = halves
-    return blocks

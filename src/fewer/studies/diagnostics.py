@@ -6,6 +6,7 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.measures.metrics import binary_auc, class_recalls, confusion, confusion_by_cutoff
+from fewer.validation.folds import even_blocks
 
 _ROC_POINTS = 200
 _SCATTER_POINTS = 1_500
@@ -64,14 +65,14 @@ def roc_curve(is_positive: Bools, risks: Floats, most_points: int = _ROC_POINTS)
 
 
 def _calibration(happened: Bools, risks: Floats) -> dict[str, Any]:
-    groups = np.array_split(
-        np.argsort(risks, kind="stable"),
-        min(max(len(risks) // _ROWS_PER_RISK_GROUP, 2), 10, len(risks)),
-    )
+    """Groups of about equal size. Tied risks share one, or the order of the rows would show."""
+    n_groups = min(max(len(risks) // _ROWS_PER_RISK_GROUP, 2), 10)
+    group_of = even_blocks(risks, n_groups)
+    rows = np.bincount(group_of)
     return {
-        "predicted": [float(risks[group].mean()) for group in groups],
-        "observed": [float(happened[group].mean()) for group in groups],
-        "rows": [len(group) for group in groups],
+        "predicted": (np.bincount(group_of, risks) / rows).tolist(),
+        "observed": (np.bincount(group_of, happened) / rows).tolist(),
+        "rows": rows.tolist(),
     }
 
 

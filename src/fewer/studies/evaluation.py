@@ -1,20 +1,20 @@
 """A saved model's scores on other labelled rows."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Ints
+from fewer.arrays import Array, Ints
 from fewer.errors import InputError
-from fewer.measures.metrics import Metric, metrics_for, score
+from fewer.measures.metrics import metrics_for
 from fewer.models.model import Model
-from fewer.studies.dependence import group_codes
 from fewer.studies.diagnostics import diagnose
+from fewer.studies.settings import Settings
+from fewer.studies.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.summary import FORMAT
 from fewer.tables import Column, encode, find_column, level_name
-from fewer.validation.intervals import bootstrap_estimate
+from fewer.validation.intervals import HeldOut, sample_estimate
 
 
 def target_column(model: Model, name: str | None = None) -> Column:
@@ -48,24 +48,11 @@ def evaluate_model(
             pd.Index(model.classes_).get_indexer(prediction.values),
             model.decision.positive,
         )
-    groups = (
-        None
-        if group is None
-        else group_codes(rows[find_column(group, frame.columns, "--group column")])
-    )
-
-    def score_rows(metric: Metric, drawn: Ints) -> float:
-        return score(
-            metric,
-            observed[drawn],
-            predicted[drawn],
-            None if labels is None else labels[drawn],
-            positive,
-        )
-
+    held_out = HeldOut(np.arange(len(observed)), observed, predicted, labels, positive)
+    groups = _groups(rows.drop(columns=name), observed, group, model, warnings)
     metrics = {}
     for metric in metrics_for(len(model.classes)):
-        estimate = bootstrap_estimate(partial(score_rows, metric), metric, observed, groups)
+        estimate = sample_estimate(metric, held_out, groups)
         if np.isnan(estimate.value):
             warnings.append(f"These rows all have one outcome, so they give no {metric.label}.")
         else:
@@ -86,3 +73,23 @@ def evaluate_model(
         "warnings": warnings,
         "diagnostics": diagnose(observed, predicted, labels, positive),
     }
+
+
+def _groups(
+    rows: pd.DataFrame, observed: Array, group: str | None, model: Model, warnings: list[str]
+) -> Ints | None:
+    """The groups that were named or, as in a study, any repeated subjects."""
+    if Settings(group=group).is_ungrouped:
+        return None
+    if group is not None:
+        cells = rows[find_column(group, rows.columns, "--group column")]
+        if (groups := group_codes(cells)).max() == 0:
+            raise InputError(f"--group needs at least two groups, but {group!r} has one value.")
+        return groups
+    if subject := subject_column(rows, [name for name in model.columns if name in rows], observed):
+        warnings.append(
+            f"{subject!r} seems to name repeated subjects, and the intervals allow for that. "
+            "If it does not, use --group none."
+        )
+        return group_codes(without_no_one(rows[subject]))
+    return None

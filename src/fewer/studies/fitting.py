@@ -11,6 +11,8 @@ from fewer.selectors.path import Path, Place, as_subset
 from fewer.studies.recipe import ALL, Candidate, Recipe
 
 Fit = tuple[Subset, str]  # Columns and a learner's label.
+# One method's failure must not cost the whole study. The tests empty this, to see every error.
+SURVIVED: tuple[type[Exception], ...] = (Exception,)
 
 
 class Task(NamedTuple):
@@ -50,7 +52,7 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
         selector, places = recipe.selections[label]
         try:
             path = selector.complete_path(train, places)
-        except Exception as error:  # One method's failure must not cost the whole study.
+        except SURVIVED as error:
             failures.append(f"The selector {label!r} failed: {error}")
         else:
             found |= {(label, place): with_kept(path, place, data.kept) for place in places}
@@ -68,7 +70,7 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
             if not np.isfinite(predicted).all():
                 raise ValueError("its predictions are not all finite")
             predictions[fit] = predicted.astype(np.float32 if data.n_classes else float)
-        except Exception as error:
+        except SURVIVED as error:
             predictions[fit] = None
             failures.append(f"The learner {candidate.learner!r} failed: {error}")
     return Work(tuple(found.items()), tuple(predictions.items()), tuple(failures))

@@ -28,7 +28,6 @@ _SUSPECT_NUMBER_ERROR = 0.02
 _NAMESAKE_ERROR = 0.25
 _PLACEHOLDERS_TRIED, _MOST_IN_ONE_LEVEL = 5, 0.9
 _FEWEST_TIMES, _MOST_AT_ONE_TIME = 4, 0.15
-_EARLY = 0.2  # As a share of the median time.
 
 
 class Findings(NamedTuple):
@@ -127,9 +126,6 @@ def _is_follow_up(train: TrainingSet, column: int, target_name: str) -> bool:
     times, classes = cells[~np.isnan(cells)], train.target[~np.isnan(cells)]
     counts = np.unique(times, return_counts=True)[1]
     if len(counts) < _FEWEST_TIMES:
-        return False
-    # Follow-up starts at 0, so some rows end early. An age in `years` has no such rows.
-    if by_name != "yes" and times.min() > _EARLY * np.median(times):
         return False
     # A loan's term or a visit's time takes set values. Follow-up heaps only where a study ends.
     if by_name == "maybe" and counts[:-1].max() > _MOST_AT_ONE_TIME * len(times):

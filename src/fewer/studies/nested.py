@@ -2,30 +2,27 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from fewer.arrays import Array, Floats
+from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError
 from fewer.learners.linear import is_straight
 from fewer.learners.training import Dataset, TrainingSet
 from fewer.measures.metrics import Metric, metric_named
 from fewer.models.decision import Decision
-from fewer.selectors.path import size_grid
 from fewer.studies import choice, race
 from fewer.studies.archive import Archive, Runner
 from fewer.studies.judging import Judging
 from fewer.studies.preparation import Prepared
 from fewer.studies.protocol import Protocol
-from fewer.studies.recipe import ALL, Candidate, make_recipe
+from fewer.studies.recipe import ALL, Candidate, make_recipe, sizes_from_kept
 from fewer.studies.scoreboard import Scoreboard
 from fewer.studies.settings import Settings, as_list
 from fewer.validation.estimate import Estimate
-from fewer.validation.folds import Split
-from fewer.validation.intervals import fold_estimate
+from fewer.validation.intervals import HeldOut, fold_estimate, paired_loss, pooled
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
 CHOICE, BASELINE, LINEAR = "choice", "baseline", "linear"
@@ -86,33 +83,51 @@ class Run:
             )
         return found
 
-    def fold_scores(self, question: Question = CHOICE, metric: Metric | None = None) -> Floats:
-        metric = metric or self.judging.metric
-        scores = [
-            self.judging.score(metric, o.observed, o.raw, o.decision)
-            for o in self.outcomes(question)
+    def held_out(self, question: Question = CHOICE) -> list[HeldOut]:
+        """Each outer fold's calibrated predictions, from its own answer to a question."""
+        plan = self.archive.plan
+        return [
+            self.judging.held_out(plan.blocks[trial.block], own.observed, own.raw, own.decision)
+            for trial, own in zip(plan.final.trials, self.outcomes(question), strict=True)
         ]
-        return np.array(scores)
+
+    def fold_scores(self, question: Question = CHOICE, metric: Metric | None = None) -> Floats:
+        return np.array(
+            [fold.score(metric or self.judging.metric) for fold in self.held_out(question)]
+        )
 
     def estimate(self, question: Question = CHOICE, metric: Metric | None = None) -> Estimate:
-        metric, scores = metric or self.judging.metric, self.fold_scores(question, metric)
-        return fold_estimate(scores, self.archive.plan.test_share, metric, self.archive.data.target)
+        """The nested score. Its interval also allows for what is known of the saved model."""
+        metric, folds = metric or self.judging.metric, self.held_out(question)
+        board, candidate = self.boards[-1], self.picks[-1][question]
+        own, at_saved_cutoff = board.table([candidate], metric), np.nan
+        flattering = metric.sign * own.mean() if own.size else np.nan
+        if metric.reads == "counts" and self.archive.data.n_classes == 2:
+            whole, decision = pooled(folds), board.decision(candidate)
+            assert decision is not None
+            at_saved_cutoff = whole._replace(labels=decision.labels(whole.predicted)).score(metric)
+        return fold_estimate(metric, folds, self.archive.data.rule, flattering, at_saved_cutoff)
+
+    def estimate_of(self, folds: Iterable[tuple[Ints, Floats]], metric: Metric) -> Estimate:
+        """The same for other raw predictions, given with their rows for each outer fold."""
+        data = self.archive.data
+        held_out = [
+            self.judging.held_out(rows, data.target[rows], raw, None) for rows, raw in folds
+        ]
+        return fold_estimate(metric, held_out, data.rule)
+
+    def loss_against(self, rival: Question) -> Estimate:
+        """How much worse the choice scores than the answer to another question."""
+        folds = self.held_out(CHOICE), self.held_out(rival)
+        merits, picks = self.boards[-1].merits, self.picks[-1]
+        flattering = merits[picks[rival]] - merits[picks[CHOICE]]
+        return paired_loss(self.judging.metric, *folds, self.archive.data.rule, flattering)
 
 
 def make_plan(data: Dataset, protocol: Protocol, settings: Settings) -> FoldPlan:
     strata = TrainingSet(data).classes
-    if settings.folds is not None and not isinstance(settings.folds, Integral):
-        plan = plan_from_splitter(settings.folds, data.rule, strata, settings.seed)
-        splits = (
-            Split(plan.training_sets[t.training_set], plan.blocks[t.block])
-            for t in plan.final.trials
-        )
-        is_asked = settings.time or settings.coordinates or str(settings.group).lower() != "none"
-        if is_asked and not all(map(data.rule.allows, splits)):
-            raise InputError(
-                "The given folds break `group`, `time` or `coordinates`. Give a number."
-            )
-        return plan
+    if settings.has_given_folds:
+        return plan_from_splitter(settings.folds, data.rule, strata, settings.seed)
     folds = int(settings.folds or protocol.folds)
     # Each fold must have every class, or two numbers, to be scored.
     most = int(np.bincount(data.target).min()) if data.n_classes else len(strata) // 2
@@ -129,6 +144,14 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
     metric = metric_named(settings.metric or protocol.metric, data.n_classes)
     judging = Judging(metric, prepared.target.positive, settings.cutoff, settings.min_sensitivity)
     recipe, plan = make_recipe(protocol, settings, data), make_plan(data, protocol, settings)
+    if plan.withheld:
+        warning = (
+            f"The given folds keep their test rows, but lost {plan.withheld:.0%} of their training "
+            "rows, which are tied to those test rows by subject, place, time or being copies."
+        )
+        if not (settings.group or settings.time or settings.coordinates):
+            warning += ' group="none" takes the folds as they are.'
+        prepared = replace(prepared, warnings=[*prepared.warnings, warning])
     if protocol.most_rows:
         fewer_rows = thinned(plan, TrainingSet(data).classes, protocol.most_rows, settings.seed)
         prepared = replace(prepared, notes=prepared.notes + _sampling_notes(plan, fewer_rows))
@@ -193,7 +216,7 @@ def _answer(board: Scoreboard, protocol: Protocol, settings: Settings) -> dict[Q
         picks[BASELINE] = choice.best(board, baselines)
     data = board.archive.data
     n_columns = len(data.columns)
-    for size in size_grid(min(n_columns, settings.max_columns or n_columns)):
+    for size in sizes_from_kept(data, min(n_columns, settings.max_columns or n_columns)):
         if rivals := choice.within(board, size):
             picks[size] = choice.best(board, rivals)
     for budget in _budgets(data):

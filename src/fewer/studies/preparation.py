@@ -1,18 +1,19 @@
 """From a table to arrays: which rows and columns take part, and why the others do not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Ints
+from fewer.arrays import Floats, Ints
 from fewer.errors import InputError, listing
 from fewer.learners.training import Dataset
 from fewer.studies.costs import as_prices, read_prices
-from fewer.studies.dependence import given_roles, row_rule, subject_column
+from fewer.studies.dependence import Roles, given_roles, row_rule
 from fewer.studies.leaks import find_leaks
 from fewer.studies.settings import Names, Settings
+from fewer.studies.subjects import subject_column
 from fewer.studies.target import Target, read_target
 from fewer.tables import describe_columns, encode, match_columns, screen_columns
 from fewer.text import Encoder, embed_columns, resolve_encoder
@@ -22,7 +23,8 @@ from fewer.text import Encoder, embed_columns, resolve_encoder
 class Prepared:
     """The arrays, and an account of what was done to the table.
 
-    `leaks` are excluded, and `with_leaks` is the same table with them. `suspects` are not.
+    `recodes` and `leaks` are excluded, and `with_leaks` is the same table with the latter.
+    `suspects` are not.
     """
 
     data: Dataset
@@ -34,6 +36,7 @@ class Prepared:
     file_places: Ints  # Where the table had each column.
     text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
     encoder: Encoder | None
+    recodes: tuple[str, ...] = ()
     leaks: dict[str, str] = field(default_factory=dict)
     suspects: dict[str, str] = field(default_factory=dict)
     with_leaks: "Prepared | None" = None
@@ -60,7 +63,7 @@ def prepare(
     category_levels: int = 0,
     progress: bool = False,
 ) -> Prepared:
-    """Columns are sorted by name, so that their order in the file changes nothing.
+    """Columns are sorted by their content, so that neither names nor order change anything.
 
     A column with at most `category_levels` distinct values is a category.
     """
@@ -70,27 +73,36 @@ def prepare(
         raise InputError(f"{name!r} cannot be the target when {roles.reasons[name]}.")
     placed = np.isnan(roles.positions(frame)).sum(axis=0) == 0
     target = read_target(frame, name, settings, placed)
-    warnings = list(frame.attrs.get("warnings", ()))
+    warnings = [*target.warnings, *frame.attrs.get("warnings", ())]
     notes = [note for note in frame.attrs.get("notes", ()) if note not in warnings] + target.notes
     if not placed.all():
         notes.append(f"Rows without a time or coordinates were left out: {(~placed).sum():,}.")
     rows = frame if target.used.all() else frame[target.used]
 
     keep, texts = _matched(settings.keep, names, "--keep"), _matched(settings.text, names, "--text")
+    allowed = keep | _matched(settings.allow, names, "--allow")
     excluded = left_out_by_options(names, settings.only, settings.ignore) | roles.reasons
     targets = [name, *other_targets]
-    if settings.group is None and (settings.folds is None or np.isscalar(settings.folds)):
-        offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *keep})
-        if subject := subject_column(rows.drop(columns=[*targets, *roles.reasons]), offered):
-            roles = replace(roles, group=subject)
-            excluded[subject] = "it names the subjects, whose rows stay in one fold"
+    if settings.group is None:
+        offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *allowed})
+        others = rows.drop(columns=[*targets, *roles.reasons])
+        if subject := subject_column(others, offered, target.values):
+            roles = replace(roles, group=subject, is_guessed=True)
+            if subject not in allowed:
+                excluded[subject] = "it names the subjects, whose rows are not split"
             warnings.append(
-                f"{subject!r} seems to name repeated subjects, so each one's rows were kept in "
-                "one fold. If it does not, use --group none."
+                f"{subject!r} seems to name repeated subjects, so no row was predicted from its "
+                "own subject's other rows. If it does not, use --group none."
             )
     excluded = {column: why for column, why in excluded.items() if column not in keep}
     excluded |= dict.fromkeys(other_targets, "it is another target")
     excluded.pop(name, None)
+    namesakes = tuple(
+        column
+        for column, original in frame.attrs.get("repeated", {}).items()
+        if original == name and column in names and column not in {*allowed, *excluded}
+    )
+    excluded |= dict.fromkeys(namesakes, "it has the target's name")
     predictors = rows[sorted(set(names) - excluded.keys() - {name})]
 
     encoder, text_of = None, {}
@@ -103,18 +115,22 @@ def prepare(
         )
     prices = None if settings.cost is None else read_prices(settings.cost, names)
     costs = {column: price.cost for column, price in (prices or {}).items()}
-    excluded |= screen_columns(predictors, keep, costs)
+    excluded |= screen_columns(predictors, allowed, costs)
     predictors = predictors[sorted(set(predictors.columns) - excluded.keys())]
     _require_columns(predictors.columns, name, excluded)
-    rule, row_notes = row_rule(rows, roles, predictors)
+    as_they_are = settings.has_given_folds and settings.is_ungrouped
+    rule, row_notes = row_rule(rows, roles, predictors, target.values, not as_they_are)
 
     if category_levels:
         coarse = predictors.columns[predictors.nunique() <= category_levels]
         predictors = predictors.astype(dict.fromkeys(coarse, "category"))
     columns = describe_columns(predictors)
+    values = encode(predictors, columns).values
+    order = _order_by_content(values)
+    columns, values = [columns[at] for at in order], values[order]
     sources = [text_of.get(column.name, column.name) for column in columns]
     data = Dataset(
-        encode(predictors, columns).values,
+        values,
         columns,
         target.values,
         len(target.classes),
@@ -123,35 +139,52 @@ def prepare(
         prices=None if prices is None else as_prices(prices, sources),
     )
     excluded, places = dict(sorted(excluded.items())), frame.columns.get_indexer(sources)
-    return _without_leaks(
-        Prepared(
-            data,
-            target,
-            excluded,
-            notes + row_notes,
-            warnings,
-            roles.splitting,
-            places,
-            text_of,
-            encoder,
-        )
+    prepared = Prepared(
+        data,
+        target,
+        excluded,
+        notes + row_notes,
+        warnings,
+        _splitting(roles, settings, bool(row_notes)),
+        places,
+        text_of,
+        encoder,
+        namesakes,
     )
+    return _without_leaks(prepared, allowed)
 
 
-def _without_leaks(prepared: Prepared) -> Prepared:
+def _splitting(roles: Roles, settings: Settings, has_copies: bool) -> str:
+    if settings.has_given_folds:
+        return "as given"
+    return roles.splitting + (", with copies of a row in one fold" if has_copies else "")
+
+
+def _order_by_content(values: Floats) -> list[int]:
+    """By where each column rises from one row to the next, which no unit or rounding changes."""
+    rises = [np.packbits(cells[1:] > cells[:-1]).tobytes() for cells in values]
+    sizes = np.abs(np.fmax.reduce(values, axis=1)).tolist()
+    gaps = [np.packbits(np.isnan(cells)).tobytes() for cells in values]
+    return sorted(range(len(values)), key=lambda at: (rises[at], gaps[at], sizes[at]))
+
+
+def _without_leaks(prepared: Prepared, allowed: Collection[str]) -> Prepared:
     columns = prepared.data.columns
+    let_past = [at for at, column in enumerate(columns) if column.name in allowed]
     recodes, leaks, suspects = (
         {
-            columns[at].name: why
-            for at, why in sorted(found.items())
+            columns[at].name: found[at]
+            for at in sorted(found, key=lambda at: columns[at].name)
             if columns[at].name not in prepared.text_of
         }
-        for found in find_leaks(prepared.data)
+        for found in find_leaks(prepared.data, prepared.target.name, let_past)
     )
     if recodes:
-        warning = f"Left out as the target written another way: {listing(recodes)}."
-        warning += " --keep restores a column."
-        prepared = replace(prepared.without(recodes), warnings=[warning, *prepared.warnings])
+        prepared = replace(prepared.without(recodes), recodes=(*prepared.recodes, *recodes))
+    if prepared.recodes:
+        warning = f"Left out as the target written another way: {listing(prepared.recodes)}."
+        warning += " --allow restores a column."
+        prepared = replace(prepared, warnings=[warning, *prepared.warnings])
     if leaks:
         reasons = {name: f"a leak: {why}" for name, why in leaks.items()}
         prepared = replace(prepared.without(reasons), leaks=leaks, with_leaks=prepared)
@@ -162,7 +195,7 @@ def _require_columns(columns: Sequence[object], target: str, excluded: Mapping[s
     if not len(columns):
         reasons = "".join(f" {column!r}: {why}." for column, why in list(excluded.items())[:5])
         raise InputError(
-            f"No column is left to predict {target!r} from.{reasons} --keep restores one."
+            f"No column is left to predict {target!r} from.{reasons} --allow restores one."
         )
 
 

@@ -13,6 +13,7 @@ from fewer.studies.settings import Settings
 
 ROUND_SHARES = (0.55, 0.08, 0.15, 0.07, 0.05)  # Roughly, of a study's time.
 
+# Sizes count the columns beyond those of --keep.
 _FIRST_SIZES = (5, 10, 20)
 _LARGE_SIZES = (50, 150, 500)
 _LEADERS = 2
@@ -22,17 +23,18 @@ _NEAR = 2  # In tolerances behind the best.
 def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[Candidate]:
     """One judge's candidates for a round, from its own scores so far."""
     candidates = board.archive.recipe.candidates
-    first = _first_round(candidates)
+    n_kept = len(board.archive.data.kept)
+    first = _first_round(candidates, n_kept)
     if round_number == 0 or not board.merits:
         return first
-    slack = board.judging.metric.slack(settings.tolerance, max(board.merits.values()))
+    slack = board.slack(settings.tolerance)
     if round_number == 3:
         return _tuned(board, slack, settings)
     if round_number == 4:
         return _tuned_alike(board, slack)
     by_size = defaultdict(list)
     for candidate in dict.fromkeys(candidates).keys() - first:
-        if (candidate.place in _LARGE_SIZES) == (round_number == 1):
+        if (int(candidate.place) - n_kept in _LARGE_SIZES) == (round_number == 1):
             by_size[int(candidate.place)].append(candidate)
     sizes = [size for size in sorted(by_size) if _can_gain(size, board, slack)]
     return [
@@ -40,14 +42,15 @@ def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[C
     ]
 
 
-def _first_round(candidates: Sequence[Candidate]) -> list[Candidate]:
+def _first_round(candidates: Sequence[Candidate], n_kept: int) -> list[Candidate]:
     """Named places and the first sizes. A selector with none of those enters at all its own."""
+    first_sizes = [n_kept + size for size in _FIRST_SIZES]
     sizes: dict[str, set[int]] = defaultdict(set)
     for selector, place, _ in candidates:
         sizes[selector] |= {place} if isinstance(place, int) else set()
     for selector, own in sizes.items():
-        last = {max(own)} if own and max(own) < _FIRST_SIZES[-1] else set()
-        sizes[selector] = (own & {*_FIRST_SIZES, *last}) or own
+        last = {max(own)} if own and max(own) < first_sizes[-1] else set()
+        sizes[selector] = (own & {*first_sizes, *last}) or own
     return [c for c in candidates if isinstance(c.place, str) or c.place in sizes[c.selector]]
 
 
@@ -56,9 +59,10 @@ def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
     tried = sorted({c.place for c in board.merits if isinstance(c.place, int) and c.place < size})
     # With prices, many cheap columns may yet stand in for a few dear ones.
     always_below = _FIRST_SIZES[1] if board.archive.data.prices is None else _LARGE_SIZES[0]
-    if size < always_below or len(tried) < 2:
+    added = size - len(board.archive.data.kept)
+    if added < always_below or len(tried) < 2:
         return True
-    bar = tried[-1] if size < _FIRST_SIZES[-1] else tried[-2]
+    bar = tried[-1] if added < _FIRST_SIZES[-1] else tried[-2]
     by_then = max(m for c, m in board.merits.items() if isinstance(c.place, int) and c.place <= bar)
     return max(board.merits.values()) > by_then + slack
 
@@ -83,7 +87,9 @@ def _leaders(
     # Additive models of a few columns cost next to nothing, and give the report its formula.
     learners = board.archive.recipe.learners
     additive = [c for c in ranked if isinstance(learners[c.learner], Linear)]
-    additive = additive[: None if size < _FIRST_SIZES[0] else _LEADERS * (size < _FIRST_SIZES[-1])]
+    added = size - len(board.archive.data.kept)
+    if added >= _FIRST_SIZES[0]:
+        additive = additive[:_LEADERS] if added < _FIRST_SIZES[-1] else []
     if board.archive.data.prices is None:
         floor = promise(ranked[0]) - slack
         return [c for c in ranked[:_LEADERS] if promise(c) >= floor] + additive

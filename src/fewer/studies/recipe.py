@@ -136,9 +136,8 @@ def _places(
     places: list[Place] = []
     for size in as_list(sizes):
         if size == "grid":  # All columns are the baseline already.
-            places += [
-                max(step, fewest) for step in size_grid(min(most, grid_limit)) if step < n_columns
-            ]
+            grid = sizes_from_kept(data, min(most, len(data.kept) + grid_limit))
+            places += [step for step in grid if step < n_columns]
         elif size == "named":
             places += selector.named_places()
         elif size == OWN or size in selector.named_places():
@@ -146,6 +145,12 @@ def _places(
         else:
             places.append(min(max(_count(size, n_columns), fewest), most))
     return tuple(dict.fromkeys(places))
+
+
+def sizes_from_kept(data: Dataset, most: int) -> list[int]:
+    """The grid of sizes, which starts at the columns of --keep."""
+    n_kept = len(data.kept)
+    return [n_kept + added for added in sorted({0, *size_grid(most - n_kept)}) if n_kept + added]
 
 
 def _count(size: Any, n_columns: int) -> int:

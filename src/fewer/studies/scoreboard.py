@@ -1,10 +1,11 @@
 """What one judge knows. Only here are predictions read to decide anything, and only its own."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from fewer.arrays import Floats
+from fewer.arrays import Floats, Ints
 from fewer.learners.training import TrainingSet
 from fewer.measures.metrics import Metric
 from fewer.models.decision import Decision
@@ -21,6 +22,7 @@ class Scoreboard:
         self.archive, self.judge, self.judging = archive, judge, judging
         self.merits: dict[Candidate, float] = {}
         self.sizes: dict[Candidate, float] = {}
+        self._rows = [archive.plan.blocks[trial.block] for trial in judge.trials]
         self._observed = [archive.observed(trial) for trial in judge.trials]
         self._decisions: dict[Candidate, Decision | None] = {}
         self._scores: dict[tuple[Candidate, str], Floats] = {}
@@ -41,6 +43,11 @@ class Scoreboard:
         scores = self.table([candidate])
         return float(scores.mean()) if scores.size else 0.0
 
+    def slack(self, tolerance: float | None) -> float:
+        """How far below the best merit so far a candidate is still as good."""
+        best = max(self.merits.values())
+        return self.judging.metric.slack(tolerance, best, np.concatenate(self._observed))
+
     def cost(self, candidate: Candidate) -> float:
         """The price of the candidate's columns; 0 without a price list."""
         prices = self.archive.data.prices
@@ -54,14 +61,21 @@ class Scoreboard:
         """The candidate's columns on all of this judge's rows."""
         return self.archive.subset(self.judge.training_set, candidate)
 
+    def predictions(self, candidate: Candidate) -> list[tuple[Ints, Floats]]:
+        """Each trial's rows, and the candidate's raw predictions for them."""
+        return list(zip(self._rows, self._raw(candidate), strict=True))
+
     def scores(self, candidate: Candidate, metric: Metric | None = None) -> Floats:
         """A score per trial."""
         metric = metric or self.judging.metric
         if (candidate, metric.name) not in self._scores:
-            decision = None if metric.reads == "order" else self.decision(candidate)
-            pairs = zip(self._observed, self._raw(candidate), strict=True)
+            if metric.reads == "order":
+                decision, raws = None, self._raw(candidate)
+            else:
+                decision, raws = self.decision(candidate), self._rebased(candidate)
             scores = [
-                self.judging.score(metric, observed, raw, decision) for observed, raw in pairs
+                self.judging.held_out(rows, observed, raw, decision).score(metric)
+                for rows, observed, raw in zip(self._rows, self._observed, raws, strict=True)
             ]
             self._scores[candidate, metric.name] = np.array(scores)
         return self._scores[candidate, metric.name]
@@ -74,9 +88,34 @@ class Scoreboard:
 
     def decision(self, candidate: Candidate) -> Decision | None:
         if candidate not in self._decisions:
-            observed, raw = np.concatenate(self._observed), np.concatenate(self._raw(candidate))
-            self._decisions[candidate] = self.judging.decide(observed, raw)
+            observed, raw = np.concatenate(self._observed), np.concatenate(self._rebased(candidate))
+            fold_of = None
+            if self.archive.data.rule.dependent:
+                fold_of = np.repeat(range(len(self._rows)), [len(rows) for rows in self._rows])
+            self._decisions[candidate] = self.judging.decide(observed, raw, fold_of)
         return self._decisions[candidate]
 
     def _raw(self, candidate: Candidate) -> list:
         return [self.archive.predicted(trial, candidate) for trial in self.judge.trials]
+
+    def _rebased(self, candidate: Candidate) -> list[Floats]:
+        """Probabilities as if each trial had learned with the class shares of this judge's rows.
+
+        A fold that is rich in a class leaves its training rows poor in it. Pooled as they are,
+        the folds would seem to get the classes backwards, and the cut-off would be misplaced.
+        """
+        if self._odds_ratios is None:
+            return self._raw(candidate)
+        tilted = map(np.multiply, self._raw(candidate), self._odds_ratios)
+        return [own / own.sum(axis=1, keepdims=True) for own in tilted]
+
+    @cached_property
+    def _odds_ratios(self) -> list[Floats] | None:
+        data, sets = self.archive.data, self.archive.plan.training_sets
+        if not data.n_classes or self.archive.recipe.balance:
+            return None
+
+        def counts(number: int) -> Floats:
+            return np.bincount(data.target[sets[number]], minlength=data.n_classes) + 0.5
+
+        return [counts(self.judge.training_set) / counts(t.training_set) for t in self.judge.trials]

@@ -22,6 +22,7 @@ class Settings:
     only: Names = None
     ignore: Names = None
     keep: Names = None
+    allow: Names = None
     cost: Any = None
     max_columns: int | None = None
     classes: Any = None
@@ -50,6 +51,15 @@ class Settings:
         for name in options.keys() - known:
             raise unknown("option", name, known)
         return cls(**{name: value for name, value in options.items() if value is not None})
+
+    @property
+    def is_ungrouped(self) -> bool:
+        """Whether the user vouches that the rows are independent."""
+        return self.group is not None and str(self.group).lower() == "none"
+
+    @property
+    def has_given_folds(self) -> bool:
+        return self.folds is not None and not isinstance(self.folds, Integral)
 
     def __post_init__(self) -> None:
         for name, least in _WHOLE_NUMBERS.items():

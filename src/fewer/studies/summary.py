@@ -23,7 +23,7 @@ from fewer.studies.settings import as_list
 from fewer.studies.substitutes import losses
 from fewer.validation.estimate import Estimate
 from fewer.validation.grouping import scott_knott
-from fewer.validation.intervals import corrected_error
+from fewer.validation.intervals import can_be_scored, corrected_error, pooled
 from fewer.validation.stability import nogueira
 
 FORMAT = 1
@@ -43,20 +43,26 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
     ]
     names, positive = _names(board, chosen), prepared.target.positive
     shapes = effects(model, data.values[list(board.columns(chosen))], positive)
+    slack = board.slack(run.settings.tolerance)
     times_chosen = Counter(dict.fromkeys(names, 0))
     times_chosen.update(name for fold in folds for name in fold["columns"])
     return {
         "format": FORMAT,
         "target": model.target,
+        "outcome": "classes" if data.n_classes else "number",
         "rows": len(data.target),
+        "rows_left_out": int((~prepared.target.used).sum()),
+        "far_off": list(prepared.target.far_off),
         "columns": names,
         "selector": chosen.selector,
         "learner": run.archive.recipe.family(chosen.learner),
         "tuned_learner": chosen.learner,
         "metric": model.metric,
         "estimate": model.estimate._asdict(),
-        "beats_guessing": bool(estimates[metrics[0].name].low > (0.5 if data.n_classes else 0)),
+        "beats_guessing": beats_guessing(run),
+        "can_be_scored": can_be_scored(run.fold_scores(CHOICE, metrics[0])),
         "excluded": prepared.excluded,
+        "recodes": list(prepared.recodes),
         "warnings": _warnings(run, model),
         "notes": prepared.notes + _screening_notes(run),
         "columns_considered": len(data.columns),
@@ -65,7 +71,7 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
         "class_counts": np.bincount(data.target).tolist() if data.n_classes else [],
         "positive": model.classes[positive] if data.n_classes == 2 else None,
         "cutoff": model.decision and model.decision.cutoff,
-        "baseline": _answered(run, BASELINE) if BASELINE in run.questions else None,
+        "baseline": _baseline(run) if BASELINE in run.questions else None,
         "metrics": _known(estimates),
         "curve": [
             {"size": size, **_answered(run, size)}
@@ -83,7 +89,7 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
         "losses": losses(run, list(shapes)),
         "linear": _linear(run, models) if LINEAR in models else None,
         "stability": nogueira([fold["columns"] for fold in folds], len(data.columns)),
-        "considered": [column.name for column in data.columns],
+        "considered": sorted(column.name for column in data.columns),
         "times_chosen": dict(times_chosen.most_common()),
         "folds": folds,
         "diagnostics": _diagnostics(run),
@@ -93,8 +99,11 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
             "choose_from": as_list(run.protocol.choose_from),
             "splitting": prepared.splitting,
             "outer_folds": len(plan.outer),
-            "tolerance": run.judging.metric.slack(run.settings.tolerance, model.estimate.value),
+            "tolerance": slack,
+            "is_within_tolerance": board.merits[chosen] >= max(board.merits.values()) - slack,
             "max_columns": run.settings.max_columns,
+            "kept": sorted(data.columns[column].name for column in data.kept),
+            "rows_fitted": len(board.training_set().rows),
             "balanced": run.protocol.balance,
             "selectors": list(run.archive.recipe.selections),
             "learners": list(dict.fromkeys(c.learner for c in run.archive.recipe.candidates)),
@@ -107,6 +116,12 @@ def summarise(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
             for name in as_list(run.protocol.analyses)
         },
     }
+
+
+def beats_guessing(run: Run) -> bool:
+    """Whether the interval of the outcome's first metric lies above chance."""
+    metric = metrics_for(run.archive.data.n_classes)[0]
+    return run.estimate(CHOICE, metric).low > (metric.chance or 0)
 
 
 def candidate_table(run: Run) -> pd.DataFrame:
@@ -143,7 +158,7 @@ def _screening_notes(run: Run) -> list[str]:
 
 
 def _names(board: Scoreboard, candidate: Candidate) -> list[str]:
-    return [board.archive.data.columns[column].name for column in board.columns(candidate)]
+    return sorted(board.archive.data.columns[column].name for column in board.columns(candidate))
 
 
 def _described(board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
@@ -162,6 +177,10 @@ def _answered(run: Run, question: Question) -> dict[str, Any]:
     return {**described, "estimate": run.estimate(question)._asdict()}
 
 
+def _baseline(run: Run) -> dict[str, Any]:
+    return {**_answered(run, BASELINE), "loss": run.loss_against(BASELINE)._asdict()}
+
+
 def _linear(run: Run, models: Mapping[Question, Model]) -> dict[str, Any]:
     loss = run.judging.metric.sign * (models[CHOICE].estimate.value - models[LINEAR].estimate.value)
     return {**_answered(run, LINEAR), "loss": loss, **formula(models[LINEAR], run.judging.positive)}
@@ -177,23 +196,17 @@ def _known(estimates: dict[str, Estimate]) -> dict[str, dict[str, float]]:
 
 def _diagnostics(run: Run) -> dict[str, Any]:
     """From the outer folds' predictions, each row taken once however often folds repeat."""
-    plan, outcomes = run.archive.plan, run.outcomes()
-    rows = np.concatenate([plan.blocks[trial.block] for trial in plan.final.trials])
+    rows, observed, predicted, labels, positive = pooled(run.held_out())
     once = np.unique(rows, return_index=True)[1]
-    observed = np.concatenate([outcome.observed for outcome in outcomes])[once]
-    predicted, labels = [], []
-    for _, decision, _, raw in outcomes:
-        predicted.append(decision.probabilities(raw) if decision else raw)
-        labels += [decision.labels(predicted[-1])] if decision else []
-    verdicts = np.concatenate(labels)[once] if labels else None
-    return diagnose(observed, np.concatenate(predicted)[once], verdicts, run.judging.positive)
+    verdicts = None if labels is None else labels[once]
+    return diagnose(observed[once], predicted[once], verdicts, positive)
 
 
 def _warnings(run: Run, model: Model) -> list[str]:
     warnings = [*run.prepared.warnings, *list(run.archive.failures)[:10]]
     if unscored := int(np.isnan(run.fold_scores()).sum()):
         warnings.append(
-            f"Folds left out of the estimate, as all their rows had one outcome: {unscored}."
+            f"Folds left out of the estimate, as their rows could not give this score: {unscored}."
         )
     if isinstance(model.fitted, StoredRows):
         warnings.append(

@@ -4,7 +4,6 @@ from fewer.tables.columns import Column, as_frame, describe_columns, level_name
 from fewer.tables.encoding import Encoded, encode
 from fewer.tables.names import find_column, match_columns
 from fewer.tables.reading import read_table
-from fewer.tables.repeats import repeated_rows
 from fewer.tables.screening import screen_columns
 from fewer.tables.writing import write_csv
 
@@ -18,7 +17,6 @@ __all__ = [
     "level_name",
     "match_columns",
     "read_table",
-    "repeated_rows",
     "screen_columns",
     "write_csv",
 ]

@@ -95,8 +95,6 @@ def _load(encoder: Encoder) -> tuple[Any, Any]:
         raise InputError(
             f"The text encoder {encoder.name!r} has no [CLS] token. Choose a model of BERT's kind."
         )
-    # No library does these two steps for us. Transformers has no option to stop at [CLS], and
-    # `torch.utils.mkldnn` is built on TorchScript, which is deprecated.
     _finish_first_token_only(model)
     if torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64"):
         for layer in model.modules():

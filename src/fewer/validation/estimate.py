@@ -15,5 +15,5 @@ class Estimate(NamedTuple):
         return min(max(1 - exponent, 0), 6)
 
     def __str__(self) -> str:
-        value, low, high = (f"{number:,.{self.digits}f}" for number in self)
+        value, low, high = (f"{number:z,.{self.digits}f}" for number in self)
         return f"{value} (95% interval {low} to {high})"

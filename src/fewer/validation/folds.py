@@ -27,22 +27,28 @@ class RowRule:
     def dependent(self) -> bool:
         return self.groups is not None or self.times is not None
 
-    def allows(self, split: Split) -> bool:
-        """Whether a split keeps groups whole and tests after it trains."""
-        groups, times = self.groups, self.times
-        is_whole = groups is None or not np.isin(groups[split.test], groups[split.train]).any()
-        return is_whole and (times is None or times[split.train].max() < times[split.test].min())
+    def purged(self, split: Split) -> Split:
+        """The split without the training rows that share a test row's group, or are no earlier."""
+        train, test = split
+        if self.groups is not None:
+            train = train[~np.isin(self.groups[train], self.groups[test])]
+        if self.times is not None:
+            train = train[self.times[train] < self.times[test].min()]
+        return Split(train, test)
 
     def splits(self, rows: Ints, strata: Ints, folds: int, seed: int) -> list[Split]:
         """Split `rows`, sharing out their `strata` evenly. Few groups or times give fewer folds."""
         rng = np.random.default_rng(seed)
+        if self.times is not None:
+            dated = ~np.isnan(self.times[rows])
+            rows, strata = rows[dated], strata[dated]
         groups = rows if self.groups is None else self.groups[rows]
         groups = np.unique(groups, return_inverse=True)[1]
         if self.times is None:
             fold_of = _deal(groups, strata, folds, rng)
             masks = [(fold_of != fold, fold_of == fold) for fold in range(folds)]
         else:
-            block_of = _time_blocks(self.times[rows], folds + 1)
+            block_of = even_blocks(self.times[rows], folds + 1)
             turn_of = _deal(groups, strata, max(folds, 2), rng)
             masks = []
             for block in range(1, block_of.max() + 1):
@@ -56,13 +62,13 @@ class RowRule:
         ]
 
 
-def _time_blocks(times: Floats, count: int) -> Ints:
-    """Consecutive blocks of about equal size. Rows at one time share a block."""
-    _, moment_of, sizes = np.unique(times, return_inverse=True, return_counts=True)
+def even_blocks(values: Floats, count: int) -> Ints:
+    """Up to `count` consecutive blocks of about equal size. Equal values share a block."""
+    _, value_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
     if len(sizes) <= count:
-        return moment_of
+        return value_of
     middles = np.cumsum(sizes) - sizes / 2
-    return np.unique((middles * count / len(times)).astype(int), return_inverse=True)[1][moment_of]
+    return np.unique((middles * count / len(values)).astype(int), return_inverse=True)[1][value_of]
 
 
 def _deal(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:

@@ -1,89 +1,206 @@
-"""95% intervals: across overlapping folds, and on one set of new rows."""
+"""95% intervals from the rows that were predicted: in folds, or in one set of new rows.
 
-from collections.abc import Callable
+The rows, or their groups, give the sampling variance. Folds add what that cannot see: that their
+models overlap, differ from each other, and learned from fewer rows than the final one.
+`benchmarks/honesty.py` checks the constants below.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, stdtrit
+from scipy.special import stdtrit
 
 from fewer.arrays import Array, Floats, Ints
-from fewer.measures.metrics import Metric
+from fewer.measures.metrics import Metric, row_influence, score
 from fewer.validation.estimate import Estimate
+from fewer.validation.folds import RowRule
 
-_RESAMPLES = 1_000
-_PRIOR_FREEDOM = 4
+_NORMAL = 1.96
+# How often the rows' variance counts. Each row also trained the other folds, which adds to it;
+# but a cut-off that those rows set pulls a score back.
+_OVERLAP, _OVERLAP_AT_CUTOFF = 1.4, 0.9
+# How often the variance of the folds' mean counts: for an unsteady fit, and again for drift.
+_UNSTEADY = _DRIFT = 0.5
+_ENOUGH_FOLDS, _ENOUGH_SHARE = 5, 0.7
 
 
-def _overlap(n_folds: int, test_share: float) -> float:
-    """Nadeau and Bengio's stand-in for 1 / n. `test_share` is rows tested per row trained on."""
-    return 1 / n_folds + test_share
+class HeldOut(NamedTuple):
+    """Some rows, and their predictions from a model that never saw them."""
+
+    rows: Ints
+    observed: Array
+    predicted: Floats
+    labels: Ints | None = None  # The predicted classes; without them, the likeliest.
+    positive: int = 1
+
+    def score(self, metric: Metric) -> float:
+        return score(metric, *self[1:])
+
+    def influence(self, metric: Metric) -> Floats:
+        return row_influence(metric, *self[1:])
+
+
+def pooled(folds: Sequence[HeldOut]) -> HeldOut:
+    rows, observed, predicted, labels, positives = zip(*folds, strict=True)
+    return HeldOut(
+        np.concatenate(rows),
+        np.concatenate(observed),
+        np.concatenate(predicted),
+        None if labels[0] is None else np.concatenate(labels),
+        positives[0],
+    )
 
 
 def corrected_error(scores: Floats, test_share: float) -> Floats:
-    """The standard error of a mean over folds (the last axis) whose training sets overlap."""
-    return np.sqrt(_overlap(scores.shape[-1], test_share) * scores.var(axis=-1, ddof=1))
+    """The standard error of a mean over folds (the last axis) whose training sets overlap.
 
-
-def fold_estimate(scores: Floats, test_share: float, metric: Metric, target: Array) -> Estimate:
-    """The mean of the folds that could be scored, with Student's t on the corrected variance."""
-    scored = scores[~np.isnan(scores)]
-    if len(scored) < 2:
-        return Estimate(np.nan, np.nan, np.nan)
-    value, variance, freedom = float(scored.mean()), float(scored.var(ddof=1)), len(scored) - 1
-    of_all_rows = _sampling_variance(value, metric, target)
-    # Five folds say little about their own spread. Where it is no more than an AUC's known
-    # sampling variance explains, pooling the two steadies the interval.
-    of_a_fold = of_all_rows * (1 + 1 / test_share)
-    if metric.reads == "order" and freedom * variance < chdtri(freedom, 0.05) * of_a_fold:
-        variance = (freedom * variance + _PRIOR_FREEDOM * of_a_fold) / (freedom + _PRIOR_FREEDOM)
-        freedom += _PRIOR_FREEDOM
-    error = np.sqrt(_overlap(len(scored), test_share) * variance)
-    margin = max(stdtrit(freedom, 0.975) * error, 1.96 * np.sqrt(of_all_rows))
-    return _bounded(value, value - margin, value + margin, metric, target)
-
-
-def _sampling_variance(value: float, metric: Metric, target: Array) -> float:
-    """Hanley and McNeil's for an AUC of two classes, a binomial's for a share of rows, else 0."""
-    if metric.reads == "counts" and metric.low == 0:
-        return value * (1 - value) / len(target)
-    if metric.reads != "order" or len(counts := np.sort(np.bincount(target))) != 2:
-        return 0.0
-    spreads = np.array([value / (2 - value), 2 * value**2 / (1 + value)]) - value**2
-    return max(value * (1 - value) + (counts - 1) @ spreads, 0) / counts.prod()
-
-
-def bootstrap_estimate(
-    score_rows: Callable[[Ints], float], metric: Metric, target: Array, groups: Ints | None
-) -> Estimate:
-    """A score on all rows, with percentiles from drawing rows, or whole groups, again."""
-    rows = np.arange(len(target))
-    value = score_rows(rows)
-    if np.isnan(value):
-        return Estimate(np.nan, np.nan, np.nan)
-    units = np.unique(rows if groups is None else groups, return_inverse=True)[1]
-    count = units.max() + 1
-    rng = np.random.default_rng(0)
-    draws = (
-        np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)
-    )
-    low, high = np.nanquantile([score_rows(rows.repeat(n[units])) for n in draws], [0.025, 0.975])
-    return _bounded(value, float(low), float(high), metric, target)
-
-
-def _bounded(value: float, low: float, high: float, metric: Metric, target: Array) -> Estimate:
-    """Keep an interval in the metric's range, and no narrower than the rows can justify.
-
-    Folds that all agree, as on a perfect score, do not make a small table certain: by the rule
-    of three, up to 3 in n new rows may still go wrong, each costing about half a point.
+    It is Nadeau and Bengio's. `test_share` is rows tested per row trained on.
     """
-    if metric.reads == "numbers":
-        scale = float(target.std()) if metric.in_target_units else 1.0
-        error = value if metric.in_target_units else 1 - value
-        least = max(1.5 / len(target) * error, 1e-6 * scale, 1e-12)
-    else:
-        counts = np.unique(target, return_counts=True)[1]
-        least = 1.5 / (counts.min() * max(len(counts) - 1, 1))
+    return np.sqrt((1 / scores.shape[-1] + test_share) * scores.var(axis=-1, ddof=1))
+
+
+def can_be_scored(scores: Floats) -> bool:
+    """Whether enough folds gave a score to claim anything. The others held one outcome."""
+    return bool(np.isfinite(scores).sum() >= min(_ENOUGH_FOLDS, _ENOUGH_SHARE * len(scores)))
+
+
+def sample_estimate(metric: Metric, held_out: HeldOut, groups: Ints | None) -> Estimate:
+    """One fixed model's score on new rows, which are independent or in independent groups."""
+    if np.isnan(value := held_out.score(metric)):
+        return Estimate(np.nan, np.nan, np.nan)
+    margin, typical = _sampling_margin(metric, held_out, _units(held_out.rows, groups))
+    return _in_range(metric, value, *_around(metric, value, margin, typical))
+
+
+def fold_estimate(
+    metric: Metric,
+    folds: Sequence[HeldOut],
+    rule: RowRule,
+    flattering: float = np.nan,
+    at_saved_cutoff: float = np.nan,
+) -> Estimate:
+    """The mean of the folds that could be scored, and where the final model's score may lie.
+
+    The interval stretches by as much as other readings of that score differ from the mean: all
+    folds' rows pooled; the final candidate's own `flattering` score, which lies further off the
+    more the choice was luck; and the folds' predictions cut `at_saved_cutoff`.
+    """
+    scores = np.array([fold.score(metric) for fold in folds])
+    if len(scored := scores[~np.isnan(scores)]) < 2:
+        return Estimate(np.nan, np.nan, np.nan)
+    value, whole = float(scored.mean()), pooled(folds)
+    of_rows, typical = _sampling_margin(metric, whole, _units(whole.rows, rule.groups))
+    # What is unsteady in a score at a cut-off is mostly the cut-off, and that has its own reading.
+    has_cutoff = not np.isnan(at_saved_cutoff)
+    overlap, of_folds = (_OVERLAP_AT_CUTOFF, 0.0) if has_cutoff else (_OVERLAP, _UNSTEADY)
+    if rule.times is not None:
+        of_folds += _DRIFT
+    margin = np.sqrt(
+        overlap * of_rows**2 + of_folds * _NORMAL**2 * scored.var(ddof=1) / len(scored)
+    )
+    low, high = _around(metric, value, margin, typical)
+    differences = np.array([value, whole.score(metric), flattering, at_saved_cutoff]) - value
+    low, high = low + np.nanmin(differences), high + np.nanmax(differences)
+    if metric.chance is not None and not can_be_scored(scores):
+        low = min(low, metric.chance)
+    return _in_range(metric, value, low, high)
+
+
+def paired_loss(
+    metric: Metric,
+    folds: Sequence[HeldOut],
+    rival: Sequence[HeldOut],
+    rule: RowRule,
+    flattering: float = np.nan,
+) -> Estimate:
+    """How much worse `folds` score than a rival's predictions for the same rows.
+
+    The interval stretches to the `flattering` loss: that between the two final candidates.
+    """
+    pairs = zip(folds, rival, strict=True)
+    losses = metric.sign * np.array(
+        [other.score(metric) - own.score(metric) for own, other in pairs]
+    )
+    if len(losses := losses[~np.isnan(losses)]) < 2:
+        return Estimate(np.nan, np.nan, np.nan)
+    whole = pooled(folds)
+    influence = pooled(rival).influence(metric) - whole.influence(metric)
+    of_rows = _margin(influence, _units(whole.rows, rule.groups))
+    # Two models differ largely by the luck of their fits, so here the folds count in full.
+    of_folds = stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) / np.sqrt(len(losses))
+    value, margin = float(losses.mean()), float(np.hypot(of_rows, of_folds))
+    low, high = np.nanmin([value, flattering]), np.nanmax([value, flattering])
+    return Estimate(value, float(low - margin), float(high + margin))
+
+
+def _units(rows: Ints, groups: Ints | None) -> Ints:
+    """The independent unit of each prediction. Repeated folds predict a row more than once."""
+    return np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+
+
+def _margin(influence: Floats, units: Ints, n_units: int | None = None) -> float:
+    """Student's t on the variance between units, which a few of them can make small by luck."""
+    freedom = max((n_units or units.max() + 1) - 1, 1)
+    between = (np.bincount(units, influence) ** 2).sum() * (freedom + 1) / freedom
+    return float(stdtrit(freedom, 0.975) * np.sqrt(max(between, influence @ influence)))
+
+
+def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[float, float]:
+    """The margin, and the score at which it was measured."""
+    n_units, influence = units.max() + 1, held_out.influence(metric)
+    if metric.reads != "numbers":
+        held_out, units = _padded(held_out, units)
+        influence = np.r_[influence, held_out.influence(metric)[len(influence) :]]
+    return _margin(influence, units, n_units), held_out.score(metric)
+
+
+def _padded(held_out: HeldOut, units: Ints) -> tuple[HeldOut, Ints]:
+    """Add a right and a wrong unit of each class, much as Agresti and Coull do for a share.
+
+    Without them, a few rows that all came out alike would give an interval of no width.
+    """
+    _, observed, predicted, labels, _ = held_out
+    classes, n_classes = np.unique(observed), predicted.shape[1]
+    # A unit that is taken for a class gets the mean prediction of that class's rows.
+    looks = np.full((n_classes, n_classes), 1 / n_classes)
+    looks[classes] = [predicted[observed == label].mean(axis=0) for label in classes]
+    sizes = np.tile([_design_effect(observed == label, units) for label in classes], 2)
+    taken_for = np.r_[classes, (classes + 1) % n_classes].repeat(sizes)
+    padding = HeldOut(
+        np.full(len(taken_for), -1), np.tile(classes, 2).repeat(sizes), looks[taken_for], taken_for
+    )
+    held_out = held_out._replace(labels=predicted.argmax(axis=1) if labels is None else labels)
+    new_units = units.max() + 1 + np.arange(len(sizes)).repeat(sizes)
+    return pooled([held_out, padding]), np.r_[units, new_units]
+
+
+def _design_effect(is_member: Array, units: Ints) -> int:
+    """How many rows act as one: a unit's size if its rows share their class, 1 if they do not."""
+    centred = is_member - is_member.mean()
+    if not centred.any():
+        return round(len(units) / (units.max() + 1))
+    return max(round((np.bincount(units, centred) ** 2).sum() / (centred @ centred)), 1)
+
+
+def _around(metric: Metric, value: float, margin: float, typical: float) -> tuple[float, float]:
+    """An interval that leans away from the ends of the metric's range, as scores do."""
+    span = metric.high - metric.low
+    if np.isfinite(span):  # Wilson's, with as many rows as give this margin.
+        share, usual = (value - metric.low) / span, (typical - metric.low) / span
+        blur = (margin / span) ** 2 / max(share * (1 - share), usual * (1 - usual), 1e-12)
+        centre, reach = share + blur / 2, np.sqrt(blur * share * (1 - share) + blur**2 / 4)
+        low, high = metric.low + span * (centre + np.array([-reach, reach])) / (1 + blur)
+        return low, high
+    # An error, whose interval is even on a logarithmic scale.
+    perfect = metric.high if metric.sign > 0 else metric.low
+    error = max(abs(value - perfect), 1e-12)
+    factor = np.exp(np.arcsinh(max(margin / error, 1e-3)))
+    low, high = sorted(perfect - metric.sign * error * np.array([factor, 1 / factor]))
+    return low, high
+
+
+def _in_range(metric: Metric, value: float, low: float, high: float) -> Estimate:
     return Estimate(
-        value,
-        float(max(min(low, value - least), metric.low)),
-        float(min(max(high, value + least), metric.high)),
+        value, float(np.clip(low, metric.low, value)), float(np.clip(high, value, metric.high))
     )

@@ -16,6 +16,7 @@ MOST_OUTER_FOLDS = 100
 MOST_TRAINING_SETS = 1_200
 _INNER_FOLDS = 4
 _ROWS_PER_RARE_ROW = 25
+_LEAST_SHARE_LEFT, _FEWEST_ROWS_LEFT = 0.25, 10
 
 
 class Trial(NamedTuple):
@@ -40,6 +41,7 @@ class FoldPlan:
     blocks: tuple[Ints, ...]
     outer: tuple[Judge, ...]
     final: Judge
+    withheld: float = 0.0  # The share of given folds' training rows that were tied to test rows.
 
     @property
     def judges(self) -> tuple[Judge, ...]:
@@ -95,25 +97,40 @@ def plan_folds(rule: RowRule, strata: Ints, folds: int, repeats: int, seed: int)
 
 
 def plan_from_splitter(splitter: Any, rule: RowRule, strata: Ints, seed: int) -> FoldPlan:
-    """Outer folds from a scikit-learn splitter, or from a list of (train, test) row numbers."""
+    """Outer folds from a scikit-learn splitter, or from a list of (train, test) row numbers.
+
+    They keep their test rows, and lose the training rows that the rule ties to those.
+    """
     pairs = splitter
     if hasattr(splitter, "split"):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             drawn = splitter.split(np.zeros((len(strata), 1)), strata, rule.groups)
             pairs = list(islice(drawn, MOST_OUTER_FOLDS + 1))
-    outer = []
+    outer, rows = [], np.arange(len(strata))
     for train, test in pairs:
-        if np.intersect1d(train, test).size or max(*train, *test) >= len(strata):
+        is_whole = len(train) and len(test) and np.isin(np.r_[train, test], rows).all()
+        if not is_whole or np.intersect1d(train, test).size:
             raise InputError(
-                f"Each split in `folds` must have distinct row numbers under {len(strata):,}, "
-                "the number of rows with a target."
+                "Each split in `folds` must have training rows and other test rows, numbered "
+                f"from 0 to {len(strata) - 1:,} among the rows with a target."
             )
         outer.append(Split(np.sort(train).astype(np.intp), np.sort(test).astype(np.intp)))
         _check_fold_count(len(outer))
+    purged = [rule.purged(split) for split in outer]
+    given, left = (np.array([len(split.train) for split in own]) for own in (outer, purged))
+    too_few = (left < given) & (left < np.maximum(_LEAST_SHARE_LEFT * given, _FEWEST_ROWS_LEFT))
+    if too_few.any():
+        raise InputError(
+            f"In one of the given folds, only {left[too_few][0]:,} of {given[too_few][0]:,} "
+            "training rows are free of ties to its test rows by subject, place, time or being "
+            "copies. Give `folds` a number, or a splitter that keeps such rows together. If the "
+            'rows are truly independent, use group="none".'
+        )
     if rule.times is None and all(split.train[-1] < split.test[0] for split in outer):
         rule = RowRule(rule.groups, np.arange(len(strata), dtype=float))
-    return _plan(len(strata), _nest(outer, rule, strata, seed))
+    plan = _plan(len(strata), _nest(purged, rule, strata, seed))
+    return replace(plan, withheld=float(1 - left.sum() / given.sum()))
 
 
 def _nest(

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
+from fewer.arrays import Floats, Ints
 from fewer.learners.base import Learner
 from fewer.learners.bayes.network import Network
 from fewer.learners.training import Dataset, Subset, TrainingSet
@@ -24,7 +24,6 @@ from fewer.studies.asking import Order, by_gain_ratio
 from fewer.studies.fitting import with_kept
 from fewer.studies.nested import CHOICE, Run
 from fewer.studies.recipe import ALL, Candidate, Recipe
-from fewer.validation.intervals import fold_estimate
 
 FOLDS = 10
 _AUC = METRICS["auc"]
@@ -73,7 +72,7 @@ def analyse(run: Run) -> dict[str, Any]:
         zip(candidates, run.on_threads(partial(paper.columns, c) for c in candidates), strict=True)
     )
     methods = {
-        c: _method(run, paper, c, subsets[c], board.scores(c, _AUC))
+        c: _method(run, paper, c, subsets[c], board.predictions(c))
         for c in candidates
         if subsets[c]
     }
@@ -99,9 +98,13 @@ def _selected(selector: Selector, candidate: Candidate, train: TrainingSet) -> S
 
 
 def _method(
-    run: Run, paper: PapersWay, candidate: Candidate, columns: Subset, honest_scores: Any
+    run: Run,
+    paper: PapersWay,
+    candidate: Candidate,
+    columns: Subset,
+    folds: list[tuple[Ints, Floats]],
 ) -> dict[str, Any]:
-    recipe, share, target = run.archive.recipe, run.archive.plan.test_share, run.archive.data.target
+    recipe = run.archive.recipe
     selection = recipe.selections.get(candidate.selector)
     return {
         "selector": candidate.selector,
@@ -110,7 +113,7 @@ def _method(
         "structure": _structure(
             recipe.learners[candidate.learner], recipe.titles[candidate.learner]
         ),
-        "honest": fold_estimate(honest_scores, share, _AUC, target)._asdict(),
+        "honest": run.estimate_of(folds, _AUC)._asdict(),
         "paper": paper.aucs(candidate, [columns])[0],
         "size": len(columns),
     }
@@ -139,15 +142,16 @@ def _is_simplest_search(run: Run, candidate: Candidate, candidates: list[Candida
 
 def _cutting_later(run: Run, paper: PapersWay, candidate: Candidate) -> dict[str, Any]:
     """The search is given uncut numbers, and the cuts of the model are learned after it."""
-    archive, scores = run.archive, []
+    archive, folds = run.archive, []
     selector = clone(archive.recipe.selections[candidate.selector].selector)
     selector.set_params(cut_first=False)
     for trial in archive.plan.final.trials:
         train = archive.training_set(trial.training_set)
         columns = _selected(selector, candidate, train)
         fitted = archive.recipe.learners[candidate.learner].learn(train, columns)
-        scores.append(archive.data.merit(fitted, columns, archive.plan.blocks[trial.block], _AUC))
-    return _method(run, paper, candidate, paper.columns(candidate, selector), np.array(scores))
+        test = archive.plan.blocks[trial.block]
+        folds.append((test, fitted.predict(archive.data.cells(columns, test))))
+    return _method(run, paper, candidate, paper.columns(candidate, selector), folds)
 
 
 def _table_4(

@@ -26,7 +26,6 @@ from fewer.studies import choice
 from fewer.studies.diagnostics import roc_curve
 from fewer.studies.nested import Run
 from fewer.studies.recipe import ALL
-from fewer.validation.intervals import fold_estimate
 
 TREE_COUNTS = (100, 200, 500, 1_000, 2_000, 5_000, 10_000)
 # So little that the fit is the plain maximum likelihood, which the tests assume.
@@ -171,17 +170,16 @@ def _nested(run: Run, label: str, learner: str) -> Data | None:
     for trial, pick in zip(archive.plan.final.trials, picks, strict=False):
         if (predicted := archive.predicted(trial, pick)) is None:
             return None
-        folds.append((archive.observed(trial), predicted))
-    share, target, positive = archive.plan.test_share, archive.data.target, run.judging.positive
-    observed, predicted = map(np.concatenate, zip(*folds, strict=True))
+        folds.append((archive.plan.blocks[trial.block], predicted))
+    rows, predicted = map(np.concatenate, zip(*folds, strict=True))
+    observed, positive = archive.data.target[rows], run.judging.positive
     is_binary = archive.data.n_classes == 2
     return {
         "source": label,
         "learner": learner,
         "size": len(run.boards[-1].columns(picks[-1])),
         "scores": {
-            metric.name: fold_estimate(_scores(run, metric, folds), share, metric, target)._asdict()
-            for metric in _metrics(run)
+            metric.name: run.estimate_of(folds, metric)._asdict() for metric in _metrics(run)
         },
         "roc": roc_curve(observed == positive, predicted[:, positive], 100) if is_binary else None,
     }

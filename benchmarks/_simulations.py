@@ -1,0 +1,126 @@
+"""Simulated tables whose truth is known, with fresh rows from the same source."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+OUTCOMES = ("two classes", "rare class", "many classes", "number")
+DESIGNS = ("independent", "subjects", "sites", "copies", "drift")
+WIDTHS = ("narrow", "wide")
+_FRESH_ROWS = 12_000
+_FACTORS = 6
+_PERIODS = 7  # As many as the time blocks of a study with five folds.
+
+
+class Source:
+    """One draw of a population. With `noise`, no column says anything about new rows.
+
+    Correlated columns, of which 2 to 6 matter, in half of the draws by a bend. Subjects and sites
+    have effects of their own on every column and on the outcome. Under drift the effects and the
+    base rate wander from period to period.
+    """
+
+    def __init__(self, outcome, design, width, seed, noise=False):
+        self.outcome, self.design = outcome, design
+        self.key = [OUTCOMES.index(outcome), DESIGNS.index(design), WIDTHS.index(width), seed]
+        rng = np.random.default_rng(self.key)
+        is_wide, is_rare = width == "wide", outcome == "rare class"
+        rows = rng.integers(90, 180) if is_wide else rng.integers(200, 600)
+        self.n_rows = int(rows * (2 if is_rare else 1))
+        self.width = int(self.n_rows * rng.uniform(1.05, 1.5) if is_wide else rng.integers(8, 21))
+        self.n_classes = rng.integers(3, 7) if outcome == "many classes" else 2
+        self.prevalence = rng.uniform(0.04, 0.08) if is_rare else rng.uniform(0.2, 0.5)
+        self.link, self.bends = rng.uniform(0, 0.6), rng.random() < 0.5
+        self.causes = rng.choice(self.width, rng.integers(2, 7), replace=False)
+        scores = self.n_classes if outcome == "many classes" else 1
+        effects = rng.uniform(0.4, 1, (scores, len(self.causes)))
+        effects *= rng.choice([-1, 1], effects.shape) / np.linalg.norm(effects, axis=1)[:, None]
+        strength = 0 if noise else rng.uniform(1, 2.5)
+        self.effects = strength * effects
+        steps = rng.normal(size=(_PERIODS + 1, scores, len(self.causes) + 1)).cumsum(axis=0)
+        self.wander = rng.uniform(0.05, 0.2) * steps * (design == "drift")
+        self.wander[..., :-1] *= strength / np.sqrt(len(self.causes))
+        self.unit_rows = {"subjects": rng.integers(3, 7), "sites": self.n_rows // 30}.get(design, 1)
+        self.unit_share = rng.uniform(0.3, 0.9) if self.unit_rows > 1 else 0
+        self.unit_effect = rng.uniform(0.5, 1.5) if self.unit_rows > 1 else 0
+        self.is_coarse = design == "copies" and rng.random() < 0.5
+        self.fresh = Rows(self, 1, _FRESH_ROWS)
+
+    @property
+    def options(self):
+        """What a user would tell the study. Subjects and copies are for it to find."""
+        return {"sites": {"coordinates": "east,north"}, "drift": {"time": "day"}}.get(
+            self.design, {}
+        )
+
+    def table(self):
+        rows = Rows(self, 0, self.n_rows)
+        table, rng = rows.frame([f"x{j}" for j in range(self.width)]), rows.rng("design")
+        if self.design == "subjects":
+            table["patient"] = rows.units
+        if self.design == "sites":
+            places = rng.uniform(0, 100, (self.n_rows, 2))[rows.units]
+            table[["east", "north"]] = places + rng.normal(0, 0.3, places.shape)
+        if self.design == "drift":
+            table["day"] = np.arange(self.n_rows) / 2
+        if self.design == "copies":
+            times = np.where(rng.random(self.n_rows) < 0.2, rng.integers(2, 7, self.n_rows), 1)
+            table = table.loc[rng.permutation(table.index.repeat(times))]
+        return table
+
+
+@dataclass
+class Rows:
+    """The study's rows (part 0) or the fresh ones (part 1). Columns are drawn only when asked."""
+
+    source: Source
+    part: int
+    count: int
+
+    def rng(self, what):
+        return np.random.default_rng([*self.source.key, self.part, *str(what).encode()])
+
+    @cached_property
+    def units(self):
+        return np.arange(self.count) // (
+            min(self.source.unit_rows, 3) if self.part else self.source.unit_rows
+        )
+
+    def normal(self, what):
+        own, of_unit = self.rng(what).normal(size=(2, self.count))
+        share = self.source.unit_share
+        return np.sqrt(1 - share) * own + np.sqrt(share) * of_unit[self.units]
+
+    def column(self, j):
+        link = self.source.link
+        cells = np.sqrt(1 - link) * self.normal(j) + np.sqrt(link) * self.factors[j % _FACTORS]
+        return cells.round().clip(-1, 1) * 1.3 if self.source.is_coarse else cells
+
+    @cached_property
+    def factors(self):
+        return [self.normal(f"factor {k}") for k in range(_FACTORS)]
+
+    @cached_property
+    def target(self):
+        source, rng = self.source, self.rng("target")
+        causes = np.array([self.column(j) for j in source.causes])
+        if source.bends:
+            causes[0] = 1.6 * (np.abs(causes[0]) - 0.8)
+        periods = np.arange(self.count) * _PERIODS // self.count
+        wander = source.wander[np.full(self.count, _PERIODS) if self.part else periods]
+        scores = np.einsum("rsc,cr->rs", source.effects + wander[..., :-1], causes)
+        scores += wander[..., -1] + source.unit_effect * rng.normal(size=scores.shape)[self.units]
+        if source.outcome == "many classes":
+            return np.array([*"abcdef"])[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
+        latent = scores[:, 0] + rng.logistic(size=self.count)
+        if source.outcome == "number":
+            return np.exp(latent / 6) if source.bends else latent
+        spread = np.sqrt((source.effects**2).sum() + source.unit_effect**2 + np.pi**2 / 3)
+        return (latent > -ndtri(source.prevalence) * spread).astype(int)
+
+    def frame(self, names):
+        columns = {name: self.column(int(name[1:])) for name in names}
+        return pd.DataFrame({**columns, "y": self.target})

@@ -1,0 +1,54 @@
+"""How far each row moves a score. Summed in squares, these give the score's sampling variance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fewer.arrays import Bools, Floats, Ints
+
+_NUDGE = 1e-4
+_CELLS_AT_ONCE = 2_000_000
+
+
+def of_mean(losses: Floats) -> Floats:
+    return (losses - losses.mean()) / len(losses)
+
+
+def of_binary_auc(is_positive: Bools, scores: Floats) -> Floats:
+    """From the placement values of DeLong, DeLong and Clarke-Pearson (1988)."""
+    influence = np.zeros(len(scores))
+    if is_positive.all() or not is_positive.any():
+        return influence
+    for own, sign in ((is_positive, 1), (~is_positive, -1)):
+        others = np.sort(scores[~own])
+        below = others.searchsorted(scores[own], "left") + others.searchsorted(scores[own], "right")
+        influence[own] = sign * of_mean(below / (2 * len(others)))
+    return influence
+
+
+def of_auc(classes: Ints, probabilities: Floats) -> Floats:
+    judged = [1] if probabilities.shape[1] == 2 else np.unique(classes).tolist()
+    total = np.zeros(len(classes))
+    for label in judged:
+        total += of_binary_auc(classes == label, probabilities[:, label])
+    return total / len(judged)
+
+
+def of_r2(observed: Floats, predicted: Floats) -> Floats:
+    errors, spreads = (observed - predicted) ** 2, (observed - observed.mean()) ** 2
+    return (errors.mean() / spreads.mean() * of_mean(spreads) - of_mean(errors)) / spreads.mean()
+
+
+def of_rmse(observed: Floats, predicted: Floats) -> Floats:
+    errors = (observed - predicted) ** 2
+    return of_mean(errors) / (2 * np.sqrt(errors.mean()) or 1)
+
+
+def of_cells(function: Callable[[Floats], float | Floats], counts: Ints) -> Floats:
+    """For a score of a confusion matrix: its slope in each cell that holds rows."""
+    slopes, held = np.zeros(counts.size), np.flatnonzero(counts)
+    for cells in np.array_split(held, len(held) * counts.size // _CELLS_AT_ONCE + 1):
+        nudged = np.tile(counts.ravel().astype(float), (len(cells), 1))
+        nudged[np.arange(len(cells)), cells] += _NUDGE
+        slopes[cells] = function(nudged.reshape(-1, *counts.shape)) - function(counts.astype(float))
+    return slopes.reshape(counts.shape) / _NUDGE

@@ -1,0 +1,94 @@
+"""The paragraph for a paper's methods section. Each sentence is said only where it is true."""
+
+from fewer.errors import listing
+from fewer.measures.metrics import METRICS
+from fewer.reports.wording import Summary, counted, leaked
+from fewer.validation.estimate import Estimate
+
+
+def methods(summary: Summary) -> str:
+    return " ".join([*_table(summary), *_choice(summary), *_validation(summary), *_model(summary)])
+
+
+def choice_rule(summary: Summary) -> str:
+    """Which set was chosen, as a phrase."""
+    method, label = summary["method"], METRICS[summary["metric"]].label
+    least = "smallest" if summary["cost"] is None else "cheapest"
+    if method["choice"] == "borda":
+        rule = "the winner of a Borda count within the best Scott-Knott cluster"
+    elif method["choice"] == "smallest" and method["is_within_tolerance"]:
+        rule = f"the {least} set within {method['tolerance']:.2g} of the best mean {label}"
+    else:
+        rule = f"the set with the best mean {label}"
+    limits = []
+    if method["max_columns"]:
+        limits.append(f"of at most {counted(method['max_columns'], 'variable')}")
+    if summary["selector"] in method["choose_from"]:
+        titles = (method["titles"].get(name, name) for name in method["choose_from"])
+        limits.append(f"from {', '.join(titles)}")
+    return f"{rule}, among those {' and '.join(limits)}" if limits else rule
+
+
+def _table(summary: Summary) -> list[str]:
+    method, versions = summary["method"], dict(summary["method"]["versions"])
+    own_version = versions.pop("fewer")
+    libraries = ", ".join(" ".join(pair) for pair in versions.items())
+    sentences = [
+        f"We predicted {summary['target']} from "
+        f"{counted(summary['columns_considered'], 'candidate variable')} in "
+        f"{counted(summary['rows'], 'row')}, using fewer {own_version} ({method['protocol']} "
+        f"protocol, seed {method['seed']}; {libraries})."
+    ]
+    if left_out := summary["rows_left_out"]:
+        sentences.append(f"We left out {counted(left_out, 'further row')} beforehand.")
+    if leaks := leaked(summary):
+        sentences.append(
+            f"A check on all rows left out {listing(leaks)} for giving the outcome away."
+        )
+    if others := len(summary["excluded"]) - len(leaks):
+        sentences.append(f"We did not consider {counted(others, 'other variable')}.")
+    return sentences
+
+
+def _choice(summary: Summary) -> list[str]:
+    method = summary["method"]
+    selectors, learners = (
+        ", ".join(method["titles"][name] for name in method[key])
+        for key in ("selectors", "learners")
+    )
+    balanced = ", with classes balanced in the training rows" if method["balanced"] else ""
+    sentences = [
+        f"Sets of variables ({selectors or 'all'}) were paired with learners ({learners}) and "
+        f"compared by cross-validation{balanced}."
+    ]
+    if method["kept"]:
+        sentences.append(f"Every set had to include {listing(method['kept'])}.")
+    return [*sentences, f"We chose {choice_rule(summary)}."]
+
+
+def _validation(summary: Summary) -> list[str]:
+    method = summary["method"]
+    n_scored = sum(fold["score"] == fold["score"] for fold in summary["folds"])
+    over = (
+        "those folds" if n_scored == method["outer_folds"] else f"the {n_scored} that gave a score"
+    )
+    return [
+        "Selecting, fitting and choosing were repeated within each of "
+        f"{method['outer_folds']} outer folds, split {method['splitting']}.",
+        f"The estimate is the mean over {over}. Its interval combines the sampling variance of "
+        "the out-of-fold predictions with the variation between the folds' models.",
+    ]
+
+
+def _model(summary: Summary) -> list[str]:
+    method, fitted = summary["method"], summary["method"]["rows_fitted"]
+    rows = "all rows" if fitted == summary["rows"] else f"a sample of {counted(fitted, 'row')}"
+    calibrated = ", and calibrated on out-of-fold predictions" if summary["classes"] else ""
+    sentences = [
+        f"The final model ({method['titles'][summary['learner']]}, "
+        f"{counted(len(summary['columns']), 'variable')}) was fitted on {rows}{calibrated}."
+    ]
+    if not summary["can_be_scored"]:
+        return [*sentences, "Too few folds could be scored to estimate how well it predicts."]
+    label = METRICS[summary["metric"]].label
+    return [*sentences, f"Its estimated {label} is {Estimate(**summary['estimate'])}."]

@@ -1,0 +1,65 @@
+"""Rows that are one record entered more than once."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammainc
+from scipy.stats import false_discovery_control
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.tables import describe_columns, encode
+from fewer.tables.screening import is_free_text
+
+_MATCHES_BY_CHANCE = 0.01
+# A pattern this common is a kind of row, not one record entered again.
+_COMMON_SHARE, _COMMON_COUNT = 0.05, 10
+# Generous, as a needless group costs little and a missed copy flatters the score.
+_FALSE_DISCOVERIES = 0.25
+_MOST_DISAGREEMENT = 0.3  # As a share of the disagreement between any two rows' targets.
+
+
+def repeated_rows(frame: pd.DataFrame, target: Array) -> Ints | None:
+    """A group per row, shared by rows too alike for chance; None if there are no such rows."""
+    columns = describe_columns(frame)
+    values = encode(frame, columns).values
+    rows = len(frame)
+    pattern = np.zeros(rows, dtype=np.int64)
+    # Logarithms in whole millionths, so that their sum is the same in any order of columns.
+    log_chance = np.zeros(rows, dtype=np.int64)
+    has_text = np.zeros(rows, dtype=bool)
+    for column, cells in zip(columns, values, strict=True):
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        pattern, patterns = pd.factorize(pattern * len(distinct) + codes)
+        if len(patterns) == rows:
+            return None
+        share_of_others = np.maximum(np.bincount(codes) - 1, 1) / (rows - 1)
+        log_chance += np.rint(1e6 * np.log(share_of_others)).astype(np.int64)[codes]
+        if is_free_text(column, int(np.count_nonzero(~np.isnan(cells)))):
+            has_text |= ~np.isnan(cells)
+    copies = np.bincount(pattern)[pattern]
+    expected = (rows - 1) * np.exp(log_chance / 1e6)
+    is_rare = copies <= max(_COMMON_COUNT, _COMMON_SHARE * rows)
+    is_repeat = (copies > 1) & (has_text | (is_rare & (expected < _MATCHES_BY_CHANCE)))
+    # Coarse columns match by chance, and more so if they are related. Copies show by being too
+    # many for chance, and by sharing their target.
+    too_many = is_rare & _beyond_chance(pattern, expected)
+    if too_many.any() and _share_targets(pattern, target, too_many):
+        is_repeat |= too_many
+    if not is_repeat.any():
+        return None
+    return pd.factorize(np.where(is_repeat, pattern, rows + np.arange(rows)))[0]
+
+
+def _beyond_chance(pattern: Ints, expected: Floats) -> Bools:
+    """Rows with more matches than a Poisson count of this mean would give."""
+    _, firsts, copies = np.unique(pattern, return_index=True, return_counts=True)
+    chances = np.where(copies > 1, gammainc(np.maximum(copies - 1, 1), expected[firsts]), 1)
+    return (false_discovery_control(chances) <= _FALSE_DISCOVERIES)[pattern]
+
+
+def _share_targets(pattern: Ints, target: Array, among: Bools) -> bool:
+    """Whether these rows nearly always have the target of the others with their pattern."""
+    codes = pd.factorize(target)[0]
+    whole_row = pd.factorize(pattern * (codes.max() + 1) + codes)[0]
+    matches, agreeing = (np.bincount(own)[own][among] - 1 for own in (pattern, whole_row))
+    by_chance = 1 - np.bincount(codes)[codes][among] / len(codes)
+    return bool(np.mean(1 - agreeing / matches) <= _MOST_DISAGREEMENT * by_chance.mean())

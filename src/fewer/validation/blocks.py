@@ -1,0 +1,81 @@
+"""Blocks of nearby rows, whose borders pass between clusters of sites."""
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import linkage
+
+from fewer.arrays import Floats, Ints
+
+_ROWS_PER_BLOCK, _MOST_HALVINGS = 8, 5
+_MOST_CELLS = 3_000
+# A cluster is this many times further from other sites than its own are from their neighbours.
+_GAP = 3
+# As shares of the rows. A large cluster's gap must beat its longest link, not only the mean.
+_SMALL_CLUSTER, _LARGE_CLUSTER = 0.1, 0.6
+_LEAST_BEYOND_THREE = 0.15
+
+
+def spatial_blocks(points: Floats, groups: Ints | None) -> Ints:
+    """Halve the area across its longer side, again and again.
+
+    A group, and then a cluster of sites, goes where its centre is.
+    """
+    if groups is not None:
+        points = _centres(points, groups)
+    clusters = _site_clusters(points, _LARGE_CLUSTER)
+    # Two or three regions are too few to be tested against each other, so they are cut too.
+    if np.sort(np.bincount(clusters))[:-3].sum() < _LEAST_BEYOND_THREE * len(points):
+        clusters = _site_clusters(points, _SMALL_CLUSTER)
+    points = _centres(points, clusters)
+    blocks = np.zeros(len(points), np.intp)
+    for _ in range(int(np.clip(np.log2(len(points) / _ROWS_PER_BLOCK), 3, _MOST_HALVINGS))):
+        halves = 2 * blocks
+        for block in np.unique(blocks):
+            inside = points[blocks == block]
+            along = inside[:, np.ptp(inside, axis=0).argmax()]
+            middle = np.median(along)
+            halves[blocks == block] += along > middle if middle < along.max() else along >= middle
+        blocks = halves
+    return blocks
+
+
+def _centres(points: Floats, groups: Ints) -> Floats:
+    return pd.DataFrame(points).groupby(groups).transform("mean").to_numpy()
+
+
+def _site_clusters(points: Floats, largest: float) -> Ints:
+    """A number per row: the largest branch of the single-linkage tree that stands apart."""
+    cell_of = _cells(points)
+    rows = np.bincount(cell_of)
+    n_cells = len(rows)
+    if n_cells < 3:
+        return cell_of
+    tree = linkage(pd.DataFrame(points).groupby(cell_of).mean().to_numpy(), "single")
+    children, longest, n_links = tree[:, :2].astype(int), tree[:, 2], tree[:, 3] - 1
+    share, length = np.r_[rows / len(points), np.zeros(len(tree))], np.zeros(2 * n_cells - 1)
+    gap = np.zeros(2 * n_cells - 1)
+    for step, pair in enumerate(children):
+        share[n_cells + step] = share[pair].sum()
+        length[n_cells + step] = length[pair].sum() + longest[step]
+        gap[pair] = longest[step]
+    share, length, gap = share[n_cells:], length[n_cells:], gap[n_cells:]
+    link = np.where(share <= _SMALL_CLUSTER, length / n_links, longest)
+    stands_apart = (share <= largest) & (gap >= _GAP * link)
+
+    cluster = np.arange(2 * n_cells - 1)
+    for step in reversed(range(len(tree))):
+        branch = n_cells + step
+        if stands_apart[step] or cluster[branch] != branch:
+            cluster[children[step]] = cluster[branch]
+    return cluster[cell_of]
+
+
+def _cells(points: Floats) -> Ints:
+    """Each row's cell on the finest grid with few enough cells to link them all."""
+    unit = (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1)
+    for halvings in range(20, 0, -1):
+        corners = pd.DataFrame((unit * 2**halvings).astype(np.int64))
+        cell_of = corners.groupby(list(corners)).ngroup().to_numpy()
+        if cell_of.max() < _MOST_CELLS:
+            break
+    return cell_of
