@@ -21,6 +21,7 @@ def test_class_metrics_are_scikit_learns(seed, n_classes):
     labels, average = p.argmax(axis=1), "binary" if n_classes == 2 else "macro"
     expected = {
         "auc": theirs.roc_auc_score(y, p[:, 1] if n_classes == 2 else p, multi_class="ovr"),
+        "average-precision": theirs.average_precision_score(y, p[:, 1] if n_classes == 2 else p),
         "accuracy": theirs.accuracy_score(y, labels),
         "balanced-accuracy": theirs.balanced_accuracy_score(y, labels),
         "mcc": theirs.matthews_corrcoef(y, labels),
@@ -42,6 +43,9 @@ def test_the_positive_class_can_be_the_first():
         "npv": theirs.precision_score(y, labels, pos_label=1),
     }
     assert {n: score(m, y, p, positive=0) for n, m in CLINICAL.items()} == pytest.approx(expected)
+    assert score(METRICS["average-precision"], y, p, positive=0) == pytest.approx(
+        theirs.average_precision_score(y, p[:, 0], pos_label=0)
+    )
 
 
 def test_number_metrics_are_scikit_learns():

@@ -34,7 +34,7 @@ def test_the_loss_against_all_columns_is_paired(make_patients):
     assert loss["value"] == pytest.approx(whole["value"] - result.estimate.value)
     assert loss["low"] > 0
     assert whole["low"] < result.estimate.high  # The two intervals alone could not tell.
-    assert all("the chosen columns do worse by" in screen for screen in first_screens(result))
+    assert all("the chosen columns lose" in screen for screen in first_screens(result))
 
 
 @pytest.mark.parametrize("leak", ["day_of_death", "status"])

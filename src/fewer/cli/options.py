@@ -86,7 +86,8 @@ class Method:
 @dataclass
 class Scoring:
     metric: str | None = None
-    """auc, accuracy, balanced-accuracy, mcc, f1, recall, log-loss, brier; r2, rmse, mae."""
+    """auc, average-precision, accuracy, balanced-accuracy, mcc, f1, recall, log-loss or brier.
+    For a number: r2, rmse or mae."""
 
     tolerance: float | None = None
     """How far below the best score is still as good. By default 0.005 of AUC, or its like."""

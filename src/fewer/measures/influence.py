@@ -26,12 +26,19 @@ def of_binary_auc(is_positive: Bools, scores: Floats) -> Floats:
     return influence
 
 
-def of_auc(classes: Ints, probabilities: Floats) -> Floats:
-    judged = [1] if probabilities.shape[1] == 2 else np.unique(classes).tolist()
-    total = np.zeros(len(classes))
-    for label in judged:
-        total += of_binary_auc(classes == label, probabilities[:, label])
-    return total / len(judged)
+def of_binary_precision(is_positive: Bools, scores: Floats) -> Floats:
+    """For average precision: a row counts in the precision at every positive row not above it."""
+    if not is_positive.any():
+        return np.zeros(len(scores))
+    own = np.sort(scores[is_positive])
+    flagged = len(scores) - np.sort(scores).searchsorted(own)
+    precisions = (len(own) - own.searchsorted(own)) / flagged
+    reached = own.searchsorted(scores, "right")
+    as_flagged, as_found = (
+        np.r_[0, np.cumsum(part / flagged)][reached] for part in (precisions, 1)
+    )
+    at_itself = precisions[reached - 1] - precisions.mean()
+    return (is_positive * (at_itself + as_found) - as_flagged) / len(own)
 
 
 def of_r2(observed: Floats, predicted: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -57,13 +57,28 @@ def binary_auc(is_positive: Bools, scores: Floats) -> float:
     return float(below.sum() / (2 * len(positives) * len(negatives)))
 
 
-def auc(classes: Ints, probabilities: Floats) -> float:
-    """Past two classes: the mean over those present, each against the rest."""
-    if probabilities.shape[1] == 2:
-        return binary_auc(classes == 1, probabilities[:, 1])
-    return float(
-        np.mean([binary_auc(classes == c, probabilities[:, c]) for c in np.unique(classes)])
-    )
+def binary_precision(is_positive: Bools, scores: Floats) -> float:
+    """The share of positives among the rows that score at least as high, over the positive rows."""
+    if is_positive.all() or not is_positive.any():
+        return np.nan
+    own = np.sort(scores[is_positive])
+    flagged = len(scores) - np.sort(scores).searchsorted(own)
+    return float(np.mean((len(own) - own.searchsorted(own)) / flagged))
+
+
+def _against_the_rest(binary: Callable[[Bools, Floats], Any]) -> Callable[[Ints, Floats], Any]:
+    """For the second of two classes; past two, the mean over those present."""
+
+    def mean(classes: Ints, probabilities: Floats) -> Any:
+        if probabilities.shape[1] == 2:
+            return binary(classes == 1, probabilities[:, 1])
+        present = np.unique(classes)
+        return sum(binary(classes == c, probabilities[:, c]) for c in present) / len(present)
+
+    return mean
+
+
+auc = _against_the_rest(binary_auc)
 
 
 def confusion(observed: Ints, predicted: Ints, n_classes: int) -> Ints:
@@ -155,7 +170,14 @@ def _rmse(observed: Floats, predicted: Floats) -> float:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("auc", "AUC", "order", auc, influence.of_auc, chance=0.5),
+        Metric("auc", "AUC", "order", auc, _against_the_rest(influence.of_binary_auc), chance=0.5),
+        Metric(
+            "average-precision",
+            "average precision",
+            "order",
+            _against_the_rest(binary_precision),
+            _against_the_rest(influence.of_binary_precision),
+        ),
         Metric(
             "accuracy",
             "accuracy",
@@ -260,7 +282,7 @@ def score(
     if metric.reads == "numbers":
         return float(metric.function(observed, predicted[:, 0]))
     if metric.reads != "counts":
-        return float(metric.function(observed, predicted))
+        return float(metric.function(*_positive_last(observed, predicted, positive)))
     labels = predicted.argmax(axis=1) if labels is None else labels
     counts = confusion(observed, labels, predicted.shape[1])
     return float(metric.function(counts[::-1, ::-1] if positive == 0 else counts))
@@ -275,9 +297,15 @@ def row_influence(
 ) -> Floats:
     """How far each row moves `score`."""
     if metric.by_row is not None:
-        return metric.by_row(observed, predicted[:, 0] if metric.reads == "numbers" else predicted)
+        if metric.reads == "numbers":
+            return metric.by_row(observed, predicted[:, 0])
+        return metric.by_row(*_positive_last(observed, predicted, positive))
     labels = predicted.argmax(axis=1) if labels is None else labels
     if positive == 0:
         observed, labels = 1 - observed, 1 - labels
     counts = confusion(observed, labels, predicted.shape[1])
     return influence.of_cells(metric.function, counts)[observed, labels]
+
+
+def _positive_last(classes: Ints, probabilities: Floats, positive: int) -> tuple[Ints, Floats]:
+    return (1 - classes, probabilities[:, ::-1]) if positive == 0 else (classes, probabilities)

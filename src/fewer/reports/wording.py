@@ -11,6 +11,8 @@ Summary = Mapping[str, Any]
 
 MEANINGS = {
     "auc": "The chance that a row of a class is ranked above a row outside it. Guessing gives 0.5.",
+    "average-precision": "The share of flagged rows that are right, averaged over cut-offs. Guessing "
+    "gives the class's share of the rows.",
     "accuracy": "The share of rows that got the right class.",
     "balanced-accuracy": "The share of rows that got the right class, averaged over the classes.",
     "mcc": "The correlation between predicted and true classes. Guessing gives 0.",
@@ -78,9 +80,11 @@ def outcome_line(summary: Summary) -> str:
 def loss_line(summary: Summary) -> str:
     """What the chosen columns give up against all columns, on the same rows."""
     loss = Estimate(**summary["baseline"]["loss"])
-    if loss.value < 0:
-        return f"the chosen columns do better by {Estimate(-loss.value, -loss.high, -loss.low)}"
-    return f"the chosen columns do worse by {loss}" if loss.value else "the scores are the same"
+    if not any(loss):
+        return "the scores are the same"
+    if round(loss.value, loss.digits) < 0:
+        return f"the chosen columns gain {Estimate(-loss.value, -loss.high, -loss.low)}"
+    return f"the chosen columns lose {loss}"
 
 
 def leaning_line(leaning: Summary, metric: str) -> str:
