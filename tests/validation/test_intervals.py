@@ -102,3 +102,14 @@ def test_a_paired_loss_is_tighter_than_either_score_and_holds():
         widths.append((loss.high - loss.low) / (alone.high - alone.low))
     assert np.mean(held) >= 0.93
     assert np.median(widths) < 0.4
+
+
+def test_a_poor_scores_interval_does_not_reach_a_perfect_one():
+    rng = np.random.default_rng(0)
+    folds = [drawn(rng, 200, 0, first_row=200 * fold) for fold in range(5)]
+    folds = [
+        fold._replace(observed=fold.observed + 4 * at, predicted=fold.predicted + 4 * at + 2)
+        for at, fold in enumerate(folds)
+    ]
+    estimate = fold_estimate(METRICS["r2"], folds, RowRule())
+    assert estimate.value < -1 < estimate.high < 0.95

@@ -11,8 +11,8 @@ Summary = Mapping[str, Any]
 
 MEANINGS = {
     "auc": "The chance that a row of a class is ranked above a row outside it. Guessing gives 0.5.",
-    "average-precision": "The share of flagged rows that are right, averaged over cut-offs. Guessing "
-    "gives the class's share of the rows.",
+    "average-precision": "The share of flagged rows that are right, averaged over cut-offs. "
+    "Guessing gives the class's share of the rows.",
     "accuracy": "The share of rows that got the right class.",
     "balanced-accuracy": "The share of rows that got the right class, averaged over the classes.",
     "mcc": "The correlation between predicted and true classes. Guessing gives 0.",

@@ -99,9 +99,8 @@ def fold_estimate(
     margin = np.sqrt(
         overlap * of_rows**2 + of_folds * _NORMAL**2 * scored.var(ddof=1) / len(scored)
     )
-    low, high = _around(metric, value, margin, typical)
-    differences = np.array([value, whole.score(metric), flattering, at_saved_cutoff]) - value
-    low, high = low + np.nanmin(differences), high + np.nanmax(differences)
+    readings = whole.score(metric), flattering, at_saved_cutoff
+    low, high = _around(metric, value, margin, typical, readings)
     if metric.chance is not None and not can_be_scored(scores):
         low = min(low, metric.chance)
     return _in_range(metric, value, low, high)
@@ -183,20 +182,24 @@ def _design_effect(is_member: Array, units: Ints) -> int:
     return max(round((np.bincount(units, centred) ** 2).sum() / (centred @ centred)), 1)
 
 
-def _around(metric: Metric, value: float, margin: float, typical: float) -> tuple[float, float]:
-    """An interval that leans away from the ends of the metric's range, as scores do."""
+def _around(
+    metric: Metric, value: float, margin: float, typical: float, readings: Sequence[float] = ()
+) -> tuple[float, float]:
+    """An interval that leans away from the ends of the range, stretched by the other readings."""
+    extremes = np.array([np.nanmin([value, *readings]), np.nanmax([value, *readings])])
     span = metric.high - metric.low
     if np.isfinite(span):  # Wilson's, with as many rows as give this margin.
         share, usual = (value - metric.low) / span, (typical - metric.low) / span
         blur = (margin / span) ** 2 / max(share * (1 - share), usual * (1 - usual), 1e-12)
         centre, reach = share + blur / 2, np.sqrt(blur * share * (1 - share) + blur**2 / 4)
-        low, high = metric.low + span * (centre + np.array([-reach, reach])) / (1 + blur)
+        ends = metric.low + span * (centre + np.array([-reach, reach])) / (1 + blur)
+        low, high = ends + extremes - value
         return low, high
     # An error, whose interval is even on a logarithmic scale.
     perfect = metric.high if metric.sign > 0 else metric.low
-    error = max(abs(value - perfect), 1e-12)
-    factor = np.exp(np.arcsinh(max(margin / error, 1e-3)))
-    low, high = sorted(perfect - metric.sign * error * np.array([factor, 1 / factor]))
+    factor = np.exp(np.arcsinh(max(margin / max(abs(value - perfect), 1e-12), 1e-3)))
+    errors = np.sort(np.abs(extremes - perfect)).clip(1e-12) * [1 / factor, factor]
+    low, high = sorted(perfect - metric.sign * errors)
     return low, high
 
 
