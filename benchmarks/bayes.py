@@ -20,10 +20,10 @@ from pyagrum import skbn
 import fewer
 from benchmarks._tables import whole
 from benchmarks.timing import DATA, print_table, seconds
+from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
-from fewer.learners.training import Dataset, TrainingSet
 from fewer.selectors import CFS, BestFirst
-from fewer.selectors.search import best_first_search
+from fewer.selectors.searches.search import best_first_search
 
 _WEKA_NETWORK = (
     "-B weka.classifiers.bayes.BayesNet -F 10 -T 0.01 -R 1 -E AUC -- -D "

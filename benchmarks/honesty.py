@@ -9,13 +9,13 @@ import fewer
 from benchmarks._simulations import DESIGNS, OUTCOMES, WIDTHS, Source
 from benchmarks.timing import print_table
 from fewer.measures.metrics import CLINICAL, metrics_for, score
-from fewer.studies.assembly import final_model
-from fewer.studies.nested import BASELINE, CHOICE, run_nested
-from fewer.studies.preparation import prepare
-from fewer.studies.protocol import read_protocol
-from fewer.studies.running import workers
+from fewer.studies.engine.nested import BASELINE, CHOICE, run_nested
+from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.running import workers
+from fewer.studies.explain.assembly import final_model
+from fewer.studies.explain.summary import beats_guessing
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
-from fewer.studies.summary import beats_guessing
 
 CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
 FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.

@@ -13,17 +13,17 @@ import pandas as pd
 import fewer
 from benchmarks._tables import whole
 from benchmarks.timing import DATA, print_table
-from fewer.app.server import Server
+from fewer.data.training import TrainingSet
 from fewer.learners import BayesNetClassifier
-from fewer.learners.training import TrainingSet
 from fewer.measures.metrics import auc
+from fewer.papers.bayes.tables import PapersWay
+from fewer.questionnaire.rehearsal import Rehearsal
+from fewer.questionnaire.server import Server
 from fewer.selectors import BestFirst
 from fewer.selectors.path import OWN
-from fewer.studies.asking import Rehearsal
-from fewer.studies.papers.bayes import PapersWay
-from fewer.studies.preparation import prepare
-from fewer.studies.protocol import read_protocol
-from fewer.studies.recipe import Candidate, make_recipe
+from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.recipe import Candidate, make_recipe
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
 from fewer.validation.estimate import Estimate
 

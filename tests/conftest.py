@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from sklearn import datasets
 
-from fewer.studies import fitting
+from fewer.studies.engine import fitting
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

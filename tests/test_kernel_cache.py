@@ -93,7 +93,7 @@ def test_a_kernel_is_compiled_again_only_when_it_must_be(project):
 
 def test_the_digest_of_the_code_follows_any_edit_but_not_line_ends(project):
     def digest():
-        code = "from fewer.studies.code import CODE_DIGEST; print(CODE_DIGEST)"
+        code = "from fewer.studies.engine.code import CODE_DIGEST; print(CODE_DIGEST)"
         return run(sys.executable, "-c", code, cwd=project / "src")
 
     before, path = digest(), project / "src" / "fewer" / "errors.py"

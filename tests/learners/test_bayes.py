@@ -13,11 +13,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from fewer import InputError
 from fewer.binning.ranks import EMPTY
+from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
 from fewer.learners.bayes.held_out import CountedFolds
 from fewer.learners.bayes.network import TooDenseError
 from fewer.learners.bayes.states import describe_states
-from fewer.learners.training import Dataset, TrainingSet
 from fewer.tables import describe_columns, encode
 from fewer.validation.folds import RowRule
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import fewer
+from fewer.data.cycles import SEASON, TIME_OF_DAY, WEEKDAY, position_in
 from fewer.learners import ForestRegressor, LinearRegressor
-from fewer.learners.cycles import SEASON, TIME_OF_DAY, WEEKDAY, position_in
 from fewer.learners.names import as_learner
 from fewer.selectors.names import as_selector
 

@@ -141,7 +141,7 @@ def test_a_saved_network_predicts_alike_without_scikit_learn(model, tmp_path):
     rows = every_set_of_answers(model)
     np.testing.assert_array_equal(fewer.load(path).predict_proba(rows), model.predict_proba(rows))
     code = (
-        "import sys, fewer, fewer.app.server as s; s.make_app(fewer.load(sys.argv[1]));"
+        "import sys, fewer, fewer.questionnaire.server as s; s.make_app(fewer.load(sys.argv[1]));"
         "assert not {'sklearn', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, path], check=True, timeout=120)

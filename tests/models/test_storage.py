@@ -15,9 +15,9 @@ import fewer
 from fewer.errors import InputError
 from fewer.learners import XGBoostRegressor
 from fewer.learners.fitted import XGBoostTrees
-from fewer.models.decision import Decision
 from fewer.models.formats import from_format_1
 from fewer.models.storage import FORMAT
+from fewer.outcomes.decision import Decision
 from fewer.tables import Column
 
 

@@ -5,11 +5,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
-from fewer.learners.training import Dataset, TrainingSet
 from fewer.selectors import CFS, BestFirst, Genetic
-from fewer.selectors.cfs import CorrelationMerit
-from fewer.selectors.search import Merit, best_first_search
+from fewer.selectors.searches.cfs import CorrelationMerit
+from fewer.selectors.searches.search import Merit, best_first_search
 from fewer.tables import describe_columns, encode
 
 

@@ -7,10 +7,10 @@ from sklearn.svm import LinearSVC
 
 import fewer
 from fewer.measures.metrics import METRICS
-from fewer.studies.judging import Judging
-from fewer.studies.preparation import prepare
-from fewer.studies.protocol import read_protocol
-from fewer.studies.recipe import make_recipe
+from fewer.studies.engine.judging import Judging
+from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.recipe import make_recipe
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
 
 LINEAR = {"selectors": "forward", "learners": "linear", "ignore": "stay"}

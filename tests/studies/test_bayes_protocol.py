@@ -6,13 +6,13 @@ import pytest
 
 import fewer
 from fewer.binning.ranks import EMPTY
+from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
-from fewer.learners.training import Dataset, TrainingSet
-from fewer.studies.answers import own_choices
-from fewer.studies.asking import Rehearsal
-from fewer.studies.nested import CHOICE
-from fewer.studies.papers import bayes
-from fewer.studies.recipe import Candidate
+from fewer.papers.bayes import tables as bayes
+from fewer.questionnaire.measuring import own_choices
+from fewer.questionnaire.rehearsal import Rehearsal
+from fewer.studies.engine.nested import CHOICE
+from fewer.studies.engine.recipe import Candidate
 from fewer.tables import describe_columns, encode
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import fewer
-from fewer.studies.papers import coclust
+from fewer.papers.coclust import tables as coclust
 
 
 @pytest.fixture(autouse=True)

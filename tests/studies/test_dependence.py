@@ -5,8 +5,8 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 import fewer
 from fewer.reports.wording import terminal_lines
-from fewer.studies.preparation import prepare
-from fewer.studies.repeats import repeated_rows
+from fewer.studies.prepare.preparation import prepare
+from fewer.studies.prepare.repeats import repeated_rows
 from fewer.studies.settings import Settings
 from fewer.validation.blocks import spatial_blocks
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import fewer
-from fewer.studies.nested import CHOICE, run_nested
-from fewer.studies.preparation import prepare
-from fewer.studies.protocol import read_protocol
-from fewer.studies.running import workers
+from fewer.studies.engine.nested import CHOICE, run_nested
+from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.running import workers
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
 
 QUICK = {"selectors": "correlation", "learners": "linear,forest", "progress": False}

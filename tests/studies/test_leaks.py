@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewer.learners.training import Dataset
-from fewer.studies.leaks import find_leaks
+from fewer.data.training import Dataset
+from fewer.studies.prepare.leaks import find_leaks
 from fewer.tables import describe_columns, encode
 
 ROWS = 400

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import fewer
-from fewer.studies import checkpoints, distributing, running
+from fewer.studies.engine import checkpoints, distributing, running
 
 OPTIONS = {"ignore": "stay", "selectors": "correlation,forward", "learners": "linear,spline"}
 

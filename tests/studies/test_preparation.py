@@ -5,7 +5,7 @@ from sklearn import datasets
 
 import fewer
 from fewer.errors import InputError
-from fewer.studies.preparation import prepare
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
 
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from fewer.errors import InputError
-from fewer.studies.far_values import far_values
+from fewer.studies.prepare.far_values import far_values
+from fewer.studies.prepare.target import read_target
 from fewer.studies.settings import Settings
-from fewer.studies.target import read_target
 
 # The class to detect, then the other.
 PAIRS = """

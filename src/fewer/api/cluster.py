@@ -21,9 +21,9 @@ from fewer.clustering.taxonomy import Entry, read_taxonomy
 from fewer.errors import InputError
 from fewer.files import PathLike, paths_among
 from fewer.reports.clusters import wording
-from fewer.studies.preparation import left_out_by_options
+from fewer.studies.explain.summary import FORMAT
+from fewer.studies.prepare.preparation import left_out_by_options
 from fewer.studies.settings import Names, as_list
-from fewer.studies.summary import FORMAT
 from fewer.tables import encode, match_columns, screen_columns, write_csv
 from fewer.tables.screening import copy_reason
 

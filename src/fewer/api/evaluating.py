@@ -12,7 +12,7 @@ from fewer.files import PathLike
 from fewer.models.model import Model
 from fewer.models.sizes import load
 from fewer.reports.wording import evaluation_headline
-from fewer.studies.evaluation import evaluate_model, target_column
+from fewer.studies.explain.evaluation import evaluate_model, target_column
 from fewer.validation.estimate import Estimate
 
 

@@ -10,7 +10,7 @@ from fewer.api.folders import OVERVIEW, replacing_result
 from fewer.api.result import Result, as_json, in_frame
 from fewer.files import PathLike
 from fewer.reports.wording import headline
-from fewer.studies.factors import compare_factors
+from fewer.studies.result.factors import compare_factors
 
 _RESERVED = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d|overview\.\w+")
 

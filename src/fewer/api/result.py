@@ -17,6 +17,7 @@ from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
 from fewer.models.sizes import FORMULA_FILE, MODEL_FILE, SIZES_FILE, ModelsBySize
 from fewer.models.storage import NotStorableError, write_archive
+from fewer.papers import paper_figures
 from fewer.reports.wording import headline
 from fewer.tables import write_csv
 from fewer.validation.estimate import Estimate
@@ -98,7 +99,7 @@ class Result:
         """The report, as one self-contained page of HTML."""
         from fewer.reports.study import study_page
 
-        return study_page(self.summary, self.candidates)
+        return study_page(self.summary, self.candidates, paper_figures(self.summary))
 
     def save(self, folder: PathLike) -> Path:
         """Write the report, result, candidates and model: all of them, or none."""

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 from fewer.api.overview import Results
 from fewer.api.reading import read_with
 from fewer.api.result import Result
+from fewer.data.training import TrainingSet
 from fewer.errors import InputError
 from fewer.files import paths_among
-from fewer.learners.training import TrainingSet
+from fewer.papers import paper_tables
 from fewer.selectors.names import as_selector
 from fewer.selectors.path import OWN
-from fewer.studies.conduct import conduct
-from fewer.studies.fitting import with_kept
-from fewer.studies.preparation import prepare
-from fewer.studies.protocol import read_protocol
+from fewer.studies.engine.fitting import with_kept
+from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.explain.study import run_study
+from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings, as_list
 from fewer.tables import find_column, match_columns
 
@@ -38,7 +39,9 @@ def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> 
         others = [other for other in names if other != name]
         try:
             prepared = prepare(frame, name, settings, others, protocol.category_levels, progress)
-            results[name] = Result(*conduct(prepared, protocol, settings, progress), inputs)
+            results[name] = Result(
+                *run_study(prepared, protocol, settings, progress, paper_tables), inputs
+            )
         except InputError as reason:
             refused[name] = str(reason)
     if not results:

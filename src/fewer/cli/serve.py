@@ -17,8 +17,8 @@ def run(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
     host
         The address to listen on. By default only this computer can connect.
     """
-    from fewer.app.server import Server
     from fewer.models.sizes import load
+    from fewer.questionnaire.server import Server
 
     server = Server(load(model), host, port)
     if not server.is_private:

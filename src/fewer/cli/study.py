@@ -48,7 +48,7 @@ def study_and_save(
 ) -> None:
     from fewer.api import folders, result, studying
     from fewer.reports.wording import terminal_lines
-    from fewer.studies.checkpoints import forget_checkpoints
+    from fewer.studies.engine.checkpoints import forget_checkpoints
 
     is_one = isinstance(target, str) and not set(target) & set("*?[,")
     folders.check_folder(

@@ -8,8 +8,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 
 from fewer.arrays import Array, Floats
+from fewer.data.training import Dataset, Fitted, Subset, TrainingSet
 from fewer.estimator import TableEstimator, class_codes, seed_from
-from fewer.learners.training import Dataset, Fitted, Subset, TrainingSet
 from fewer.learners.unknowns import UNSEEN, with_mean_kept
 
 _ROWS_WORTH_A_THREAD = 2_000

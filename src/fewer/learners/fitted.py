@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats
+from fewer.data.terms import IS_EMPTY, RAMP, Terms
 from fewer.errors import InputError
-from fewer.learners.links import softmax, to_probabilities
-from fewer.learners.terms import IS_EMPTY, RAMP, Terms
 from fewer.learners.unknowns import Unknowns
 from fewer.learners.xgboost_limits import check_document, within_range
+from fewer.outcomes.links import softmax, to_probabilities
 
 _DISTANCES_AT_ONCE = 1 << 22
 _ROWS_AT_ONCE = 1 << 12  # So that their terms stay in the cache.

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewer.data.terms import RAMP, linear_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Classifier
 from fewer.learners.fitted import NaiveGaussian
-from fewer.learners.terms import RAMP, linear_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import learn_unknowns
 
 

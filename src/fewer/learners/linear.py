@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.utils import check_scalar
 
+from fewer.data.terms import Terms, linear_terms, spline_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners import ridge
 from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import Additive
-from fewer.learners.terms import Terms, linear_terms, spline_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import learn_unknowns
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.utils import check_scalar
 
+from fewer.data.terms import linear_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import StoredRows
-from fewer.learners.terms import linear_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import learn_unknowns
 
 

@@ -13,11 +13,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, _safe_indexing, get_tags
 
 from fewer.arrays import Floats
+from fewer.data.terms import Terms, linear_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Learner
-from fewer.learners.links import to_probabilities
-from fewer.learners.terms import Terms, linear_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import Unknowns, learn_unknowns
+from fewer.outcomes.links import to_probabilities
 from fewer.tables import Column
 from fewer.tables.encoding import decode
 from fewer.tables.names import unique_names

@@ -7,7 +7,7 @@ That needs no split of the rows, so it costs next to nothing.
 import numpy as np
 
 from fewer.arrays import Floats, Ints
-from fewer.learners.links import softmax
+from fewer.outcomes.links import softmax
 
 _PENALTIES = np.geomspace(1e-2, 1e6, 33)
 _MOST_SHRINKING = 2

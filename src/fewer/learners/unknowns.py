@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fewer.arrays import Bools, Floats
+from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.jit import kernel, lean_kernel
-from fewer.learners.training import Fitted, Subset, TrainingSet
 
 F = TypeVar("F", bound=Fitted)
 

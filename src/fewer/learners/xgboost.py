@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from fewer.data.terms import linear_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.fitted import XGBoostTrees, xgboost_module
-from fewer.learners.terms import linear_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.unknowns import learn_unknowns
 from fewer.learners.xgboost_limits import check_target, within_range
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from fewer.arrays import Bools, Floats, Ints
-from fewer.learners.training import Fitted
+from fewer.data.training import Fitted
 
 _DTYPE_KINDS = {Floats: "f", Ints: "iu", Bools: "b"}
 _field_types = cache(get_type_hints)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Array, Bools
-from fewer.learners.terms import IS_EMPTY, Terms
+from fewer.data.terms import IS_EMPTY, Terms
 from fewer.learners.unknowns import Unknowns
 
 Fields = dict[str, Any]

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from fewer.arrays import Array, Floats
+from fewer.data.training import Fitted
 from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.bayes.network import Network
-from fewer.learners.training import Fitted
 from fewer.learners.unknowns import UNSEEN
-from fewer.models.decision import Decision
 from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
+from fewer.outcomes.decision import Decision
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
 from fewer.text import Encoder, embed_columns
 from fewer.validation.estimate import Estimate

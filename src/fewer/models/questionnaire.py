@@ -9,7 +9,7 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.learners.bayes.network import Network
 from fewer.learners.bayes.states import describe_states
-from fewer.models.decision import Decision
+from fewer.outcomes.decision import Decision
 from fewer.tables import Column
 from fewer.validation.estimate import Estimate
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from fewer.learners.cycles import CYCLES
+from fewer.data.cycles import CYCLES
 from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
 from fewer.reports.wording import Summary
 

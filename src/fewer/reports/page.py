@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fewer.measures.metrics import CLINICAL, METRICS
 from fewer.reports import methods, wording
@@ -17,7 +17,7 @@ def render(template: str, **context: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("fewer.reports"),
+        loader=ChoiceLoader([PackageLoader("fewer.reports"), PackageLoader("fewer", "papers")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

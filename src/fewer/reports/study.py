@@ -1,7 +1,6 @@
 """The pages of a study and of an evaluation."""
 
 from collections import defaultdict
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ _MOST_CANDIDATES = 15
 _MOST_CLASSES_IN_A_TABLE = 9
 
 
-def study_page(summary: Summary, candidates: pd.DataFrame) -> str:
+def study_page(summary: Summary, candidates: pd.DataFrame, paper_figures: dict[str, Any]) -> str:
     by_reason = defaultdict(list)
     for column, reason in summary["excluded"].items():
         by_reason[reason].append(column)
@@ -31,10 +30,7 @@ def study_page(summary: Summary, candidates: pd.DataFrame) -> str:
         candidates=candidates[shown].to_dict("records"),
         n_candidates=len(candidates),
         excluded_by_reason=by_reason,
-        analysis_figures={
-            name: import_module(f"fewer.reports.analyses.{name}").figures(data, summary)
-            for name, data in summary["analyses"].items()
-        },
+        analysis_figures=paper_figures,
     )
 
 

@@ -3,14 +3,14 @@
 from fewer.lazy import exports
 
 _MODULE_OF = {
-    "BestFirst": "best_first",
+    "BestFirst": "searches.best_first",
     "Boruta": "boruta",
-    "CFS": "cfs",
+    "CFS": "searches.cfs",
     "Clusters": "clusters",
     "Correlation": "correlation",
     "Forward": "forward",
     "GainRatio": "information",
-    "Genetic": "genetic",
+    "Genetic": "searches.genetic",
     "Importance": "importance",
     "InertiaRatio": "correlation",
     "InfoGain": "information",

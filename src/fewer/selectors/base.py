@@ -14,11 +14,11 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.data.training import Dataset, Subset, TrainingSet, looks_like_classes
 from fewer.errors import InputError, unknown
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
-from fewer.learners.training import Dataset, Subset, TrainingSet, looks_like_classes
 from fewer.measures.metrics import Metric, metric_named
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr
 
-from fewer.learners.cycles import with_dates_at_their_best
-from fewer.learners.training import Binned, TrainingSet
+from fewer.data.cycles import with_dates_at_their_best
+from fewer.data.training import Binned, TrainingSet
 from fewer.learners.trees.forest import Forest
 from fewer.selectors.base import Selector
 from fewer.selectors.path import OWN, Path, Place, as_subset

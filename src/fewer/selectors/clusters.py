@@ -9,10 +9,10 @@ import numpy as np
 from fewer.clustering.base import Grouping, check_choice
 from fewer.clustering.integer.models import IntegerP, IntegerV
 from fewer.clustering.names import as_clustering
+from fewer.data.training import Subset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.base import Learner
 from fewer.learners.names import as_learner
-from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.path import OWN, Path, Place, as_subset, best_first
 from fewer.selectors.ties import by_association

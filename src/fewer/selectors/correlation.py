@@ -3,8 +3,8 @@
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.learners.terms import linear_terms
-from fewer.learners.training import Subset, TrainingSet
+from fewer.data.terms import linear_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.selectors.base import Ranker
 from fewer.selectors.path import as_subset, best_first
 

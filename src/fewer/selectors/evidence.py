@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.data.terms import Terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
 from fewer.learners import ridge
-from fewer.learners.links import to_probabilities
-from fewer.learners.terms import Terms
-from fewer.learners.training import Subset, TrainingSet
+from fewer.outcomes.links import to_probabilities
 
 _PENALTY = 4.0  # A prior spread of half a unit of log odds, or of the noise, per standardised term.
 _TRUSTED_SHARE = 0.99

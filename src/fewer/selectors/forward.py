@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.learners.terms import Terms, linear_terms, spline_terms
-from fewer.learners.training import Subset, TrainingSet
+from fewer.data.terms import Terms, linear_terms, spline_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.correlation import screened
 from fewer.selectors.evidence import Evidence

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats
+from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.errors import unknown
 from fewer.learners.base import Learner
-from fewer.learners.training import Fitted, Subset, TrainingSet
 from fewer.learners.trees.forest import Forest
 from fewer.measures.metrics import metric_named, score
 from fewer.selectors.ties import CoarseRanker

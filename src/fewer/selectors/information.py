@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.learners.cycles import with_dates_at_their_best
-from fewer.learners.training import TrainingSet
+from fewer.data.cycles import with_dates_at_their_best
+from fewer.data.training import TrainingSet
 from fewer.measures.entropy import Information, information
 from fewer.selectors.path import OWN, Path, Place
 from fewer.selectors.ties import CoarseRanker

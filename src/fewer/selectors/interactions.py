@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.data.cycles import with_dates_at_their_best
+from fewer.data.terms import spline_terms
+from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
-from fewer.learners.cycles import with_dates_at_their_best
-from fewer.learners.terms import spline_terms
-from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first
 from fewer.selectors.relieff import offer, relief_scores

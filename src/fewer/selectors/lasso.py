@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Floats, Ints
-from fewer.learners.links import to_probabilities
-from fewer.learners.terms import linear_terms
-from fewer.learners.training import Subset, TrainingSet
+from fewer.data.terms import linear_terms
+from fewer.data.training import Subset, TrainingSet
+from fewer.outcomes.links import to_probabilities
 from fewer.selectors.base import Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first, largest_size
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewer.learners.cycles import with_dates_at_their_best
-from fewer.learners.training import TrainingSet
+from fewer.data.cycles import with_dates_at_their_best
+from fewer.data.training import TrainingSet
 from fewer.measures.entropy import information
 from fewer.selectors.base import Selector
 from fewer.selectors.correlation import InertiaRatio

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fewer.arrays import Floats, Ints
-from fewer.learners.training import Subset
+from fewer.data.training import Subset
 
 Place = int | str  # A size, `OWN`, or a name that means the same in every training set.
 OWN = "own"

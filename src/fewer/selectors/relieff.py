@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
+from fewer.data.cycles import with_dates_at_their_best
+from fewer.data.training import Subset, TrainingSet
 from fewer.jit import inline, summing_kernel
-from fewer.learners.cycles import with_dates_at_their_best
-from fewer.learners.training import Subset, TrainingSet
 from fewer.selectors.base import Ranker
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
-from fewer.learners.training import Fitted, Subset, TrainingSet
+from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.selectors.base import Selector
 from fewer.selectors.importance import importance_in
 from fewer.selectors.path import Path, Place, as_subset, size_grid

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewer.arrays import Floats, Ints
-from fewer.learners.training import TrainingSet
+from fewer.data.training import TrainingSet
 from fewer.selectors.base import Ranker
 from fewer.selectors.correlation import Correlation
 from fewer.selectors.path import Path, Place, best_first

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.errors import listing
-from fewer.tables import arrow
 from fewer.tables.columns import Column
 from fewer.tables.dates import day_comes_first, looks_like_date, order_matters, read_dates
 from fewer.tables.durations import look_like_durations, read_durations
+from fewer.tables.formats import arrow
 from fewer.tables.known import declared_empty, known_dates, known_levels, known_numbers, label_key
 from fewer.tables.labels import tidy_labels, truth_of
 from fewer.tables.names import fold, tidy

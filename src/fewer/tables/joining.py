@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fewer.errors import InputError, listing
-from fewer.tables.arrow import as_text, is_text
+from fewer.tables.formats.arrow import as_text, is_text
 from fewer.tables.header import is_value
 from fewer.tables.limits import MOST_COLUMNS, check_shape
 from fewer.tables.names import name_key, tidy

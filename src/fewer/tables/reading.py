@@ -13,10 +13,10 @@ import pandas as pd
 import pyarrow as pa
 
 from fewer.errors import InputError, listing
-from fewer.tables.arrow import as_text
 from fewer.tables.cells import Typist
 from fewer.tables.columns import Column, as_frame, level_name
 from fewer.tables.formats import read_file
+from fewer.tables.formats.arrow import as_text
 from fewer.tables.formats.frames import read_frame
 from fewer.tables.joining import matched, row_names_wanted, turned
 from fewer.tables.known import declared_empty

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewer.arrays import Ints
+from fewer.data.training import Subset, TrainingSet
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.base import Classifier
 from fewer.learners.bayes.counts import Tally, make_tally, probability_tables
@@ -17,7 +18,6 @@ from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, make_graph
 from fewer.learners.bayes.network import Network
 from fewer.learners.bayes.states import coded, describe_states
 from fewer.learners.bayes.structure import learn_parents
-from fewer.learners.training import Subset, TrainingSet
 
 STRUCTURES = ("naive", "k2", "tan")
 _MOST_PARENTS = 8

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
+from fewer.data.training import Subset, TrainingSet
 from fewer.jit import kernel
 from fewer.learners.bayes import inference
 from fewer.learners.bayes.classifier import BayesNetClassifier
@@ -11,7 +12,6 @@ from fewer.learners.bayes.graph import make_graph
 from fewer.learners.bayes.network import to_states
 from fewer.learners.bayes.states import coded
 from fewer.learners.bayes.structure import learn_parents
-from fewer.learners.training import Subset, TrainingSet
 
 
 class CountedFolds:

@@ -8,8 +8,8 @@ import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning import ranks
+from fewer.data.training import TrainingSet
 from fewer.learners.bayes.network import Network, count_states, to_states
-from fewer.learners.training import TrainingSet
 from fewer.tables import Column, level_name
 
 _SECONDS_PER_DAY = 86_400

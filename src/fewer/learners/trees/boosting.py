@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
+from fewer.data.cycles import telling_cycles
+from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Classifier, Learner, Regressor
-from fewer.learners.cycles import telling_cycles
-from fewer.learners.training import Subset, TrainingSet
 from fewer.learners.trees import gradient, nodes, settings
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.splits import fixed_point, room_for_cuts

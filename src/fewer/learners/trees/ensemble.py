@@ -7,11 +7,11 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning.ranks import BINS, EMPTY, to_bins
+from fewer.data.cycles import positions
 from fewer.jit import lean_kernel
-from fewer.learners.cycles import positions
-from fewer.learners.links import to_probabilities
 from fewer.learners.trees import nodes
 from fewer.learners.unknowns import Unknowns
+from fewer.outcomes.links import to_probabilities
 
 _BLOCK_ROWS = 8_192
 _SWEEP_ROWS, _SWEEP_WORDS = 128, 255

@@ -8,10 +8,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from fewer.arrays import Floats, Ints
+from fewer.data.cycles import telling_cycles
+from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.base import Classifier, Learner, Regressor
-from fewer.learners.cycles import telling_cycles
-from fewer.learners.training import Binned, Subset, TrainingSet
 from fewer.learners.trees import bagging, settings
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions

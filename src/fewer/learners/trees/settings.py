@@ -12,9 +12,9 @@ from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
 from fewer.binning.ranks import EMPTY, learn_edges, to_bins
+from fewer.data.cycles import position_in
+from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError
-from fewer.learners.cycles import position_in
-from fewer.learners.training import Binned, Subset, TrainingSet
 from fewer.learners.trees.splits import Limits, fixed_point
 
 Laps = dict[int, float]

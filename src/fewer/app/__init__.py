@@ -1,1 +1,0 @@
-"""The questionnaire: a page, and the JSON API behind it."""

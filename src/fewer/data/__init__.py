@@ -1,0 +1,1 @@
+"""The types that everything passes round: a table as arrays, training sets, terms and prices."""

@@ -1,0 +1,173 @@
+"""A table as arrays, and a set of its rows that is prepared once for thousands of fits."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.binning import mdl, ranks
+from fewer.data.magnitudes import check_magnitudes
+from fewer.data.prices import Prices
+from fewer.measures.metrics import Metric, score
+from fewer.tables import Column
+from fewer.validation.folds import RowRule
+
+T = TypeVar("T")
+Subset = tuple[int, ...]  # Ascending column numbers.
+
+_CLASSES_OF_A_NUMBER = 5
+
+
+class Fitted(Protocol):
+    """A fitted learner: plain arrays and a way to predict from the columns that it was given."""
+
+    @property
+    def importance(self) -> Floats | None:
+        """A weight per column, if the learner has its own."""
+
+    def predict(self, values: Floats) -> Floats:
+        """From values by column, a row of class probabilities, or of one number, per table row."""
+
+
+@dataclass(eq=False)
+class Dataset:
+    """Encoded values by column, and a target: class codes or, with `n_classes` 0, numbers."""
+
+    values: Floats
+    columns: Sequence[Column]
+    target: Array
+    n_classes: int
+    rule: RowRule = field(default_factory=RowRule)
+    kept: Subset = ()  # Columns that every subset gets.
+    prices: Prices | None = None
+    is_category: Bools = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.is_category = np.array([column.kind == "category" for column in self.columns])
+        check_magnitudes(self.columns, self.target)
+
+    def of(self, columns: tuple[int, ...]) -> "Dataset":
+        """The same rows with only these columns, in this order, numbered afresh."""
+        if columns == tuple(range(len(self.columns))):
+            return self
+        return replace(
+            self,
+            values=self.values[list(columns)],
+            columns=[self.columns[column] for column in columns],
+            kept=tuple(at for at, column in enumerate(columns) if column in self.kept),
+            prices=self.prices and replace(self.prices, test_of=self.prices.test_of[list(columns)]),
+        )
+
+    def cells(self, columns: Subset, rows: Ints) -> Floats:
+        chosen = self.values if len(columns) == len(self.values) else self.values[list(columns)]
+        return chosen.take(rows, axis=1)
+
+    def merit(self, fitted: Fitted, columns: Subset, rows: Ints, metric: Metric) -> float:
+        """A model's score on some rows, signed so that larger is better."""
+        predicted = fitted.predict(self.cells(columns, rows))
+        return metric.sign * score(metric, self.target[rows], predicted)
+
+
+def looks_like_classes(target: Array) -> bool:
+    """Text, two values, a few whole numbers, or up to ten of them that all recur."""
+    if target.dtype.kind not in "iuf":
+        return True
+    values, counts = np.unique(target, return_counts=True)
+    few = len(values) <= 5 or (len(values) <= 10 and counts.min() >= 5)
+    return len(values) <= 2 or bool(few and (values == np.round(values)).all())
+
+
+class Binned(NamedTuple):
+    """Some columns of a training set as bytes, with the edges that bin new rows alike."""
+
+    bins: Array
+    edges: Floats
+    is_category: Bools
+
+
+class Discrete(NamedTuple):
+    """All columns of a training set as levels (-1 if empty), with MDL cuts (None if a category)."""
+
+    levels: Ints
+    cuts: list[Floats | None]
+
+
+class TrainingSet:
+    """Rows to learn from. All that it prepares comes from these rows alone, and is kept."""
+
+    def __init__(self, data: Dataset, rows: Ints | None = None, seed: int = 0) -> None:
+        self.data = data
+        self.rows = np.arange(len(data.target)) if rows is None else rows
+        self.seed = seed
+        self.target = data.target[self.rows]
+        self.n_classes = data.n_classes
+        self.all_columns: Subset = tuple(range(len(data.columns)))
+        self._kept: dict[Hashable, Any] = {}
+
+    def keep(self, key: Hashable, prepare: Callable[[], T]) -> T:
+        """Prepare something on first use."""
+        if key not in self._kept:
+            self._kept[key] = prepare()
+        return self._kept[key]
+
+    def values(self, columns: Subset | None = None) -> Floats:
+        return self.data.cells(self.all_columns if columns is None else columns, self.rows)
+
+    @property
+    def classes(self) -> Ints:
+        """The target's classes or, for methods that need classes, a number's fifths."""
+        if self.n_classes:
+            return self.target
+        return self.keep(
+            "classes", lambda: ranks.quantile_classes(self.target, _CLASSES_OF_A_NUMBER)
+        )
+
+    def binned(self, columns: Subset) -> Binned:
+        width = len(self.all_columns)
+        ready, bins, edges = self.keep(
+            "bins",
+            lambda: (
+                np.zeros(width, bool),
+                np.empty((width, len(self.rows)), np.uint8),
+                np.empty((width, ranks.BINS)),
+            ),
+        )
+        wanted = np.array(columns, np.intp)
+        if len(new := wanted[~ready[wanted]]):
+            values, is_category = self.values(tuple(new)), self.data.is_category[new]
+            edges[new] = new_edges = ranks.learn_edges(values, is_category)
+            bins[new] = ranks.to_bins(values, new_edges, is_category)
+            ready[new] = True
+        return Binned(bins[wanted], edges[wanted], self.data.is_category[wanted])
+
+    def discrete(self) -> Discrete:
+        def prepare() -> Discrete:
+            values = self.values()
+            found = iter(mdl.mdl_cuts(values[~self.data.is_category], self.classes))
+            cuts = [None if is_category else next(found) for is_category in self.data.is_category]
+            return Discrete(mdl.to_levels(values, cuts), cuts)
+
+        return self.keep("discrete", prepare)
+
+    def sample(self, most_rows: int) -> "TrainingSet":
+        """This set or, if it has more rows than that, a random part of it."""
+        if len(self.rows) <= most_rows:
+            return self
+
+        def draw() -> TrainingSet:
+            rows = np.random.default_rng(self.seed).choice(self.rows, most_rows, replace=False)
+            return TrainingSet(self.data, np.sort(rows), self.seed)
+
+        return self.keep(("sample", most_rows), draw)
+
+    def splits(self, folds: int) -> list[tuple["TrainingSet", Ints]]:
+        """Smaller training sets, each with the table's rows to test it on, by the study's rule."""
+        return self.keep(
+            ("splits", folds),
+            lambda: [
+                (TrainingSet(self.data, train, self.seed), test)
+                for train, test in self.data.rule.splits(self.rows, self.classes, folds, self.seed)
+            ],
+        )

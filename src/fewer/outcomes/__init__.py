@@ -1,0 +1,1 @@
+"""Each kind of target, as an object that the engine asks."""

@@ -1,0 +1,17 @@
+"""Each paper's protocol, tables, figures and section of the report."""
+
+from importlib import import_module
+from typing import Any
+
+
+def paper_tables(name: str, run: Any) -> dict[str, Any]:
+    """A paper's further tables, from a finished run."""
+    return import_module(f"{__name__}.{name}.tables").analyse(run)
+
+
+def paper_figures(summary: Any) -> dict[str, Any]:
+    """By paper, the figures for its section of the report."""
+    return {
+        name: import_module(f"{__name__}.{name}.figures").figures(tables, summary)
+        for name, tables in summary["analyses"].items()
+    }

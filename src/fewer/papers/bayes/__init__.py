@@ -1,0 +1,1 @@
+"""Bayesian networks with a progressive questionnaire."""

@@ -1,0 +1,1 @@
+"""Copula clustering of columns before forests."""

@@ -1,0 +1,1 @@
+"""A statistical comparison of selectors and learners."""

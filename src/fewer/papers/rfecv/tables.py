@@ -1,0 +1,85 @@
+"""The comparison of Douider et al.: its verdict inside the folds, and in the paper's own order."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Floats
+from fewer.measures.metrics import Metric, score
+from fewer.studies.engine import choice
+from fewer.studies.engine.fitting import Task
+from fewer.studies.engine.nested import CHOICE, Run
+from fewer.studies.engine.recipe import Candidate
+from fewer.validation.voting import compare_models
+
+
+def analyse(run: Run) -> dict[str, Any]:
+    board = run.boards[-1]
+    # Exact ties go to the smallest, as in the choice.
+    candidates = sorted(board.merits, key=lambda candidate: len(board.columns(candidate)))
+    metrics = choice.voting_metrics(board)
+    inside = [board.table(candidates, metric) for metric in metrics]
+    fitted, flattering = _paper_order(run, candidates, metrics)
+    return {
+        "metrics": [metric.name for metric in metrics],
+        "honest": _judged(run, candidates, metrics, inside, test_share=run.archive.plan.test_share),
+        "paper": _judged(run, fitted, metrics, flattering, independent=True),
+    }
+
+
+def _paper_order(
+    run: Run, candidates: list[Candidate], metrics: list[Metric]
+) -> tuple[list[Candidate], list[Floats]]:
+    """Balance and select on all rows; only then cross-validate, at a cut-off of one half.
+
+    A candidate that fails in any fold is left out, as it is from the choice.
+    """
+    board, archive = run.boards[-1], run.archive
+    train = board.training_set()
+    subsets = {candidate[:2]: board.columns(candidate) for candidate in candidates}
+    tasks = [
+        Task(part.rows, test, train.seed, (), subsets, tuple(candidates), ())
+        for part, test in train.splits(run.protocol.folds)
+    ]
+    works = archive.runner(archive.data, replace(archive.recipe, balance=False), tasks, 0)
+    scores = np.zeros((len(metrics), len(candidates), len(tasks)))
+    failed = set()
+    for fold, (task, work) in enumerate(zip(tasks, works, strict=True)):
+        predictions, observed = dict(work.predictions), archive.data.target[task.test]
+        for row, candidate in enumerate(candidates):
+            if (raw := predictions[board.columns(candidate), candidate.learner]) is None:
+                failed.add(candidate)
+            else:
+                scores[:, row, fold] = [m.sign * score(m, observed, raw) for m in metrics]
+    scores = scores[:, [candidate not in failed for candidate in candidates]]
+    tables: list[Floats] = [table[:, ~np.isnan(table).any(axis=0)] for table in scores]
+    return [candidate for candidate in candidates if candidate not in failed], tables
+
+
+def _judged(
+    run: Run, candidates: list[Candidate], metrics: list[Metric], tables: list[Floats], **test: Any
+) -> list[dict[str, Any]]:
+    """A record per model: the winner, then the rest by points, then by the first metric."""
+    if not candidates or min(table.shape[1] for table in tables) < 2:
+        return []
+    verdict = compare_models(tables, **test)
+    means = np.array([table.mean(axis=1) for table in tables]).T
+    order = np.lexsort((-means[:, 0], -np.nan_to_num(verdict.points, nan=-1)))
+    return [
+        {
+            "selector": candidates[row].selector,
+            "learner": candidates[row].learner,
+            "size": len(run.boards[-1].columns(candidates[row])),
+            "scores": [
+                metric.sign * mean
+                for metric, mean in zip(metrics, means[row].tolist(), strict=True)
+            ],
+            "range": sorted(metrics[0].sign * float(end(tables[0][row])) for end in (min, max)),
+            "group": int(verdict.groups[row]),
+            "points": None if np.isnan(verdict.points[row]) else float(verdict.points[row]),
+            "top": bool(verdict.top[row]),
+            "chosen": candidates[row] == run.picks[-1][CHOICE],
+        }
+        for row in order
+    ]

@@ -1,0 +1,1 @@
+"""A network's questionnaire: measuring it, and serving its page."""

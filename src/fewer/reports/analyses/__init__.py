@@ -1,1 +1,0 @@
-"""The figures of each paper's section: a module per analysis, with `figures(data, summary)`."""

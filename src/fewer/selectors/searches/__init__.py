@@ -1,0 +1,1 @@
+"""Selectors that search over subsets."""

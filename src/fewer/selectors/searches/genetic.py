@@ -1,0 +1,91 @@
+"""Goldberg's simple genetic algorithm around a learner."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from fewer.arrays import Bools, Floats
+from fewer.data.training import TrainingSet
+from fewer.selectors.path import Path, Place, as_subset
+from fewer.selectors.searches.search import path_through
+from fewer.selectors.searches.wrapper import Wrapper
+
+
+class Genetic(Wrapper):
+    """Breeds `population` subsets of random sizes for `generations`. The best always survives.
+
+    `crossover` is the chance that a pair swaps tails, and `mutation` that a column is flipped.
+    The other settings are as `BestFirst`'s.
+    """
+
+    def __init__(
+        self,
+        learner: Any = None,
+        size: int | None = None,
+        *,
+        population: int = 20,
+        generations: int = 20,
+        crossover: float = 0.6,
+        mutation: float = 0.033,
+        cv: int | None = None,
+        repeats: int | None = None,
+        metric: str | None = None,
+        cut_first: bool = True,
+        outcome: str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.learner = learner
+        self.size = size
+        self.population = population
+        self.generations = generations
+        self.crossover = crossover
+        self.mutation = mutation
+        self.cv = cv
+        self.repeats = repeats
+        self.metric = metric
+        self.cut_first = cut_first
+        self.outcome = outcome
+        self.random_state = random_state
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        check_scalar(self.population, "population", Integral, min_val=2)
+        check_scalar(self.generations, "generations", Integral, min_val=0)
+        for name in ("crossover", "mutation"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, max_val=1)
+        merit, rng = self.merit(train), np.random.default_rng(train.seed)
+        shape = self.population, len(merit.columns)
+        sizes = rng.integers(1, shape[1] + 1, (self.population, 1))
+        genes = rng.random(shape).argsort(axis=1) < sizes
+        for generation in range(self.generations + 1):
+            subsets = [as_subset(merit.columns[own]) for own in genes]
+            merits = np.array([merit.of(subset) for subset in subsets])
+            best = np.lexsort((genes.sum(axis=1), -merits))[0]
+            if generation < self.generations:
+                genes = np.vstack([genes[best], self._children(genes, merits, rng)])
+        return path_through(subsets[best], merit, places)
+
+    def _children(self, genes: Bools, merits: Floats, rng: np.random.Generator) -> Bools:
+        count, width = len(genes) - 1, genes.shape[1]
+        pairs = (count + 1) // 2
+        mothers, fathers = genes[rng.choice(len(genes), (2, pairs), p=_chances(merits))]
+        swapped = np.arange(width) >= rng.integers(1, max(width, 2), (pairs, 1))
+        swapped &= rng.random((pairs, 1)) < self.crossover
+        children = np.vstack(
+            [np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)]
+        )[:count]
+        children ^= rng.random(children.shape) < self.mutation
+        empty = np.flatnonzero(~children.any(axis=1))
+        children[empty, rng.integers(width, size=len(empty))] = True
+        return children
+
+
+def _chances(merits: Floats) -> Floats:
+    """Linear scaling: the best breeds twice as often as the mean, if the worst allows."""
+    scored = merits[np.isfinite(merits)]
+    if not len(scored) or np.ptp(scored) < 1e-12:
+        return np.full(len(merits), 1 / len(merits))
+    fitness = np.maximum(1 + (merits - scored.mean()) / np.abs(scored - scored.mean()).max(), 0)
+    return fitness / fitness.sum()

@@ -1,0 +1,159 @@
+"""Selectors that score a subset by cross-validating a learner on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.data.training import Subset, TrainingSet
+from fewer.learners.base import Learner
+from fewer.learners.bayes.classifier import BayesNetClassifier
+from fewer.learners.bayes.held_out import CountedFolds
+from fewer.learners.bayes.states import coded
+from fewer.learners.names import as_learner
+from fewer.measures.entropy import information
+from fewer.measures.metrics import Metric, score
+from fewer.selectors.base import Selector
+from fewer.selectors.path import as_subset
+from fewer.selectors.searches.search import Merit
+from fewer.selectors.ties import by_association, untied
+
+_SETTLED = 0.01  # Runs stop once their deviation is this share of their mean.
+_POOL = 100
+_COUNTED_FOLDS, _COUNTED_RUNS = 10, 5
+_FITTED_FOLDS, _FITTED_RUNS = 5, 1
+
+Predictor = Callable[[Subset], Floats]
+
+
+class Wrapper(Selector):
+    """The base of `BestFirst` and `Genetic`."""
+
+    learner: Any
+    metric: str | None
+    cv: int | None
+    repeats: int | None
+    cut_first: bool
+
+    def has_own_rule(self) -> bool:
+        return True
+
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        if n_columns <= _POOL:
+            return None
+        return (
+            f"In each fold, a search around a Bayesian network tries at most the {_POOL} columns "
+            "that tell most about the class alone."
+        )
+
+    def _learner(self, train: TrainingSet) -> Learner:
+        if self.learner is not None:
+            return super()._learner(train)
+        return as_learner("naive" if train.n_classes else "linear", train.n_classes)
+
+    def merit(self, train: TrainingSet) -> "HeldOutMerit":
+        for name, least in (("cv", 2), ("repeats", 1)):
+            if (value := getattr(self, name)) is not None:
+                check_scalar(value, name, Integral, min_val=least)
+        if not train.n_classes and self.learner is None and self.metric is None:
+            train = _in_fifths(train)
+        learner, metric = self._learner(train), self._metric(train)
+        return HeldOutMerit(train, learner, metric, self.cv, self.repeats, self.cut_first)
+
+
+class HeldOutMerit(Merit):
+    """The score of a cross-validation's pooled predictions. All subsets meet the same folds."""
+
+    def __init__(
+        self,
+        train: TrainingSet,
+        learner: Learner,
+        metric: Metric,
+        folds: int | None = None,
+        repeats: int | None = None,
+        cut_first: bool = True,
+    ) -> None:
+        is_counted = _is_counted(learner)
+        self._train, self._learner, self._metric = train, learner, metric
+        self._is_counted, self._cut_first = is_counted, cut_first
+        self._folds = folds or (_COUNTED_FOLDS if is_counted else _FITTED_FOLDS)
+        self._repeats = repeats or (_COUNTED_RUNS if is_counted else _FITTED_RUNS)
+        self._runs: list[tuple[Array, list[Predictor]]] = []
+        self.scored: dict[Subset, float] = {}
+        columns = _pool(train, cut_first) if is_counted else np.array(train.all_columns)
+        super().__init__(columns, by_association(train))
+
+    def of(self, subset: Subset) -> float:
+        """With the columns that every subset gets. Minus infinity if it cannot be scored."""
+        subset = as_subset({*subset, *self._train.data.kept})
+        if subset not in self.scored:
+            scores: list[float] = []
+            while len(scores) < self._repeats and not _has_settled(scores):
+                scores.append(self._score(subset, len(scores)))
+            mean = self._metric.sign * sum(scores) / len(scores)
+            self.scored[subset] = -np.inf if np.isnan(mean) else mean
+        return self.scored[subset]
+
+    def _with_each(self, subset: Subset, others: Ints) -> Floats:
+        return np.array([self.of((*subset, other)) for other in others.tolist()])
+
+    def _score(self, subset: Subset, run: int) -> float:
+        if run == len(self._runs):
+            self._runs.append(self._prepare(run))
+        observed, predictors = self._runs[run]
+        parts = [predict(subset) for predict in predictors]
+        if not parts or np.isnan(sum(part.sum() for part in parts)):
+            return np.nan
+        return score(self._metric, observed, parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+    def _prepare(self, run: int) -> tuple[Array, list[Predictor]]:
+        train, learner = self._train, self._learner
+        reseeded = TrainingSet(train.data, train.rows, train.seed + run) if run else train
+        if not (splits := reseeded.splits(self._folds)):
+            return np.empty(0), []
+        observed = train.data.target[np.concatenate([test for _, test in splits])]
+        if not (self._is_counted and isinstance(learner, BayesNetClassifier)):
+            return observed, [_refitting(learner, part, test) for part, test in splits]
+        if self._cut_first:
+            rows = [(part.rows, test) for part, test in splits]
+            return observed, [CountedFolds(learner, train, rows).predict]
+        return observed, [
+            CountedFolds(learner, part, [(part.rows, test)]).predict for part, test in splits
+        ]
+
+
+def _in_fifths(train: TrainingSet) -> TrainingSet:
+    """The same rows with a number's fifths for classes, so that a search can work from counts."""
+    classes = np.zeros(len(train.data.target), np.intp)
+    classes[train.rows] = train.classes
+    data = replace(train.data, target=classes, n_classes=max(int(classes.max()) + 1, 2))
+    return TrainingSet(data, train.rows, train.seed)
+
+
+def _is_counted(learner: Learner) -> bool:
+    return isinstance(learner, BayesNetClassifier) and isinstance(learner.structure, str)
+
+
+def _pool(train: TrainingSet, cut_first: bool) -> Ints:
+    """The columns that a network's search tries. One with a single state changes nothing."""
+    columns = np.flatnonzero((coded(train).states > 1) | (not cut_first))
+    if len(columns) <= _POOL:
+        return columns
+    closeness = information(train.discrete().levels[columns], train.classes).symmetric_uncertainty
+    return untied(closeness, train, columns.tolist())[:_POOL]
+
+
+def _refitting(learner: Learner, part: TrainingSet, test: Ints) -> Predictor:
+    return lambda columns: learner.learn(part, columns).predict(part.data.cells(columns, test))
+
+
+def _has_settled(scores: list[float]) -> bool:
+    if len(scores) < 2:
+        return False
+    mean = sum(scores) / len(scores)
+    variance = sum((own - mean) ** 2 for own in scores) / len(scores)
+    return not variance > (_SETTLED * mean) ** 2

@@ -1,0 +1,1 @@
+"""Candidates, tasks, the race, the choice and the nested run."""

@@ -1,0 +1,76 @@
+"""The rules by which a judge picks one candidate."""
+
+from collections.abc import Sequence
+
+from fewer.measures.metrics import METRICS, Metric
+from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.scoreboard import Scoreboard
+from fewer.validation.voting import compare_models
+
+_NEAR_TIE = 0.2  # As a share of the tolerance.
+
+
+def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
+    """The candidates that keep to a number of columns."""
+    return [
+        c for c in board.merits if most_columns is None or len(board.columns(c)) <= most_columns
+    ]
+
+
+def as_good_as_best(
+    board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None
+) -> list[Candidate]:
+    """Those within the tolerance of the best of all; if a limit allows none, the best it does."""
+    top = max(board.merits.values())
+    floor = min(top - board.slack(tolerance), max(board.merits[c] for c in rivals))
+    return [candidate for candidate in rivals if board.merits[candidate] >= floor]
+
+
+def smallest(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
+    """Of those as good as the best: the cheapest, the fewest columns, and then the best score.
+
+    A simpler learner wins a near tie, but does not get the whole tolerance a second time.
+    """
+    good = as_good_as_best(board, rivals, tolerance)
+    least = min(_burden(board, candidate) for candidate in good)
+    good = [candidate for candidate in good if _burden(board, candidate) == least]
+    top = max(board.merits[candidate] for candidate in good)
+    floor = top - _NEAR_TIE * board.slack(tolerance)
+    return min(
+        (c for c in good if board.merits[c] >= floor),
+        key=lambda c: (_complexity(board, c), -board.merits[c]),
+    )
+
+
+def best(
+    board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None = None
+) -> Candidate:
+    """The highest score, whatever the tolerance; exact ties go to the smallest."""
+    return min(rivals, key=lambda c: (-board.merits[c], _burden(board, c), _complexity(board, c)))
+
+
+def _burden(board: Scoreboard, candidate: Candidate) -> tuple[float, int]:
+    return board.cost(candidate), len(board.columns(candidate))
+
+
+def _complexity(board: Scoreboard, candidate: Candidate) -> int:
+    return board.archive.recipe.learners[candidate.learner].complexity
+
+
+def voting_metrics(board: Scoreboard) -> list[Metric]:
+    names = ("mcc", "accuracy", "auc") if board.archive.data.n_classes else ("r2", "rmse", "mae")
+    return [METRICS[name] for name in names]
+
+
+def borda(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
+    """The winner of the vote within Scott-Knott's best cluster; exact ties go to the smallest."""
+    rivals = sorted(rivals, key=lambda candidate: len(board.columns(candidate)))
+    tables = [board.table(rivals, metric) for metric in voting_metrics(board)]
+    if min(table.shape[1] for table in tables) < 2:  # The first time fold has one trial.
+        return best(board, rivals)
+    return rivals[
+        compare_models(tables, test_share=board.archive.plan.share_tested(board.judge)).winner
+    ]
+
+
+RULES = {"smallest": smallest, "best": best, "borda": borda}

@@ -1,0 +1,129 @@
+"""Which candidates are worth fitting: all at a few sizes, the leaders at the rest, then tuning."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewer.learners.linear import Linear
+from fewer.studies.engine import choice
+from fewer.studies.engine.recipe import ALL, Candidate
+from fewer.studies.engine.scoreboard import Scoreboard
+from fewer.studies.settings import Settings
+
+ROUND_SHARES = (0.55, 0.08, 0.15, 0.07, 0.05)  # Roughly, of a study's time.
+
+# Sizes count the columns beyond those of --keep.
+_FIRST_SIZES = (5, 10, 20)
+_LARGE_SIZES = (50, 150, 500)
+_LEADERS = 2
+_NEAR = 2  # In tolerances behind the best.
+
+
+def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[Candidate]:
+    """One judge's candidates for a round, from its own scores so far."""
+    candidates = board.archive.recipe.candidates
+    n_kept = len(board.archive.data.kept)
+    first = _first_round(candidates, n_kept)
+    if round_number == 0 or not board.merits:
+        return first
+    slack = board.slack(settings.tolerance)
+    if round_number == 3:
+        return _tuned(board, slack, settings)
+    if round_number == 4:
+        return _tuned_alike(board, slack)
+    by_size = defaultdict(list)
+    for candidate in dict.fromkeys(candidates).keys() - first:
+        if (int(candidate.place) - n_kept in _LARGE_SIZES) == (round_number == 1):
+            by_size[int(candidate.place)].append(candidate)
+    sizes = [size for size in sorted(by_size) if _can_gain(size, board, slack)]
+    return [
+        leader for size in sizes for leader in _leaders(size, sorted(by_size[size]), board, slack)
+    ]
+
+
+def _first_round(candidates: Sequence[Candidate], n_kept: int) -> list[Candidate]:
+    """Named places and the first sizes. A selector with none of those enters at all its own."""
+    first_sizes = [n_kept + size for size in _FIRST_SIZES]
+    sizes: dict[str, set[int]] = defaultdict(set)
+    for selector, place, _ in candidates:
+        sizes[selector] |= {place} if isinstance(place, int) else set()
+    for selector, own in sizes.items():
+        last = {max(own)} if own and max(own) < first_sizes[-1] else set()
+        sizes[selector] = (own & {*first_sizes, *last}) or own
+    return [c for c in candidates if isinstance(c.place, str) or c.place in sizes[c.selector]]
+
+
+def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
+    """False once the score has stopped rising with the size."""
+    tried = sorted({c.place for c in board.merits if isinstance(c.place, int) and c.place < size})
+    # With prices, many cheap columns may yet stand in for a few dear ones.
+    always_below = _FIRST_SIZES[1] if board.archive.data.prices is None else _LARGE_SIZES[0]
+    added = size - len(board.archive.data.kept)
+    if added < always_below or len(tried) < 2:
+        return True
+    bar = tried[-1] if added < _FIRST_SIZES[-1] else tried[-2]
+    by_then = max(m for c, m in board.merits.items() if isinstance(c.place, int) and c.place <= bar)
+    return max(board.merits.values()) > by_then + slack
+
+
+def _leaders(
+    size: int, rivals: list[Candidate], board: Scoreboard, slack: float
+) -> list[Candidate]:
+    """The pairs of selector and learner that promise most at a size, by their scores around it."""
+
+    def promise(rival: Candidate) -> float:
+        line = [
+            c
+            for c in board.merits
+            if c.learner == rival.learner and c.selector in (rival.selector, ALL)
+        ]
+        if all(c.selector == ALL for c in line):
+            return -np.inf
+        sizes, merits = zip(*sorted((board.sizes[c], board.merits[c]) for c in line), strict=True)
+        return float(np.interp(np.log(size), np.log(sizes), merits))
+
+    ranked = sorted(rivals, key=promise, reverse=True)
+    # Additive models of a few columns cost next to nothing, and give the report its formula.
+    learners = board.archive.recipe.learners
+    additive = [c for c in ranked if isinstance(learners[c.learner], Linear)]
+    added = size - len(board.archive.data.kept)
+    if added >= _FIRST_SIZES[0]:
+        additive = additive[:_LEADERS] if added < _FIRST_SIZES[-1] else []
+    if board.archive.data.prices is None:
+        floor = promise(ranked[0]) - slack
+        return [c for c in ranked[:_LEADERS] if promise(c) >= floor] + additive
+    # A selector that is behind may be so because it is cheap.
+    return [*{rival.selector: rival for rival in reversed(ranked)}.values(), *additive]
+
+
+def _tuned(board: Scoreboard, slack: float, settings: Settings) -> list[Candidate]:
+    """Other settings for the best and the smallest tunable candidate near the best of all."""
+    variants = board.archive.recipe.variants
+    allowed = choice.within(board, settings.max_columns)
+    floor = max((board.merits[c] for c in allowed), default=0) - _NEAR * slack
+    near = [c for c in allowed if c.learner in variants and board.merits[c] >= floor]
+    if not near:
+        return []
+    smallest = min(near, key=lambda c: (board.cost(c), board.sizes[c], -board.merits[c]))
+    hopefuls = dict.fromkeys([smallest, max(near, key=board.merits.__getitem__)])
+    return [c._replace(learner=label) for c in hopefuls for label in variants[c.learner]]
+
+
+def _tuned_alike(board: Scoreboard, slack: float) -> list[Candidate]:
+    """If tuning won, the same settings for smaller sets that it might lift as much."""
+    winner = max(board.merits, key=board.merits.__getitem__)
+    plain = winner._replace(learner=board.archive.recipe.family(winner.learner))
+    if plain == winner:
+        return []
+    rising = sorted(board.merits, key=board.merits.__getitem__)
+    best_by_size = {
+        board.sizes[c]: c
+        for c in rising
+        if c.learner == plain.learner and board.merits[c] >= board.merits[plain] - _NEAR * slack
+    }
+    smaller = [size for size in sorted(best_by_size) if size < board.sizes[winner]]
+    alike = [best_by_size[size] for size in smaller[: 2 * _LEADERS]]
+    # An untuned baseline would make the few columns look better than they are.
+    alike += [c for c in best_by_size.values() if c.selector == ALL]
+    return [candidate._replace(learner=winner.learner) for candidate in alike]

@@ -1,0 +1,166 @@
+"""A protocol made concrete for one table: real selectors and learners, and their candidates."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewer.data.training import Dataset
+from fewer.errors import InputError, unknown
+from fewer.learners.base import Learner
+from fewer.learners.names import LEARNERS, as_learner
+from fewer.selectors.base import Selector
+from fewer.selectors.names import SELECTORS, as_selector
+from fewer.selectors.path import OWN, Place, size_grid
+from fewer.studies.engine.protocol import Entries, Protocol, entries
+from fewer.studies.settings import Settings, as_list
+
+ALL = "all"  # The baseline's selector and place.
+LARGEST_GRID_SIZE = 500
+
+
+class Candidate(NamedTuple):
+    selector: str
+    place: Place
+    learner: str
+
+
+class Selection(NamedTuple):
+    selector: Selector
+    places: tuple[Place, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """Selectors and learners by label, with words for each label in `titles`."""
+
+    selections: dict[str, Selection]
+    learners: dict[str, Learner]
+    candidates: tuple[Candidate, ...]
+    variants: dict[str, list[str]]  # By learner, its other settings, which a race tries last.
+    titles: dict[str, str]
+    balance: bool
+
+    def family(self, learner: str) -> str:
+        """The label of the learner that this one is, or is a variant of."""
+        return next((base for base, own in self.variants.items() if learner in own), learner)
+
+
+def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe:
+    variants: dict[str, list[str]] = {}
+    learners, widest, titles = {}, {}, {ALL: "all columns"}
+    for label, entry in _overridden(protocol.learners, settings.learners).items():
+        use, tuning = entry.pop("use"), entry.pop("tuning", ())
+        most = entry.pop("max_columns", math.inf)
+        if not (_suits(entry.pop("when", {}), data) or settings.learners):
+            continue
+        widest[label] = most if settings.learners is None else math.inf
+        learners[label] = as_learner(use, data.n_classes, **entry)
+        titles[label] = LEARNERS[label].label if label in LEARNERS else label
+        for changes in tuning:
+            changed = ", ".join(f"{name}={value}" for name, value in changes.items())
+            variants.setdefault(label, []).append(variant := f"{label} ({changed})")
+            learners[variant] = as_learner(use, data.n_classes, **entry | changes)
+            titles[variant] = f"{titles[label]}, tuned"
+    if not learners:
+        raise InputError("A study needs at least one learner.")
+    candidates = [Candidate(ALL, ALL, name) for name in widest if widest[name] >= len(data.columns)]
+
+    selections = {}
+    for label, entry in _overridden(protocol.selectors, settings.selectors).items():
+        use, sizes, own_learners = (entry.pop(key, None) for key in ("use", "sizes", "learners"))
+        limit = entry.pop("max_size", LARGEST_GRID_SIZE)
+        suits_table = _suits(entry.pop("when", {}), data)
+        if label == ALL or not (suits_table or settings.selectors):
+            continue
+        selector = _selector(use, entry, data)
+        if places := _places(selector, sizes, data, settings.max_columns, limit):
+            selections[label] = Selection(selector, places)
+        titles[label] = SELECTORS[label].label if label in SELECTORS else label
+        is_overridden = settings.learners or settings.selectors
+        paired = list(widest) if is_overridden or not own_learners else as_list(own_learners)
+        for name in set(paired) - {*widest, *entries(protocol.learners)}:
+            raise unknown("learner in this protocol named", name, widest)
+        candidates += [
+            Candidate(label, place, name)
+            for place in places
+            for name in paired
+            if name in widest and (isinstance(place, str) or place <= widest[name])
+        ]
+    if not protocol.race:
+        candidates += [
+            c._replace(learner=v) for c in candidates for v in variants.get(c.learner, ())
+        ]
+    return Recipe(selections, learners, tuple(candidates), variants, titles, protocol.balance)
+
+
+def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
+    """Whether the table is within all the ranges of an entry's `when`."""
+    facts = {"rows": len(data.target), "columns": len(data.columns), "classes": data.n_classes}
+    facts["priced"] = 0 if data.prices is None else len(data.columns)
+    for name, ends in ranges.items():
+        if name not in facts:
+            raise unknown("condition", name, facts)
+        if np.shape(ends) != (2,):
+            raise InputError(f"A protocol's when.{name} is a range such as [0, 100], not {ends!r}.")
+    return all(low <= facts[name] <= high for name, (low, high) in ranges.items())
+
+
+def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:
+    if isinstance(inner := options.get("learner"), Mapping):
+        inner = dict(inner)
+        options["learner"] = as_learner(inner.pop("use", "forest"), data.n_classes, **inner)
+    selector = as_selector(use, **options)
+    selector.check_ready(data.n_classes)
+    return selector
+
+
+def _overridden(of_protocol: Any, given: Any) -> Entries:
+    usual = entries(of_protocol)
+    return usual if given is None else entries(given, usual)
+
+
+def _places(
+    selector: Selector, sizes: Any, data: Dataset, max_columns: int | None, grid_limit: int
+) -> tuple[Place, ...]:
+    """The places that a protocol's `sizes` mean on this table."""
+    n_columns, fewest = len(data.columns), max(len(data.kept), 1)
+    most = min(n_columns, max_columns or n_columns)
+    if most < fewest:
+        raise InputError(f"--keep names {fewest} columns, more than --max-columns allows.")
+    if sizes is None:
+        sizes = selector.size or ["grid", "named", *([OWN] if selector.has_own_rule() else [])]
+    places: list[Place] = []
+    for size in as_list(sizes):
+        if size == "grid":  # All columns are the baseline already.
+            grid = sizes_from_kept(data, min(most, len(data.kept) + grid_limit))
+            places += [step for step in grid if step < n_columns]
+        elif size == "named":
+            places += selector.named_places()
+        elif size == OWN or size in selector.named_places():
+            places.append(size)
+        else:
+            places.append(min(max(_count(size, n_columns), fewest), most))
+    return tuple(dict.fromkeys(places))
+
+
+def sizes_from_kept(data: Dataset, most: int) -> list[int]:
+    """The grid of sizes, which starts at the columns of --keep."""
+    n_kept = len(data.kept)
+    return [n_kept + added for added in sorted({0, *size_grid(most - n_kept)}) if n_kept + added]
+
+
+def _count(size: Any, n_columns: int) -> int:
+    if size == "log2":
+        return math.ceil(math.log2(n_columns))
+    if match := re.fullmatch(r"(\d+(?:\.\d+)?)%", str(size)):
+        return math.ceil(float(match[1]) * n_columns / 100)
+    if str(size).isdecimal():
+        return int(size)
+    raise InputError(
+        f"A protocol's size is a count, a share such as '10%', 'log2', 'grid', 'own' or 'named', "
+        f"not {size!r}."
+    )

@@ -1,0 +1,1 @@
+"""All that fits or measures after the choice."""

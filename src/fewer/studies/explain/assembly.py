@@ -1,0 +1,59 @@
+"""The models that a finished run gives: its answers, refitted on all rows."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fewer.errors import InputError
+from fewer.learners.unknowns import with_mean_kept
+from fewer.models.model import Model
+from fewer.questionnaire.measuring import learn_questionnaire
+from fewer.studies.engine.nested import CHOICE, LINEAR, Question, Run
+
+LARGEST_SIZE_KEPT = 30  # Beyond the columns of --keep.
+
+
+def final_models(run: Run) -> dict[Question, Model]:
+    """The chosen model, the linear one, and the best at each small size. Each is fitted once."""
+    if np.isnan(run.estimate().value):
+        raise InputError(
+            f"Fewer than two folds hold different values of {run.prepared.target.name!r}, so no "
+            "score can be trusted. Check --group, --time and --coordinates, or add rows."
+        )
+    largest = len(run.archive.data.kept) + LARGEST_SIZE_KEPT
+    questions = [
+        question
+        for question in run.questions
+        if question in (CHOICE, LINEAR) or (isinstance(question, int) and question <= largest)
+    ]
+    picks = run.picks[-1]
+    first_asked = {picks[question]: question for question in reversed(questions)}
+    fitted = run.on_threads(
+        partial(final_model, run, question) for question in first_asked.values()
+    )
+    models = dict(zip(first_asked, fitted, strict=True))
+    return {q: replace(models[picks[q]], estimate=run.estimate(q)) for q in questions}
+
+
+def final_model(run: Run, question: Question = CHOICE) -> Model:
+    board, candidate, prepared = run.boards[-1], run.picks[-1][question], run.prepared
+    train, columns = board.training_set(), board.columns(candidate)
+    inputs = tuple(run.archive.data.columns[column] for column in columns)
+    text = sorted(
+        {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}
+    )
+    fitted = run.archive.recipe.learners[candidate.learner].learn(train, columns)
+    return Model(
+        target=prepared.target.name,
+        inputs=inputs,
+        classes=prepared.target.classes,
+        fitted=with_mean_kept(fitted, train, columns),
+        decision=board.decision(candidate),
+        learner=candidate.learner,
+        metric=run.judging.metric.name,
+        estimate=run.estimate(question),
+        text=tuple(text),
+        encoder=prepared.encoder if text else None,
+        questionnaire=learn_questionnaire(run, question, fitted),
+    )

@@ -1,0 +1,90 @@
+"""What is lost without each chosen column, and which look-alikes could take its place."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fewer.data.terms import linear_terms
+from fewer.data.training import Subset, TrainingSet
+from fewer.selectors.path import as_subset
+from fewer.studies.engine.nested import CHOICE, Run
+from fewer.studies.engine.recipe import Candidate
+from fewer.tables.screening import copy_reason
+
+MOST_COLUMNS = 20
+_WIDEST_MODEL = 100  # In a wider one no single column's loss can be measured.
+_MOST_SUBSTITUTES = 3
+_LEAST_LIKENESS = 0.6
+_ROWS_COMPARED = 5_000
+_SHARE_OF_STUDY = 0.08
+
+
+def losses(run: Run, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For the first of these chosen columns: the fall in cross-validated score with each change.
+
+    The set was chosen on all rows, so these lean a little towards the chosen columns.
+    """
+    board, archive, learner = run.boards[-1], run.archive, run.picks[-1][CHOICE].learner
+    chosen, columns = board.columns(run.picks[-1][CHOICE]), archive.data.columns
+    number_of = {columns[column].name: column for column in chosen}
+    if len(chosen) > _WIDEST_MODEL:
+        return {}
+    examined = [number_of[name] for name in names[:MOST_COLUMNS]]
+    alike = _look_alikes(TrainingSet(archive.data).sample(_ROWS_COMPARED), examined, chosen)
+
+    def changed(out: int | None = None, *into: int) -> Candidate:
+        return archive.fixed(as_subset({*chosen, *into} - {out}), learner)
+
+    changes = [changed(), *map(changed, examined)]
+    changes += [changed(column, other) for column in examined for other in alike[column]]
+    archive.fill([(trial.training_set, changes) for trial in board.judge.trials], _SHARE_OF_STUDY)
+    merits = {change: board.merit(change) for change in changes}
+
+    found = {}
+    for column in examined:
+        name, whole = columns[column].name, merits[changed()]
+        copies = [copy for copy, why in run.prepared.excluded.items() if why == copy_reason(name)]
+        substitutes: list[dict[str, Any]] = [
+            {"column": copy, "likeness": 1.0, "loss": 0.0} for copy in copies
+        ]
+        substitutes += [
+            {
+                "column": columns[other].name,
+                "likeness": likeness,
+                "loss": whole - merits[changed(column, other)],
+            }
+            for other, likeness in alike[column].items()
+        ]
+        found[name] = {
+            "loss_without": whole - merits[changed(column)],
+            "substitutes": sorted(substitutes, key=lambda substitute: substitute["loss"]),
+        }
+    return found
+
+
+def _look_alikes(
+    train: TrainingSet, examined: list[int], chosen: Subset
+) -> dict[int, dict[int, float]]:
+    """The unchosen columns that account for most of each column: their multiple correlation.
+
+    Each term of the other column counts by its squared correlation, which for the levels of a
+    category adds up to about the share explained.
+    """
+    terms = linear_terms(train)
+    design = terms.expand(train.values())
+    squares = np.einsum("ij,ij->i", design, design) + 1e-12
+    shares = np.where(terms.kind >= 0, 1 - terms.centre, 1)
+    found = {}
+    for column in examined:
+        own = terms.column == column
+        explained = ((design[own] @ design.T) ** 2 / squares * shares).sum(axis=0) / squares[
+            own
+        ].sum()
+        likeness = np.sqrt(np.minimum(terms.by_column(explained), 1))
+        likeness[list(chosen)] = 0
+        nearest = np.argsort(-likeness.round(9), kind="stable")[:_MOST_SUBSTITUTES]
+        found[column] = {
+            int(o): float(likeness[o]) for o in nearest if likeness[o] >= _LEAST_LIKENESS
+        }
+    return found

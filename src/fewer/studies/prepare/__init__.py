@@ -1,0 +1,1 @@
+"""From a table to arrays: the target, dependent rows, leaks and costs."""

@@ -1,0 +1,211 @@
+"""From a table to arrays: which rows and columns take part, and why the others do not."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Floats, Ints
+from fewer.data.training import Dataset
+from fewer.errors import InputError, listing
+from fewer.studies.prepare.costs import as_prices, read_prices
+from fewer.studies.prepare.dependence import Roles, given_roles, row_rule
+from fewer.studies.prepare.leaks import find_leaks
+from fewer.studies.prepare.subjects import subject_column
+from fewer.studies.prepare.target import Target, read_target
+from fewer.studies.settings import Names, Settings
+from fewer.tables import describe_columns, encode, match_columns, screen_columns
+from fewer.text import Encoder, embed_columns, resolve_encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The arrays, and an account of what was done to the table.
+
+    `recodes` and `leaks` are excluded, and `with_leaks` is the same table with the latter.
+    `suspects` are not.
+    """
+
+    data: Dataset
+    target: Target
+    excluded: dict[str, str]
+    notes: list[str]
+    warnings: list[str]
+    splitting: str
+    file_places: Ints  # Where the table had each column.
+    text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
+    encoder: Encoder | None
+    recodes: tuple[str, ...] = ()
+    leaks: dict[str, str] = field(default_factory=dict)
+    suspects: dict[str, str] = field(default_factory=dict)
+    with_leaks: "Prepared | None" = None
+
+    def in_file_order(self) -> Dataset:
+        """The data with its columns in the order that the table had them."""
+        return self.data.of(tuple(np.argsort(self.file_places, kind="stable").tolist()))
+
+    def without(self, reasons: Mapping[str, str]) -> "Prepared":
+        others = tuple(
+            at for at, column in enumerate(self.data.columns) if column.name not in reasons
+        )
+        excluded = dict(sorted({**self.excluded, **reasons}.items()))
+        _require_columns(others, self.target.name, {**reasons, **excluded})
+        places = self.file_places[list(others)]
+        return replace(self, data=self.data.of(others), excluded=excluded, file_places=places)
+
+
+def prepare(
+    frame: pd.DataFrame,
+    name: str,
+    settings: Settings,
+    other_targets: Sequence[str] = (),
+    category_levels: int = 0,
+    progress: bool = False,
+) -> Prepared:
+    """Columns are sorted by their content, so that neither names nor order change anything.
+
+    A column with at most `category_levels` distinct values is a category.
+    """
+    names = list(frame.columns)
+    roles = given_roles(names, settings)
+    if name in roles.reasons:
+        raise InputError(f"{name!r} cannot be the target when {roles.reasons[name]}.")
+    placed = np.isnan(roles.positions(frame)).sum(axis=0) == 0
+    target = read_target(frame, name, settings, placed)
+    warnings = [*target.warnings, *frame.attrs.get("warnings", ())]
+    notes = [note for note in frame.attrs.get("notes", ()) if note not in warnings] + target.notes
+    if not placed.all():
+        notes.append(f"Rows without a time or coordinates were left out: {(~placed).sum():,}.")
+    rows = frame if target.used.all() else frame[target.used]
+
+    keep, texts = _matched(settings.keep, names, "--keep"), _matched(settings.text, names, "--text")
+    allowed = keep | _matched(settings.allow, names, "--allow")
+    excluded = left_out_by_options(names, settings.only, settings.ignore) | roles.reasons
+    targets = [name, *other_targets]
+    if settings.group is None:
+        offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *allowed})
+        others = rows.drop(columns=[*targets, *roles.reasons])
+        if subject := subject_column(others, offered, target.values):
+            roles = replace(roles, group=subject, is_guessed=True)
+            if subject not in allowed:
+                excluded[subject] = "it names the subjects, whose rows are not split"
+            warnings.append(
+                f"{subject!r} seems to name repeated subjects, so no row was predicted from its "
+                "own subject's other rows. If it does not, use --group none."
+            )
+    excluded = {column: why for column, why in excluded.items() if column not in keep}
+    excluded |= dict.fromkeys(other_targets, "it is another target")
+    excluded.pop(name, None)
+    namesakes = tuple(
+        column
+        for column, original in frame.attrs.get("repeated", {}).items()
+        if original == name and column in names and column not in {*allowed, *excluded}
+    )
+    excluded |= dict.fromkeys(namesakes, "it has the target's name")
+    predictors = rows[sorted(set(names) - excluded.keys() - {name})]
+
+    encoder, text_of = None, {}
+    if texts := {text for text in texts if text in predictors}:
+        encoder = resolve_encoder(settings.encoder)
+        predictors = embed_columns(predictors, sorted(texts), encoder, progress)
+        text_of = {new: new.rpartition("_v")[0] for new in predictors.columns if new not in frame}
+        notes.append(
+            f"The text in {listing(sorted(texts))} was turned into numbers by {encoder.name}."
+        )
+    prices = None if settings.cost is None else read_prices(settings.cost, names)
+    costs = {column: price.cost for column, price in (prices or {}).items()}
+    excluded |= screen_columns(predictors, allowed, costs)
+    predictors = predictors[sorted(set(predictors.columns) - excluded.keys())]
+    _require_columns(predictors.columns, name, excluded)
+    as_they_are = settings.has_given_folds and settings.is_ungrouped
+    rule, row_notes = row_rule(rows, roles, predictors, target.values, not as_they_are)
+
+    if category_levels:
+        coarse = predictors.columns[predictors.nunique() <= category_levels]
+        predictors = predictors.astype(dict.fromkeys(coarse, "category"))
+    columns = describe_columns(predictors)
+    values = encode(predictors, columns).values
+    order = _order_by_content(values)
+    columns, values = [columns[at] for at in order], values[order]
+    sources = [text_of.get(column.name, column.name) for column in columns]
+    data = Dataset(
+        values,
+        columns,
+        target.values,
+        len(target.classes),
+        rule,
+        kept=tuple(place for place, column in enumerate(columns) if column.name in keep),
+        prices=None if prices is None else as_prices(prices, sources),
+    )
+    excluded, places = dict(sorted(excluded.items())), frame.columns.get_indexer(sources)
+    prepared = Prepared(
+        data,
+        target,
+        excluded,
+        notes + row_notes,
+        warnings,
+        _splitting(roles, settings, bool(row_notes)),
+        places,
+        text_of,
+        encoder,
+        namesakes,
+    )
+    return _without_leaks(prepared, allowed)
+
+
+def _splitting(roles: Roles, settings: Settings, has_copies: bool) -> str:
+    if settings.has_given_folds:
+        return "as given"
+    return roles.splitting + (", with copies of a row in one fold" if has_copies else "")
+
+
+def _order_by_content(values: Floats) -> list[int]:
+    """By where each column rises from one row to the next, which no unit or rounding changes."""
+    rises = [np.packbits(cells[1:] > cells[:-1]).tobytes() for cells in values]
+    sizes = np.abs(np.fmax.reduce(values, axis=1)).tolist()
+    gaps = [np.packbits(np.isnan(cells)).tobytes() for cells in values]
+    return sorted(range(len(values)), key=lambda at: (rises[at], gaps[at], sizes[at]))
+
+
+def _without_leaks(prepared: Prepared, allowed: Collection[str]) -> Prepared:
+    columns = prepared.data.columns
+    let_past = [at for at, column in enumerate(columns) if column.name in allowed]
+    recodes, leaks, suspects = (
+        {
+            columns[at].name: found[at]
+            for at in sorted(found, key=lambda at: columns[at].name)
+            if columns[at].name not in prepared.text_of
+        }
+        for found in find_leaks(prepared.data, prepared.target.name, let_past)
+    )
+    if recodes:
+        prepared = replace(prepared.without(recodes), recodes=(*prepared.recodes, *recodes))
+    if prepared.recodes:
+        warning = f"Left out as the target written another way: {listing(prepared.recodes)}."
+        warning += " --allow restores a column."
+        prepared = replace(prepared, warnings=[warning, *prepared.warnings])
+    if leaks:
+        reasons = {name: f"a leak: {why}" for name, why in leaks.items()}
+        prepared = replace(prepared.without(reasons), leaks=leaks, with_leaks=prepared)
+    return replace(prepared, suspects=suspects)
+
+
+def _require_columns(columns: Sequence[object], target: str, excluded: Mapping[str, str]) -> None:
+    if not len(columns):
+        reasons = "".join(f" {column!r}: {why}." for column, why in list(excluded.items())[:5])
+        raise InputError(
+            f"No column is left to predict {target!r} from.{reasons} --allow restores one."
+        )
+
+
+def _matched(patterns: Names, names: list[str], option: str) -> set[str]:
+    return set() if patterns is None else set(match_columns(patterns, names, option))
+
+
+def left_out_by_options(names: list[str], only: Names, ignore: Names) -> dict[str, str]:
+    wanted = _matched(only, names, "--only") or set(names)
+    ignored = _matched(ignore, names, "--ignore")
+    return dict.fromkeys(set(names) - wanted, "it is not in --only") | dict.fromkeys(
+        ignored, "it is in --ignore"
+    )

@@ -1,0 +1,3 @@
+"""What `result.json` holds."""
+
+FORMAT = 1

@@ -1,0 +1,95 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import numpy as np
+import pytest
+
+from fewer import InputError
+from fewer.questionnaire.server import MOST_BODY_BYTES, Server
+
+
+@pytest.fixture(scope="module")
+def client(url):
+    with httpx.Client(base_url=url, trust_env=False, timeout=30) as opened:
+        yield opened
+
+
+def test_the_schema_has_labels_units_and_a_value_per_state(client, url):
+    assert url.startswith("http://127.0.0.1:")
+    schema = client.get("/schema").json()
+    first = schema["columns"][0]
+    assert (first["name"], first["label"], first["unit"]) == ("temp", "Body temperature", "°C")
+    replies = [
+        client.post("/predict", json={"answers": {"temp": state["value"]}}).json()
+        for state in first["states"]
+    ]
+    assert (np.diff([reply["probabilities"]["1"] for reply in replies]) > 0).all()
+    assert (replies[0]["prediction"], replies[-1]["prediction"]) == (0, 1)
+    assert (replies[0]["flagged"], replies[-1]["flagged"]) == (False, True)
+
+
+def test_fifty_clients_each_get_their_own_answer(client, clinic, network_model):
+    rows = clinic[network_model.columns][:150]
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < 0.5)
+    bodies = [{"answers": row.dropna().to_dict()} for _, row in rows.iterrows()]
+    with ThreadPoolExecutor(50) as pool:
+        replies = list(pool.map(lambda body: client.post("/predict", json=body).json(), bodies))
+    expected = network_model.apply(rows)
+    assert [reply["prediction"] for reply in replies] == expected.values.tolist()
+    found = [list(reply["probabilities"].values()) for reply in replies]
+    np.testing.assert_allclose(found, expected.probabilities)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b'{"answers": ', "not valid JSON"),
+        (b"\xff\xfe\xfd", "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
+        (b'{"answers": {"temp": "\\ud800"}}', "not valid JSON"),
+        (b"[]", '"answers"'),
+        (b'{"temp": 38}', '"answers"'),
+        (b'{"answers": {"tmp": 38}}', "no column 'tmp'. Did you mean 'temp'"),
+        (b'{"answers": {"sign 3": "maybe"}}', "no state 'maybe'"),
+        (b'{"answers": {"temp": NaN}}', "NaN"),
+        (b'{"answers": {"sign 3": NaN}}', "NaN"),
+        (b'{"answers": {"temp": "NaN"}}', "NaN"),
+        (b'{"answers": {"temp": 1e999}}', "not a finite number"),
+        (b'{"answers": {"temp": ' + b"9" * 5000 + b"}}", "not a finite number"),
+        (b'{"answers": {"temp": "warm"}}', "'warm', which is not a number"),
+        (b'{"answers": {"temp": [38]}}', "one number or text"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_mistake_is_named(client, body, cause):
+    response = client.post("/predict", content=body)
+    assert response.status_code == 400
+    assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_oversized_body_is_refused(client, chunked):
+    body = b" " * (MOST_BODY_BYTES + 1)
+    response = client.post("/predict", content=iter([body]) if chunked else body)
+    assert response.status_code == 413
+    assert "too large" in response.json()["error"]
+
+
+def test_values_are_read_as_the_table_had_them_and_never_logged(client, capfd, caplog):
+    caplog.set_level("INFO", "uvicorn")
+    plain = client.post("/predict", json={"answers": {"temp": 38.4321, "sign 9": "yes"}})
+    typed = {"temp": "38.4321", "sign 9": " Yes", "sign 1": None, "sign 2": ""}
+    assert client.post("/predict", json={"answers": typed}).json() == plain.json()
+    assert plain.json()["answered"] == 2
+    assert "38.4321" not in "".join(capfd.readouterr()) + caplog.text
+
+
+def test_only_this_computers_names_are_answered(client):
+    assert client.get("/schema", headers={"Host": "localhost:1"}).status_code == 200
+    assert client.get("/schema", headers={"Host": "other.invalid"}).status_code == 400
+
+
+def test_a_port_in_use_is_named(network_model):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
+        Server(network_model, port=taken.getsockname()[1])
