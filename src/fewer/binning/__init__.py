@@ -1,7 +1,5 @@
 """Numbers to a few ordered levels: quantile ranks for trees, MDL cuts for counts."""
 
-from fewer.lazy import exports
+import lazy_loader
 
-_MODULE_OF = {"MDLDiscretizer": "discretizer"}
-__all__ = list(_MODULE_OF)
-__getattr__ = exports(__name__, _MODULE_OF)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,14 +1,5 @@
 """Folds, intervals, and sound comparisons of scores."""
 
-from fewer.lazy import exports
+import lazy_loader
 
-_MODULE_OF = {
-    "Estimate": "estimate",
-    "borda": "voting",
-    "compare_models": "voting",
-    "nogueira": "stability",
-    "scott_knott": "grouping",
-    "top_group": "voting",
-}
-__all__ = list(_MODULE_OF)
-__getattr__ = exports(__name__, _MODULE_OF)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

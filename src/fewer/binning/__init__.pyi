@@ -1,0 +1,1 @@
+from .discretizer import MDLDiscretizer as MDLDiscretizer
