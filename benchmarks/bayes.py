@@ -22,6 +22,7 @@ from benchmarks._tables import whole
 from benchmarks.timing import DATA, print_table, seconds
 from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
+from fewer.outcomes.classes import Classes
 from fewer.selectors import CFS, BestFirst
 from fewer.selectors.searches.search import best_first_search
 
@@ -144,7 +145,7 @@ def _searches():
     X, y = whole("copd")
     X, search = as_in_the_paper(X), BestFirst("tan")
     search.fit(X, y)
-    data = Dataset(search._read_table(X), search.columns_, y.to_numpy(int), 2)
+    data = Dataset(search._read_table(X), search.columns_, Classes.of(y.to_numpy(int), (0, 1)))
     best_first_search(merit := search.merit(TrainingSet(data)))
     own, own_subsets = seconds(lambda: search.fit(X, y), 3), len(merit.scored)
     yield "fewer: cuts, then BestFirst around TAN", f"{own:.2f}", own_subsets, ""

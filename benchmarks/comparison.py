@@ -22,7 +22,8 @@ from xgboost import XGBClassifier
 
 import fewer
 from benchmarks.timing import print_table, seconds
-from fewer.measures.metrics import METRICS, score
+from fewer.measures.metrics import METRICS
+from fewer.outcomes.classes import Classes
 from fewer.validation import scott_knott
 
 PEERS = {
@@ -53,7 +54,9 @@ def fold_scores(seed, n_models, copies, advantage):
         for model, own in enumerate(X):
             nearest = ((own[test, None] - own[train]) ** 2).sum(axis=2).argpartition(5)[:, :5]
             votes = y[train][nearest].mean(axis=1)
-            scores[model, fold] = score(METRICS["mcc"], y[test], np.c_[1 - votes, votes])
+            scores[model, fold] = Classes.of(y[test], (0, 1)).score(
+                METRICS["mcc"], np.c_[1 - votes, votes]
+            )
     return scores
 
 

@@ -8,14 +8,15 @@ import pandas as pd
 import fewer
 from benchmarks._simulations import DESIGNS, OUTCOMES, WIDTHS, Source
 from benchmarks.timing import print_table
-from fewer.measures.metrics import CLINICAL, metrics_for, score
-from fewer.studies.engine.nested import BASELINE, CHOICE, run_nested
+from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.run import BASELINE, CHOICE
 from fewer.studies.engine.running import workers
 from fewer.studies.explain.assembly import final_model
-from fewer.studies.explain.summary import beats_guessing
+from fewer.studies.explain.evaluation import held_out_of, target_column
 from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
+from fewer.tables import encode
 
 CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
 FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.
@@ -47,32 +48,27 @@ def runs(cell, draws, protocol, noise=False):
 
 
 def claims(cell, draws, protocol=CHEAP):
-    return [beats_guessing(run) for _, run in runs(cell, draws, protocol, noise=True)]
+    return [run.beats_guessing() for _, run in runs(cell, draws, protocol, noise=True)]
 
 
 def on_fresh_rows(model, source):
-    """The observed values and the model's predictions, as `score` takes them."""
     fresh = source.fresh.frame(model.columns)
-    if not model.classes:
-        return fresh["y"].to_numpy(), model.predict(fresh)[:, None]
-    fresh = fresh[fresh["y"].isin(model.classes)]
-    values, probabilities, _ = model.apply(fresh)
-    code = pd.Index(model.classes_).get_indexer
-    return code(fresh["y"]), probabilities, code(values)
+    observed = encode(fresh, [target_column(model)]).values[0]
+    known = ~np.isnan(observed)  # A small table may lack a class.
+    return held_out_of(model, observed[known], model.apply(fresh[known]))
 
 
 def intervals(cell, draws, protocol=CHEAP):
     """A row per draw and metric: the estimate, and the saved model's score on fresh rows."""
     records = []
     for source, run in runs(cell, draws, protocol):
-        model, main = final_model(run), run.judging.metric
+        model, main = final_model(run), run.metric
         scored = on_fresh_rows(model, source)
-        clinical = CLINICAL.values() if len(model.classes) == 2 else ()
-        for metric in (*metrics_for(len(model.classes)), *clinical):
-            records.append((metric.name, *run.estimate(CHOICE, metric), score(metric, *scored)))
+        for metric in (*scored.outcome.metrics(), *scored.outcome.clinical):
+            records.append((metric.name, *run.estimate(CHOICE, metric), scored.score(metric)))
         if BASELINE in run.questions:
             whole = on_fresh_rows(final_model(run, BASELINE), source)
-            loss = score(main, *whole) - score(main, *scored)
+            loss = whole.score(main) - scored.score(main)
             records.append(("loss against all columns", *run.loss_against(BASELINE), loss))
     table = pd.DataFrame(records, columns=["metric", "value", "low", "high", "truth"]).dropna()
     return table.assign(

@@ -15,7 +15,7 @@ from benchmarks._tables import whole
 from benchmarks.timing import DATA, print_table
 from fewer.data.training import TrainingSet
 from fewer.learners import BayesNetClassifier
-from fewer.measures.metrics import auc
+from fewer.measures.scores import binary_auc
 from fewer.papers.bayes.tables import PapersWay
 from fewer.questionnaire.rehearsal import Rehearsal
 from fewer.questionnaire.server import Server
@@ -89,7 +89,12 @@ def _orders_on(name, repeats):
             network = BayesNetClassifier("tan").learn(train, columns)
             fold = Rehearsal.of(network, train, columns, test)
             for order, own in scores.items():
-                own.append([auc(fold.observed, raw) for raw in fold.predictions(order, _COUNTS)])
+                own.append(
+                    [
+                        binary_auc(fold.observed == 1, raw[:, 1])
+                        for raw in fold.predictions(order, _COUNTS)
+                    ]
+                )
     for order, own in scores.items():
         yield name, order, *(f"{mean:.3f}" for mean in np.mean(own, axis=0))
 

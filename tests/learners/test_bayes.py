@@ -18,6 +18,7 @@ from fewer.learners import BayesNetClassifier
 from fewer.learners.bayes.held_out import CountedFolds
 from fewer.learners.bayes.network import TooDenseError
 from fewer.learners.bayes.states import describe_states
+from fewer.outcomes.classes import Classes
 from fewer.tables import describe_columns, encode
 from fewer.validation.folds import RowRule
 
@@ -197,7 +198,10 @@ def test_inference_past_the_limit_is_refused():
 def test_folds_from_shared_counts_equal_fresh_fits(structure, rule):
     X, y = chained(1, 8, 3, empty=0.15)
     columns, learner = describe_columns(X), BayesNetClassifier(structure, 3)
-    train = TrainingSet(Dataset(encode(X, columns).values, columns, y, 3, rule), np.arange(20, 300))
+    train = TrainingSet(
+        Dataset(encode(X, columns).values, columns, Classes.of(y, range(3)), rule),
+        np.arange(20, 300),
+    )
     splits = train.splits(4)
     counted = CountedFolds(learner, train, [(part.rows, test) for part, test in splits])
     for subset in [(2,), (0, 3, 4), train.all_columns, (1, 2, 5, 6, 7)]:

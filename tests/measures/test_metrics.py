@@ -6,7 +6,16 @@ from sklearn import metrics as theirs
 
 from fewer.errors import InputError
 from fewer.measures.entropy import information
-from fewer.measures.metrics import CLINICAL, METRICS, confusion_by_cutoff, metric_named, score
+from fewer.measures.metrics import CLINICAL, METRICS
+from fewer.measures.scores import confusion_by_cutoff
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.number import Number
+
+
+def score(metric, y, predicted, positive=1):
+    if y.dtype.kind == "f":
+        return Number(y).score(metric, predicted)
+    return Classes.of(y, range(predicted.shape[1]), positive).score(metric, predicted)
 
 
 def predictions(seed, n_classes):
@@ -70,6 +79,6 @@ def test_information_gain_is_mutual_information(seed):
 
 
 def test_a_metric_must_suit_the_target():
-    assert metric_named("Log_Loss", 2).name == "log-loss"
+    assert Classes.of(np.arange(2), "ab").metric("Log_Loss").name == "log-loss"
     with pytest.raises(InputError, match="'r2', 'rmse', 'mae'"):
-        metric_named("auc", 0)
+        Number(np.zeros(2)).metric("auc")

@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
+from fewer.outcomes.classes import Classes
 from fewer.selectors import CFS, BestFirst, Genetic
 from fewer.selectors.searches.cfs import CorrelationMerit
 from fewer.selectors.searches.search import Merit, best_first_search
@@ -15,7 +16,7 @@ from fewer.tables import describe_columns, encode
 
 def training_set(X, y):
     columns, (classes, codes) = describe_columns(X), np.unique(y, return_inverse=True)
-    return TrainingSet(Dataset(encode(X, columns).values, columns, codes, len(classes)))
+    return TrainingSet(Dataset(encode(X, columns).values, columns, Classes.of(codes, classes)))
 
 
 class Listed(Merit):

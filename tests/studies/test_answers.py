@@ -7,7 +7,8 @@ from sklearn.svm import LinearSVC
 
 import fewer
 from fewer.measures.metrics import METRICS
-from fewer.studies.engine.judging import Judging
+from fewer.outcomes.base import Goal
+from fewer.outcomes.classes import Classes
 from fewer.studies.engine.protocol import read_protocol
 from fewer.studies.engine.recipe import make_recipe
 from fewer.studies.prepare.preparation import prepare
@@ -30,7 +31,7 @@ def overconfident():
 
 def test_calibration_recovers_the_true_risk_and_keeps_its_order(overconfident):
     y, raw, truth = overconfident
-    risks = Judging(METRICS["auc"]).decide(y, raw).probabilities(raw)[:, 1]
+    risks = Classes.of(y, (0, 1)).calibrate(raw, Goal(METRICS["auc"])).probabilities(raw)[:, 1]
     assert np.abs(risks - truth).max() < 0.05
     assert (risks.argsort() == truth.argsort()).all()
 
@@ -38,8 +39,8 @@ def test_calibration_recovers_the_true_risk_and_keeps_its_order(overconfident):
 def test_the_cutoff_follows_the_metric_or_the_user(overconfident):
     y, raw, _ = overconfident
 
-    def verdicts(metric, **options):
-        decision = Judging(METRICS[metric], **options).decide(y, raw)
+    def verdicts(metric, positive=1, **options):
+        decision = Classes.of(y, (0, 1), positive).calibrate(raw, Goal(METRICS[metric], **options))
         return decision.labels(decision.probabilities(raw))
 
     alarms, found, cutoffs = roc_curve(y, raw[:, 1], drop_intermediate=False)

@@ -8,11 +8,12 @@ import fewer
 from fewer.binning.ranks import EMPTY
 from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
+from fewer.outcomes.classes import Classes
 from fewer.papers.bayes import tables as bayes
 from fewer.questionnaire.measuring import own_choices
 from fewer.questionnaire.rehearsal import Rehearsal
-from fewer.studies.engine.nested import CHOICE
 from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.run import CHOICE
 from fewer.tables import describe_columns, encode
 
 
@@ -58,7 +59,8 @@ def test_rehearsals_match_asking_one_row_at_a_time(make_patients, order):
     X, y = X.mask(np.random.default_rng(0).random(X.shape) < 0.2), table["died"] == "yes"
     columns = describe_columns(X)
     train = TrainingSet(
-        Dataset(encode(X, columns).values, columns, y.to_numpy(int), 2), np.arange(840)
+        Dataset(encode(X, columns).values, columns, Classes.of(y.to_numpy(int), (0, 1))),
+        np.arange(840),
     )
     network = BayesNetClassifier().learn(train, train.all_columns)
     fold = Rehearsal.of(network, train, train.all_columns, np.arange(840, 900))

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 import fewer
-from fewer.studies.engine.nested import CHOICE, run_nested
+from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import read_protocol
+from fewer.studies.engine.run import CHOICE
 from fewer.studies.engine.running import workers
 from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
@@ -28,15 +29,15 @@ def run_of(table, target, **options):
 
 def fold_zero(run):
     """All that the first outer fold was given, decided and predicted."""
-    outcome, board = run.outcomes()[0], run.boards[0]
+    board, pick = run.boards[0], run.picks[0][CHOICE]
     return (
-        run.archive.data.columns,
-        np.nan_to_num(run.archive.data.values).tolist(),
+        run.data.columns,
+        np.nan_to_num(run.data.values).tolist(),
         board.merits,
         run.picks[0],
-        board.columns(run.picks[0][CHOICE]),
-        outcome.decision,
-        outcome.raw.tolist(),
+        board.columns(pick),
+        board.decision(pick),
+        run.final.folds[0].predicted_by(pick).tolist(),
     )
 
 
@@ -56,21 +57,20 @@ def test_balancing_evens_out_the_rows_that_are_learned_from(make_patients, balan
     table = make_patients(400).drop(columns="stay").query("died == 'no' or index % 3 == 0")
     protocol = {"selectors": "all", "learners": "linear", "balance": balance}
     run = run_of(table, "died", protocol=protocol)
-    risks = np.concatenate([outcome.raw[:, 1] for outcome in run.outcomes()])
+    risks = np.concatenate(run.final.raw(run.picks[-1][CHOICE]))[:, 1]
     assert (risks.mean() > 0.3) == balance
-    assert (np.ptp(np.bincount(run.boards[0].training_set().target)) == 0) == balance
+    assert (np.ptp(run.training_set(run.final.folds[0]).outcome.counts()) == 0) == balance
 
 
 def test_a_large_table_is_sampled_inside_the_folds(make_patients):
     table = make_patients(4_000).drop(columns="stay")
     protocol = {"selectors": "all", "learners": "linear", "most_rows": 1_000}
-    plan = run_of(table, "died", protocol=protocol).archive.plan
-    for judge, tested in zip(plan.outer, plan.final.trials, strict=True):
-        assert len(plan.training_sets[judge.training_set]) == pytest.approx(1_000, rel=0.1)
-        for trial in judge.trials:
-            assert len(plan.training_sets[trial.training_set]) == pytest.approx(200, rel=0.25)
-            seen = np.r_[plan.training_sets[trial.training_set], plan.blocks[trial.block]]
-            assert not np.isin(plan.blocks[tested.block], seen).any()
+    run = run_of(table, "died", protocol=protocol)
+    for board, tested in zip(run.boards, run.final.folds, strict=False):
+        assert len(board.refit.rows) == pytest.approx(1_000, rel=0.1)
+        for fold in board.folds:
+            assert len(fold.fits.rows) == pytest.approx(200, rel=0.25)
+            assert not np.isin(tested.rows, np.r_[fold.fits.rows, fold.rows]).any()
     result = fewer.study(table, "died", protocol=protocol)
     assert "rows were sampled" in result.summary["notes"][0]
     assert "was fitted on a sample of" in result.report()

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from fewer.data.training import Dataset
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.number import Number
 from fewer.studies.prepare.leaks import find_leaks
 from fewer.tables import describe_columns, encode
 
@@ -20,7 +22,11 @@ def left_out(columns, target, name="y", allowed=()):
     described, target = describe_columns(frame), np.asarray(target)
     n_classes = 0 if target.dtype == float else int(target.max()) + 1
     values = encode(frame, described).values
-    data = Dataset(values, described, target if n_classes == 0 else target.astype(int), n_classes)
+    data = Dataset(
+        values,
+        described,
+        Classes.of(target.astype(int), range(n_classes)) if n_classes else Number(target),
+    )
     found = find_leaks(data, name, [frame.columns.get_loc(column) for column in allowed])
     return {frame.columns[at] for at in (*found.recodes, *found.leaks)}
 

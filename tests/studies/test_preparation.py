@@ -26,15 +26,15 @@ def prepared(table, target, **options):
 )
 def test_the_positive_class(make_patients, labels, options, positive):
     target = prepared(make_patients().assign(y=labels * 100), "y", **options).target
-    assert target.classes[target.positive] == positive
+    assert target.outcome.described()["positive"] == positive
 
 
 def test_options_settle_whether_numbers_are_classes(make_patients):
     table = make_patients().assign(grade=np.arange(300) % 4, count=np.arange(300) % 30)
-    assert prepared(table, "grade").data.n_classes == 4
-    assert prepared(table, "grade", metric="rmse").data.n_classes == 0
-    assert prepared(table, "count").data.n_classes == 0
-    assert prepared(table, "count", metric="auc").data.n_classes == 30
+    assert prepared(table, "grade").data.outcome.n_outputs == 4
+    assert prepared(table, "grade", metric="rmse").data.outcome.kind == "number"
+    assert prepared(table, "count").data.outcome.kind == "number"
+    assert prepared(table, "count", metric="auc").data.outcome.n_outputs == 30
 
 
 def test_every_row_and_column_left_out_is_accounted_for(make_patients):

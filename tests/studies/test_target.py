@@ -38,7 +38,7 @@ def target_of(values, **options):
 
 def detected(common, rare):
     target = target_of([common] * 20 + [rare] * 10)
-    return target.classes[target.positive]
+    return target.outcome.described()["positive"]
 
 
 def test_the_event_is_detected_whether_common_or_rare():
@@ -112,9 +112,9 @@ def test_counts_taken_as_classes_say_so_unless_that_was_asked():
 def test_counts_with_a_rare_top_are_a_number_unless_classes_were_asked():
     counts = [0, 1, 2, 3] * 20 + [4] * 3
     target = target_of(counts)
-    assert (target.classes, target.values.tolist()) == ((), counts)
+    assert (target.outcome.kind, target.outcome.values.tolist()) == ("number", counts)
     assert "too few rows have '4'" in target.warnings[0]
-    assert target_of(counts, classes="0,1,2,3").classes == (0, 1, 2, 3)
+    assert target_of(counts, classes="0,1,2,3").outcome.names == (0, 1, 2, 3)
     for values, options in (
         (counts, {"metric": "auc"}),
         (pd.Categorical(counts), {}),

@@ -89,7 +89,7 @@ def test_stray_quotes(shared):
     table = read_table(path, text="column_2")
     expected = pd.read_csv(path, sep="\t", header=None, quoting=csv.QUOTE_NONE, na_filter=False)
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
-    assert "--text" in screen_columns(table)["column_2"]
+    assert "--text" in screen_columns(table)["column_2"].reason
 
 
 @pytest.mark.parametrize(

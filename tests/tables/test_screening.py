@@ -35,7 +35,7 @@ def test_reasons(random):
         }
     )
     excluded = screen_columns(frame)
-    assert {name: reason.split(":")[0] for name, reason in excluded.items()} == {
+    assert {name: why.reason.split(":")[0] for name, why in excluded.items()} == {
         "void": "empty",
         "same": "constant",
         "weight again": "an exact copy of weight",
@@ -46,7 +46,7 @@ def test_reasons(random):
     assert screen_columns(frame.iloc[:, ::-1]) == excluded
     kept = screen_columns(frame, keep=["weight again", "name"])
     assert "name" not in kept
-    assert kept["weight"] == "an exact copy of weight again"
+    assert kept["weight"].copy_of == "weight again"
 
 
 @pytest.mark.parametrize("rows", [12, 30, 100, 1000])

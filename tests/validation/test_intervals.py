@@ -2,40 +2,41 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fewer.measures.metrics import CLINICAL, METRICS, metrics_for
+from fewer.measures.metrics import CLINICAL, METRICS, Metric
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.number import Number
 from fewer.validation.folds import RowRule
 from fewer.validation.intervals import HeldOut, fold_estimate, paired_loss, sample_estimate
 
 AUC = METRICS["auc"]
 
 
-def drawn(rng, n, n_classes=2, shift=0.0, first_row=0):
+def drawn(rng, n, n_classes=2, shift=0.0, first_row=0, positive=1):
     rows = np.arange(n) + first_row
     if not n_classes:
         signal = rng.normal(size=n)
-        return HeldOut(rows, signal + rng.normal(size=n), signal[:, None])
+        return HeldOut(rows, Number(signal + rng.normal(size=n)), signal[:, None])
     scores = 1.5 * rng.normal(size=(n, n_classes))
     scores[:, 1] += shift
     shares = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
-    return HeldOut(rows, (scores + rng.gumbel(size=scores.shape)).argmax(axis=1), shares)
+    classes = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    return HeldOut(rows, Classes.of(classes, range(n_classes), positive), shares)
 
 
-def part(held_out, rows):
-    return HeldOut(*(field[rows] for field in held_out[:3]), None, held_out.positive)
-
-
-def all_metrics(n_classes):
-    return metrics_for(n_classes) + (list(CLINICAL.values()) if n_classes == 2 else [])
+def all_metrics(held_out):
+    return [*held_out.outcome.metrics(), *held_out.outcome.clinical]
 
 
 @pytest.mark.parametrize(("n_classes", "positive"), [(0, 1), (2, 1), (2, 0), (4, 1)])
 def test_a_rows_influence_is_what_leaving_it_out_changes(n_classes, positive):
-    whole = drawn(np.random.default_rng(0), 400, n_classes)._replace(positive=positive)
-    for metric in all_metrics(n_classes):
+    whole = drawn(np.random.default_rng(0), 400, n_classes, positive=positive)
+    for metric in all_metrics(whole):
         changes = [
-            whole.score(metric) - part(whole, whole.rows != row).score(metric) for row in range(40)
+            whole.score(metric) - whole.take(whole.rows != row).score(metric) for row in range(40)
         ]
-        assert whole.influence(metric)[:40] == pytest.approx(changes, rel=0.04, abs=2e-5), metric
+        assert whole.influence(metric, whole.rows)[:40] == pytest.approx(
+            changes, rel=0.04, abs=2e-5
+        ), metric
 
 
 @pytest.mark.parametrize(("n_classes", "shift"), [(0, 0), (2, 0), (2, -3.5), (4, 0)])
@@ -43,7 +44,7 @@ def test_intervals_on_new_rows_hold_and_are_tight(n_classes, shift):
     rng = np.random.default_rng(1)
     population = drawn(rng, 200_000, n_classes, shift)
     samples = [drawn(rng, 200, n_classes, shift) for _ in range(300)]
-    for metric in all_metrics(n_classes):
+    for metric in all_metrics(population):
         truth = population.score(metric)
         value, low, high = np.array([sample_estimate(metric, own, None) for own in samples]).T
         assert np.mean((low <= truth) & (truth <= high)) >= 0.9, metric.name
@@ -54,7 +55,7 @@ def test_intervals_on_new_rows_hold_and_are_tight(n_classes, shift):
 def test_sensitivity_rests_on_the_positive_rows_alone(found):
     observed = np.r_[np.ones(20, int), np.zeros(2_000, int)]
     flagged = (np.arange(2_020) < found).astype(int)
-    held_out = HeldOut(np.arange(2_020), observed, np.eye(2)[flagged], flagged)
+    held_out = HeldOut(np.arange(2_020), Classes.of(observed, (0, 1)), np.eye(2)[flagged], flagged)
     wilson = stats.binomtest(found, 20).proportion_ci(method="wilson")
     assert sample_estimate(CLINICAL["sensitivity"], held_out, None)[1:] == pytest.approx(
         wilson, abs=0.02
@@ -66,7 +67,7 @@ def test_groups_never_narrow_an_interval_and_copies_add_nothing():
     alone = sample_estimate(AUC, held_out, None)
     two_sites = sample_estimate(AUC, held_out, held_out.rows % 2)
     assert two_sites.low < alone.low < alone.high < two_sites.high
-    copied = part(held_out, held_out.rows.repeat(5))._replace(rows=np.arange(1_500))
+    copied = held_out.take(held_out.rows.repeat(5))._replace(rows=np.arange(1_500))
     assert sample_estimate(AUC, copied, copied.rows // 5) == pytest.approx(alone, abs=0.002)
 
 
@@ -80,7 +81,7 @@ def test_repeating_the_folds_adds_no_rows():
 def test_too_few_folds_that_can_be_scored_make_no_claim():
     ranked = np.c_[np.linspace(1, 0, 50), np.linspace(0, 1, 50)]
     folds = [
-        HeldOut(np.arange(50) + 50 * fold, (np.arange(50) >= first) * 1, ranked)
+        HeldOut(np.arange(50) + 50 * fold, Classes.of((np.arange(50) >= first) * 1, (0, 1)), ranked)
         for fold, first in enumerate([40, 40, 40, 50, 50])
     ]
     assert fold_estimate(AUC, folds, RowRule()).low <= 0.5
@@ -108,8 +109,23 @@ def test_a_poor_scores_interval_does_not_reach_a_perfect_one():
     rng = np.random.default_rng(0)
     folds = [drawn(rng, 200, 0, first_row=200 * fold) for fold in range(5)]
     folds = [
-        fold._replace(observed=fold.observed + 4 * at, predicted=fold.predicted + 4 * at + 2)
+        fold._replace(
+            outcome=Number(fold.outcome.values + 4 * at), predicted=fold.predicted + 4 * at + 2
+        )
         for at, fold in enumerate(folds)
     ]
     estimate = fold_estimate(METRICS["r2"], folds, RowRule())
     assert estimate.value < -1 < estimate.high < 0.95
+
+
+@pytest.mark.parametrize(("n_classes", "name"), [(0, "mae"), (2, "auc"), (3, "brier")])
+def test_a_jackknife_stands_in_for_a_metrics_own_influence(n_classes, name):
+    known = METRICS[name]
+    facts = {"greater_is_better": known.greater_is_better, "low": known.low, "high": known.high}
+    bare = Metric("mine", known.function, known.reads, **facts)
+    samples = [drawn(np.random.default_rng(seed), 300, n_classes) for seed in range(8)]
+    exact, guessed = (
+        np.mean([sample_estimate(metric, own, None) for own in samples], axis=0)
+        for metric in (known, bare)
+    )
+    assert guessed[2] - guessed[1] == pytest.approx(exact[2] - exact[1], rel=0.1)

@@ -21,11 +21,11 @@ from fewer.clustering.taxonomy import Entry, read_taxonomy
 from fewer.errors import InputError
 from fewer.files import PathLike, paths_among
 from fewer.reports.clusters import wording
-from fewer.studies.explain.summary import FORMAT
 from fewer.studies.prepare.preparation import left_out_by_options
+from fewer.studies.result.types import FORMAT
 from fewer.studies.settings import Names, as_list
 from fewer.tables import encode, match_columns, screen_columns, write_csv
-from fewer.tables.screening import copy_reason
+from fewer.tables.screening import reasons
 
 _LISTS_OF_NUMBERS = {"alphas": float, "sizes": int}
 
@@ -72,8 +72,8 @@ class Clustering:
             for number, (own, centre) in enumerate(zip(self.clusters, self.centres, strict=True), 1)
             for name in own
         ]
-        reasons = dict.fromkeys(self.dropped, "in no cluster") | self.excluded
-        rows += [(name, None, "", np.nan, reason) for name, reason in reasons.items()]
+        left_out = dict.fromkeys(self.dropped, "in no cluster") | self.excluded
+        rows += [(name, None, "", np.nan, reason) for name, reason in left_out.items()]
         table = pd.DataFrame(rows, columns=["column", "cluster", "centre", "correlation", "note"])
         return table.astype({"cluster": "Int64"})
 
@@ -132,8 +132,8 @@ def cluster(
     filing = None if taxonomy is None else read_taxonomy(taxonomy, list(frame.columns))
     excluded = _left_out(frame, only, ignore, keep, model.correlation == "precomputed")
     if len(excluded) == frame.shape[1]:
-        reasons = "; ".join(f"{name!r}: {why}" for name, why in list(excluded.items())[:5])
-        raise InputError(f"No column is left to cluster. {reasons}")
+        said = "; ".join(f"{name!r}: {why}" for name, why in list(excluded.items())[:5])
+        raise InputError(f"No column is left to cluster. {said}")
     offered = frame.drop(columns=list(excluded))
     if model.correlation == "precomputed" and len(frame) == len(numbers := _numbers(frame)):
         offered = offered[[name not in excluded for name in numbers]]
@@ -197,12 +197,15 @@ def _left_out(
 ) -> dict[str, str]:
     """What the options and the screening exclude. The clustering then applies its own rules."""
     names, numbers = list(frame.columns), _numbers(frame)
-    kept, excluded = match_columns(keep, names, "--keep"), left_out_by_options(names, only, ignore)
+    kept, excluded = (
+        match_columns(keep, names, "--keep"),
+        reasons(left_out_by_options(names, only, ignore)),
+    )
     if is_matrix:
         return dict.fromkeys(set(names) - set(numbers), "the labels of the rows") | excluded
     screened = screen_columns(frame[[name for name in numbers if name not in excluded]], kept)
     # A copy counts towards --retain like any other column, and joins its original's cluster.
-    excluded |= {name: why for name, why in screened.items() if copy_reason("") not in why}
+    excluded |= {name: why.reason for name, why in screened.items() if why.cause != "copy"}
     return {name: why for name, why in excluded.items() if name not in kept}
 
 

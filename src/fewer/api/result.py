@@ -19,6 +19,7 @@ from fewer.models.sizes import FORMULA_FILE, MODEL_FILE, SIZES_FILE, ModelsBySiz
 from fewer.models.storage import NotStorableError, write_archive
 from fewer.papers import paper_figures
 from fewer.reports.wording import headline
+from fewer.studies.result.types import Summary
 from fewer.tables import write_csv
 from fewer.validation.estimate import Estimate
 
@@ -46,7 +47,7 @@ def in_frame(page: str) -> str:
 class Result:
     """`summary` is all that `result.json` holds; `candidates` has a row per candidate."""
 
-    summary: dict[str, Any]
+    summary: Summary
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize

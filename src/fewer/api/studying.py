@@ -17,6 +17,7 @@ from fewer.studies.explain.study import run_study
 from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings, as_list
 from fewer.tables import find_column, match_columns
+from fewer.tables.screening import reasons
 
 
 def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> Any:
@@ -104,7 +105,7 @@ def select(
         {}
         if path.scores is None
         else {names[column]: float(path.scores[column]) for column in ranked},
-        prepared.excluded,
+        reasons(prepared.excluded),
         [
             *(f"Left out as a leak: {name!r} ({why})." for name, why in prepared.leaks.items()),
             *prepared.warnings,

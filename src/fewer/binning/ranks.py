@@ -40,6 +40,15 @@ def to_bins(values: Floats, edges: Floats, is_category: Bools) -> Array:
     return bins
 
 
+def even_blocks(values: Floats, count: int) -> Ints:
+    """Up to `count` consecutive blocks of about equal size. Equal values share a block."""
+    _, value_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if len(sizes) <= count:
+        return value_of
+    middles = np.cumsum(sizes) - sizes / 2
+    return np.unique((middles * count / len(values)).astype(int), return_inverse=True)[1][value_of]
+
+
 def quantile_classes(numbers: Floats, most: int) -> Ints:
     """Numbers as up to `most` ordered classes of about equal size, counted from 0."""
     edges = np.quantile(numbers, np.linspace(0, 1, most + 1)[1:-1])

@@ -10,14 +10,13 @@ from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import mdl, ranks
 from fewer.data.magnitudes import check_magnitudes
 from fewer.data.prices import Prices
-from fewer.measures.metrics import Metric, score
+from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Outcome
 from fewer.tables import Column
 from fewer.validation.folds import RowRule
 
 T = TypeVar("T")
 Subset = tuple[int, ...]  # Ascending column numbers.
-
-_CLASSES_OF_A_NUMBER = 5
 
 
 class Fitted(Protocol):
@@ -33,12 +32,11 @@ class Fitted(Protocol):
 
 @dataclass(eq=False)
 class Dataset:
-    """Encoded values by column, and a target: class codes or, with `n_classes` 0, numbers."""
+    """Encoded values by column, and the outcome of each row."""
 
     values: Floats
     columns: Sequence[Column]
-    target: Array
-    n_classes: int
+    outcome: Outcome
     rule: RowRule = field(default_factory=RowRule)
     kept: Subset = ()  # Columns that every subset gets.
     prices: Prices | None = None
@@ -46,7 +44,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         self.is_category = np.array([column.kind == "category" for column in self.columns])
-        check_magnitudes(self.columns, self.target)
+        check_magnitudes(self.columns, self.outcome.values)
+        self.target, self.n_classes = self.outcome.values, len(getattr(self.outcome, "names", ()))
 
     def of(self, columns: tuple[int, ...]) -> "Dataset":
         """The same rows with only these columns, in this order, numbered afresh."""
@@ -67,16 +66,7 @@ class Dataset:
     def merit(self, fitted: Fitted, columns: Subset, rows: Ints, metric: Metric) -> float:
         """A model's score on some rows, signed so that larger is better."""
         predicted = fitted.predict(self.cells(columns, rows))
-        return metric.sign * score(metric, self.target[rows], predicted)
-
-
-def looks_like_classes(target: Array) -> bool:
-    """Text, two values, a few whole numbers, or up to ten of them that all recur."""
-    if target.dtype.kind not in "iuf":
-        return True
-    values, counts = np.unique(target, return_counts=True)
-    few = len(values) <= 5 or (len(values) <= 10 and counts.min() >= 5)
-    return len(values) <= 2 or bool(few and (values == np.round(values)).all())
+        return metric.sign * self.outcome.take(rows).score(metric, predicted)
 
 
 class Binned(NamedTuple):
@@ -99,9 +89,10 @@ class TrainingSet:
 
     def __init__(self, data: Dataset, rows: Ints | None = None, seed: int = 0) -> None:
         self.data = data
-        self.rows = np.arange(len(data.target)) if rows is None else rows
+        self.rows = np.arange(len(data.outcome)) if rows is None else rows
         self.seed = seed
-        self.target = data.target[self.rows]
+        self.outcome = data.outcome.take(self.rows)
+        self.target = self.outcome.values
         self.n_classes = data.n_classes
         self.all_columns: Subset = tuple(range(len(data.columns)))
         self._kept: dict[Hashable, Any] = {}
@@ -118,11 +109,7 @@ class TrainingSet:
     @property
     def classes(self) -> Ints:
         """The target's classes or, for methods that need classes, a number's fifths."""
-        if self.n_classes:
-            return self.target
-        return self.keep(
-            "classes", lambda: ranks.quantile_classes(self.target, _CLASSES_OF_A_NUMBER)
-        )
+        return self.keep("classes", self.outcome.strata)
 
     def binned(self, columns: Subset) -> Binned:
         width = len(self.all_columns)

@@ -11,6 +11,8 @@ from fewer.arrays import Array, Floats
 from fewer.data.training import Dataset, Fitted, Subset, TrainingSet
 from fewer.estimator import TableEstimator, class_codes, seed_from
 from fewer.learners.unknowns import UNSEEN, with_mean_kept
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.number import Number
 
 _ROWS_WORTH_A_THREAD = 2_000
 
@@ -35,9 +37,9 @@ class Learner(TableEstimator, ABC):
         target = self._checked_target(y, values.shape[1])
         if is_classifier(self):
             self.classes_, codes = class_codes(target)
-            data = Dataset(values, self.columns_, codes, len(self.classes_))
+            data = Dataset(values, self.columns_, Classes.of(codes, self.classes_))
         else:
-            data = Dataset(values, self.columns_, target.astype(float), 0)
+            data = Dataset(values, self.columns_, Number(target.astype(float)))
         train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
         fitted = self.learn(train, train.all_columns)
         self.model_ = with_mean_kept(fitted, train, train.all_columns, lazily=True)

@@ -1,311 +1,250 @@
-"""Scores of predictions. A score that some rows cannot give, as AUC on one class, is NaN."""
+"""Each metric, with all that a study and its report need to know of it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.errors import InputError, listing, unknown
-from fewer.measures import influence
+from fewer.arrays import Array, Floats
+from fewer.errors import InputError, unknown
+from fewer.measures import influence, scores
 
 TOLERANCE = 0.005
+Reads = Literal["order", "probabilities", "labels", "counts", "numbers"]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A score, and what its function reads.
+    """A score of predictions, which a study can choose by and estimate.
 
-    `order` and `probabilities` take classes and a column of probabilities per class. `counts`
-    takes confusion matrices (observed by predicted, the positive class last) in its last two
-    axes. `numbers` takes observed and predicted numbers. `by_row` takes the same as `function`,
-    and gives each row's influence on the score; for `counts` that follows from `function`.
+    Parameters
+    ----------
+    name
+        What the results call it.
+    function
+        It takes the observed and the predicted values, as scikit-learn's metrics do. Classes
+        come as numbers from 0. Of two, the class to detect is 1.
+    reads
+        What it takes as predicted. `probabilities` are those of class 1 or, past two classes,
+        a column for each. `order` takes the same, but only their order matters. `labels` are
+        predicted classes, and `numbers` predicted numbers. With `counts` it takes one argument:
+        confusion matrices, observed by predicted, in the last two axes.
+    meaning
+        A sentence that explains it in the report.
+    label
+        How our own metrics are written in a sentence. Reports call yours by its name.
+    greater_is_better, low, high
+        Its direction and its range.
+    chance
+        What guessing scores, if that is the same on every table.
+    tolerance
+        From the observed values and the best score, how far below that is still as good.
+    influence
+        From the arguments of `function`, how far each row moves the score. Without it, the
+        sampling variance comes from a jackknife.
+    tunes_cutoff
+        Whether the cut-off is set to maximise it. This needs `counts`.
+
+    Examples
+    --------
+    >>> from sklearn.metrics import cohen_kappa_score
+    >>> Metric("kappa", cohen_kappa_score, "labels", low=-1, high=1).label
+    'kappa'
     """
 
     name: str
-    label: str
-    reads: Literal["order", "probabilities", "counts", "numbers"]
-    function: Callable[..., float | Floats]
-    by_row: Callable[..., Floats] | None = None
-    low: float = 0.0
-    high: float = 1.0
-    sign: int = 1  # -1 where smaller is better.
-    in_target_units: bool = False
-    chance: float | None = None  # What guessing scores, if that is the same on every table.
-    # From the classes' shares: the size, on this table, of what `TOLERANCE` is a share of.
-    scale: Callable[[Floats], float | Floats] | None = None
+    function: Callable[..., Any]
+    reads: Reads
+    _: KW_ONLY
+    label: str = ""
+    meaning: str = ""
+    greater_is_better: bool = True
+    low: float = -np.inf
+    high: float = np.inf
+    chance: float | None = None
+    tolerance: Callable[[Array, float], Any] | None = None
+    influence: Callable[..., Floats] | None = None
+    tunes_cutoff: bool = False
 
-    def slack(self, tolerance: float | None, best: float, target: Array) -> float:
+    def __post_init__(self) -> None:
+        if self.reads not in get_args(Reads):
+            raise unknown("thing for a metric to read named", self.reads, get_args(Reads))
+        if self.tunes_cutoff and self.reads != "counts":
+            raise InputError('A metric that tunes the cut-off must read "counts".')
+        object.__setattr__(self, "label", self.label or self.name)
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.greater_is_better else -1
+
+    @property
+    def perfect(self) -> float:
+        return self.high if self.greater_is_better else self.low
+
+    def slack(self, tolerance: float | None, best: float, observed: Array) -> float:
         """How far below the best a score is still as good: `tolerance`, or else the default."""
         if tolerance is not None:
             return tolerance
-        if self.in_target_units:
-            return TOLERANCE * abs(best)
-        if self.scale is None:
-            return TOLERANCE
-        counts = np.bincount(target)
-        return TOLERANCE * float(self.scale(counts[counts > 0] / len(target)))
+        return TOLERANCE if self.tolerance is None else float(self.tolerance(observed, best))
 
 
-def binary_auc(is_positive: Bools, scores: Floats) -> float:
-    """The chance that a positive row scores above a negative one, ties counting half."""
-    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
-    if not len(positives) or not len(negatives):
-        return np.nan
-    below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-    return float(below.sum() / (2 * len(positives) * len(negatives)))
+def _share(name: str, function: Callable, reads: Reads, **facts: Any) -> Metric:
+    return Metric(name, function, reads, **{"low": 0, "high": 1, **facts})
 
 
-def binary_precision(is_positive: Bools, scores: Floats) -> float:
-    """The share of positives among the rows that score at least as high, over the positive rows."""
-    if is_positive.all() or not is_positive.any():
-        return np.nan
-    own = np.sort(scores[is_positive])
-    flagged = len(scores) - np.sort(scores).searchsorted(own)
-    return float(np.mean((len(own) - own.searchsorted(own)) / flagged))
+def _error(name: str, function: Callable, reads: Reads, **facts: Any) -> Metric:
+    facts.setdefault("tolerance", lambda _, best: TOLERANCE * abs(best))
+    return Metric(name, function, reads, greater_is_better=False, low=0, **facts)
 
 
-def _against_the_rest(binary: Callable[[Bools, Floats], Any]) -> Callable[[Ints, Floats], Any]:
-    """For the second of two classes; past two, the mean over those present."""
-
-    def mean(classes: Ints, probabilities: Floats) -> Any:
-        if probabilities.shape[1] == 2:
-            return binary(classes == 1, probabilities[:, 1])
-        present = np.unique(classes)
-        return sum(binary(classes == c, probabilities[:, c]) for c in present) / len(present)
-
-    return mean
+def _mean_loss(name: str, losses: Callable, reads: Reads, **facts: Any) -> Metric:
+    facts["influence"] = lambda *rows: influence.of_mean(losses(*rows))
+    return _error(name, lambda *rows: losses(*rows).mean(), reads, **facts)
 
 
-auc = _against_the_rest(binary_auc)
+def _of_guessing(loss: Callable[[Floats], Any]) -> Callable[[Array, float], Any]:
+    """A tolerance in step with what guessing loses, which is little when a class is rare."""
+
+    def tolerance(classes: Array, _: float) -> Any:
+        counts = np.bincount(classes)
+        return TOLERANCE * loss(counts[counts > 0] / len(classes))
+
+    return tolerance
 
 
-def confusion(observed: Ints, predicted: Ints, n_classes: int) -> Ints:
-    """Counts of rows, observed class by predicted class."""
-    cells = np.bincount(observed * n_classes + predicted, minlength=n_classes**2)
-    return cells.reshape(n_classes, n_classes)
-
-
-def confusion_by_cutoff(is_positive: Bools, scores: Floats) -> tuple[Floats, Ints]:
-    """Falling cut-offs, from no row positive to every row, and the confusion matrix at each."""
-    order = np.argsort(-scores)
-    falling = scores[order].astype(float)
-    flagged = np.r_[0, np.flatnonzero(np.diff(falling)) + 1, len(scores)]
-    hits = np.r_[0, np.cumsum(is_positive[order])][flagged]
-    alarms = flagged - hits
-    between = (falling[flagged[1:-1] - 1] + falling[flagged[1:-1]]) / 2
-    cutoffs = np.r_[max(1.0, np.nextafter(falling[0], 2)), between, 0.0]
-    counts = np.stack([alarms[-1] - alarms, alarms, hits[-1] - hits, hits], axis=1)
-    return cutoffs, counts.reshape(-1, 2, 2)
-
-
-def class_recalls(counts: Ints) -> Floats:
-    """The share of each class that was found: of two, specificity then sensitivity."""
-    return _ratio(_hits(counts), counts.sum(axis=-1))
-
-
-def _hits(counts: Ints) -> Ints:
-    return np.diagonal(counts, axis1=-2, axis2=-1)
-
-
-def _ratio(part: Array | float, whole: Array | float, otherwise: float = np.nan) -> Floats:
-    return np.divide(part, whole, out=np.full(np.shape(part), otherwise), where=whole != 0)
-
-
-def _positive_or_mean(by_class: Floats) -> Floats:
-    return by_class[..., 1] if by_class.shape[-1] == 2 else np.nanmean(by_class, axis=-1)
-
-
-def _accuracy(counts: Ints) -> Floats:
-    return _hits(counts).sum(axis=-1) / counts.sum(axis=(-2, -1))
-
-
-def _balanced_accuracy(counts: Ints) -> Floats:
-    return np.nanmean(class_recalls(counts), axis=-1)
-
-
-def _recall(counts: Ints) -> Floats:
-    return _positive_or_mean(class_recalls(counts))
-
-
-def _f1(counts: Ints) -> Floats:
-    return _positive_or_mean(_ratio(2 * _hits(counts), counts.sum(axis=-1) + counts.sum(axis=-2)))
-
-
-def _mcc(counts: Ints) -> Floats:
-    observed, predicted = counts.sum(axis=-1, dtype=float), counts.sum(axis=-2, dtype=float)
-    n = observed.sum(axis=-1)
-    covariance = _hits(counts).sum(axis=-1) * n - (observed * predicted).sum(axis=-1)
-    spread = (n**2 - (observed**2).sum(axis=-1)) * (n**2 - (predicted**2).sum(axis=-1))
-    return _ratio(covariance, np.sqrt(spread), otherwise=0.0)
-
-
-def _surprises(classes: Ints, probabilities: Floats) -> Floats:
-    of_observed = probabilities[np.arange(len(classes)), classes].astype(float)
-    return -np.log(np.maximum(of_observed, np.finfo(float).eps))
-
-
-def _squared_errors(classes: Ints, probabilities: Floats) -> Floats:
-    """Half the squared error over all classes, which for two is the usual Brier score."""
-    errors = probabilities - np.eye(probabilities.shape[1])[classes]
-    return (errors**2).sum(axis=1) / 2
-
-
-def _mean_loss(losses: Callable[[Array, Floats], Floats]) -> tuple[Callable, Callable]:
-    """The `function` and `by_row` of a score that is the mean of a loss per row."""
-    return lambda *rows: float(losses(*rows).mean()), lambda *rows: influence.of_mean(losses(*rows))
-
-
-def _r2(observed: Floats, predicted: Floats) -> float:
-    if observed.min() == observed.max():
-        return np.nan
-    return float(1 - np.mean((observed - predicted) ** 2) / observed.var())
-
-
-def _rmse(observed: Floats, predicted: Floats) -> float:
-    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
-
-
-METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric("auc", "AUC", "order", auc, _against_the_rest(influence.of_binary_auc), chance=0.5),
-        Metric(
-            "average-precision",
-            "average precision",
-            "order",
-            _against_the_rest(binary_precision),
-            _against_the_rest(influence.of_binary_precision),
-        ),
-        Metric(
-            "accuracy",
-            "accuracy",
-            "counts",
-            _accuracy,
-            scale=lambda shares: min(2 * (1 - shares.max()), 1),
-        ),
-        Metric("balanced-accuracy", "balanced accuracy", "counts", _balanced_accuracy),
-        Metric("mcc", "MCC", "counts", _mcc, low=-1),
-        Metric("f1", "F1", "counts", _f1),
-        Metric("recall", "recall", "counts", _recall),
-        Metric(
-            "log-loss",
-            "log loss",
-            "probabilities",
-            *_mean_loss(_surprises),
-            high=np.inf,
-            sign=-1,
-            scale=lambda shares: -shares @ np.log(shares),
-        ),
-        Metric(
-            "brier",
-            "Brier score",
-            "probabilities",
-            *_mean_loss(_squared_errors),
-            sign=-1,
-            scale=lambda shares: (1 - shares @ shares) / 2,
-        ),
-        Metric("r2", "R²", "numbers", _r2, influence.of_r2, low=-np.inf, chance=0),
-        Metric(
-            "rmse",
-            "RMSE",
-            "numbers",
-            _rmse,
-            influence.of_rmse,
-            high=np.inf,
-            sign=-1,
-            in_target_units=True,
-        ),
-        Metric(
-            "mae",
-            "MAE",
-            "numbers",
-            *_mean_loss(lambda observed, predicted: np.abs(observed - predicted)),
-            high=np.inf,
-            sign=-1,
-            in_target_units=True,
-        ),
-    )
-}
-
-
-def _predictive_values(counts: Ints) -> Floats:
-    return _ratio(_hits(counts), counts.sum(axis=-2))
-
+# An outcome's default is the first that suits it.
+_METRICS = (
+    _share(
+        "auc",
+        scores.against_the_rest(scores.binary_auc),
+        "order",
+        label="AUC",
+        meaning="The chance that a row of a class is ranked above a row outside it. "
+        "Guessing gives 0.5.",
+        chance=0.5,
+        influence=scores.against_the_rest(influence.of_binary_auc),
+    ),
+    _share(
+        "average-precision",
+        scores.against_the_rest(scores.binary_precision),
+        "order",
+        label="average precision",
+        meaning="The share of flagged rows that are right, averaged over cut-offs. "
+        "Guessing gives the class's share of the rows.",
+        influence=scores.against_the_rest(influence.of_binary_precision),
+    ),
+    _share(
+        "accuracy",
+        scores.accuracy,
+        "counts",
+        meaning="The share of rows that got the right class.",
+        tolerance=_of_guessing(lambda shares: min(2 * (1 - shares.max()), 1)),
+        tunes_cutoff=True,
+    ),
+    _share(
+        "balanced-accuracy",
+        scores.balanced_accuracy,
+        "counts",
+        label="balanced accuracy",
+        meaning="The share of rows that got the right class, averaged over the classes.",
+        tunes_cutoff=True,
+    ),
+    _share(
+        "mcc",
+        scores.mcc,
+        "counts",
+        label="MCC",
+        meaning="The correlation between predicted and true classes. Guessing gives 0.",
+        low=-1,
+        tunes_cutoff=True,
+    ),
+    _share(
+        "f1",
+        scores.f1,
+        "counts",
+        label="F1",
+        meaning="The balance of finding a class and being right when naming it. 1 is perfect.",
+        tunes_cutoff=True,
+    ),
+    # Recall does not tune the cut-off: it would call every row positive.
+    _share(
+        "recall",
+        scores.recall,
+        "counts",
+        meaning="The share of the positive rows that were found; with more classes, their mean.",
+    ),
+    _mean_loss(
+        "log-loss",
+        scores.surprises,
+        "probabilities",
+        label="log loss",
+        meaning="How surprising the outcomes were, given the probabilities. Smaller is better.",
+        tolerance=_of_guessing(lambda shares: -shares @ np.log(shares)),
+    ),
+    _mean_loss(
+        "brier",
+        scores.squared_errors,
+        "probabilities",
+        label="Brier score",
+        meaning="The squared error of the probabilities. Smaller is better.",
+        high=1,
+        tolerance=_of_guessing(lambda shares: (1 - shares @ shares) / 2),
+    ),
+    Metric(
+        "r2",
+        scores.r2,
+        "numbers",
+        label="R²",
+        meaning="The share of the variation that is predicted. Always giving the mean scores 0.",
+        high=1,
+        chance=0,
+        influence=influence.of_r2,
+    ),
+    _error(
+        "rmse",
+        scores.rmse,
+        "numbers",
+        label="RMSE",
+        meaning="The typical error in the target's units, with large ones weighing more.",
+        influence=influence.of_rmse,
+    ),
+    _mean_loss(
+        "mae",
+        lambda observed, predicted: np.abs(observed - predicted),
+        "numbers",
+        label="MAE",
+        meaning="The average error in the target's units.",
+    ),
+)
+METRICS = {metric.name: metric for metric in _METRICS}
 
 # Reported for two classes, but never a goal: each alone is at its best at an absurd cut-off.
 CLINICAL = {
-    name: Metric(name, label, "counts", lambda counts, of=of, at=at: of(counts)[..., at])
+    name: _share(name, lambda counts, of=of, at=at: of(counts)[..., at], "counts", label=label)
     for name, label, of, at in (
-        ("sensitivity", "Sensitivity", class_recalls, 1),
-        ("specificity", "Specificity", class_recalls, 0),
-        ("ppv", "Positive predictive value", _predictive_values, 1),
-        ("npv", "Negative predictive value", _predictive_values, 0),
+        ("sensitivity", "Sensitivity", scores.class_recalls, 1),
+        ("specificity", "Specificity", scores.class_recalls, 0),
+        ("ppv", "Positive predictive value", scores.predictive_values, 1),
+        ("npv", "Negative predictive value", scores.predictive_values, 0),
     )
 }
 
 
-def metrics_for(n_classes: int) -> list[Metric]:
-    """The metrics that suit a target, the default first. A number has no classes."""
-    return [metric for metric in METRICS.values() if (metric.reads == "numbers") != bool(n_classes)]
-
-
-def metric_named(name: str | None, n_classes: int | None = None) -> Metric:
-    """The metric of this name, or the default one, checked against the kind of target if given."""
-    suited = list(METRICS.values()) if n_classes is None else metrics_for(n_classes)
-    if name is None:
-        return suited[0]
-    by_spelling = {key.replace("-", ""): metric for key, metric in METRICS.items()}
-    metric = by_spelling.get("".join(filter(str.isalnum, name.lower())))
-    if metric is None:
-        raise unknown("--metric", name, [choice.name for choice in suited])
-    if metric not in suited:
-        raise InputError(
-            f"--metric {name} does not suit a target of {'classes' if n_classes else 'numbers'}. "
-            f"Choose from {listing(choice.name for choice in suited)}."
-        )
+def as_metric(given: str | Metric, choices: Sequence[Metric] = _METRICS) -> Metric:
+    """A metric, or ours of this name in any spelling. A mistake is shown the `choices`."""
+    by_spelling = {name.replace("-", ""): metric for name, metric in METRICS.items()}
+    if isinstance(given, Metric):
+        if (METRICS | CLINICAL).get(given.name, given) != given:
+            raise InputError(f"The metric {given.name!r} is built in. Give yours another name.")
+        return given
+    if not isinstance(given, str):
+        raise InputError(f"A metric is a name or a fewer.Metric, not {given!r}.")
+    if (metric := by_spelling.get("".join(filter(str.isalnum, given.lower())))) is None:
+        raise unknown("--metric", given, [choice.name for choice in choices])
     return metric
 
 
-def score(
-    metric: Metric,
-    observed: Array,
-    predicted: Floats,
-    labels: Ints | None = None,
-    positive: int = 1,
-) -> float:
-    """Score a column of numbers, or a column of probabilities per class.
-
-    `labels` are the predicted classes; without them the likeliest class is predicted.
-    """
-    if metric.reads == "numbers":
-        return float(metric.function(observed, predicted[:, 0]))
-    if metric.reads != "counts":
-        return float(metric.function(*_positive_last(observed, predicted, positive)))
-    labels = predicted.argmax(axis=1) if labels is None else labels
-    counts = confusion(observed, labels, predicted.shape[1])
-    return float(metric.function(counts[::-1, ::-1] if positive == 0 else counts))
-
-
-def row_influence(
-    metric: Metric,
-    observed: Array,
-    predicted: Floats,
-    labels: Ints | None = None,
-    positive: int = 1,
-) -> Floats:
-    """How far each row moves `score`."""
-    if metric.by_row is not None:
-        if metric.reads == "numbers":
-            return metric.by_row(observed, predicted[:, 0])
-        return metric.by_row(*_positive_last(observed, predicted, positive))
-    labels = predicted.argmax(axis=1) if labels is None else labels
-    if positive == 0:
-        observed, labels = 1 - observed, 1 - labels
-    counts = confusion(observed, labels, predicted.shape[1])
-    return influence.of_cells(metric.function, counts)[observed, labels]
-
-
-def _positive_last(classes: Ints, probabilities: Floats, positive: int) -> tuple[Ints, Floats]:
-    return (1 - classes, probabilities[:, ::-1]) if positive == 0 else (classes, probabilities)
+def metric_label(name: str) -> str:
+    """For a stored name, which may be that of a user's own metric."""
+    return METRICS[name].label if name in METRICS else name

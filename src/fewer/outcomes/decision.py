@@ -34,3 +34,11 @@ class Decision:
             return probabilities.argmax(axis=1)
         flagged = probabilities[:, self.positive] >= self.cutoff
         return np.where(flagged, self.positive, 1 - self.positive)
+
+
+def decided(raw: Floats, decision: Decision | None) -> tuple[Floats, Ints | None]:
+    """A model's predictions and classes. Without a decision, as for a number, raw ones stand."""
+    if decision is None:
+        return raw, None
+    probabilities = decision.probabilities(raw)
+    return probabilities, decision.labels(probabilities)

@@ -8,14 +8,16 @@ from fewer.arrays import Floats, Ints
 from fewer.data.training import Fitted
 from fewer.learners.bayes.classifier import BayesNetClassifier
 from fewer.learners.bayes.network import Network
-from fewer.measures.metrics import METRICS, class_recalls, confusion
+from fewer.measures.metrics import METRICS
+from fewer.measures.scores import class_recalls, confusion
 from fewer.models.questionnaire import Questionnaire, Stage
+from fewer.outcomes.calibration import cutoff_for
 from fewer.outcomes.decision import Decision
 from fewer.questionnaire.rehearsal import Order, Rehearsal, by_gain_ratio
 from fewer.selectors.path import size_grid
 from fewer.studies.engine import choice
-from fewer.studies.engine.nested import Question, Run
 from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.run import Question, Run
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.validation.estimate import Estimate
 
@@ -34,14 +36,12 @@ class Rehearsals:
     """In each outer fold, a candidate's network on the columns that it chose there."""
 
     def __init__(self, run: Run, candidates: Sequence[Candidate]) -> None:
-        self.run, archive, trials = run, run.archive, run.archive.plan.final.trials
-        self.folds, self.tested = [], []
-        for trial, candidate in zip(trials, candidates, strict=False):
-            train, test = archive.training_set(trial.training_set), archive.plan.blocks[trial.block]
-            columns = archive.subset(trial.training_set, candidate)
-            if len(test) > (most := _MOST_ROWS // len(trials)):
+        self.run, self.folds, self.tested = run, [], []
+        for fold, candidate in zip(run.final.folds, candidates, strict=True):
+            train, test, columns = run.training_set(fold), fold.rows, fold.fits.columns(candidate)
+            if len(test) > (most := _MOST_ROWS // len(candidates)):
                 test = np.random.default_rng(train.seed).choice(test, most, replace=False)
-            network = archive.recipe.learners[candidate.learner].learn(train, columns)
+            network = run.recipe.learners[candidate.learner].learn(train, columns)
             assert isinstance(network, Network)
             self.folds.append(Rehearsal.of(network, train, columns, test))
             self.tested.append(test)
@@ -67,7 +67,7 @@ class Rehearsals:
 
 
 def gives_network(run: Run, candidate: Candidate) -> bool:
-    return isinstance(run.archive.recipe.learners[candidate.learner], BayesNetClassifier)
+    return isinstance(run.recipe.learners[candidate.learner], BayesNetClassifier)
 
 
 def own_choices(run: Run, question: Question) -> list[Candidate]:
@@ -86,7 +86,7 @@ def _as_network(run: Run, board: Scoreboard, pick: Candidate) -> Candidate:
     no_larger = choice.within(board, len(board.columns(pick)))
     if networks := [candidate for candidate in no_larger if gives_network(run, candidate)]:
         return choice.best(board, networks)
-    learners = run.archive.recipe.learners
+    learners = run.recipe.learners
     twins = (pick._replace(learner=label) for label in learners)
     return min(
         (twin for twin in twins if gives_network(run, twin)),
@@ -102,8 +102,8 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
     """
     if not isinstance(fitted, Network):
         return None
-    board, candidate = run.boards[-1], run.picks[-1][question]
-    train = board.training_set()
+    board, candidate = run.final, run.picks[-1][question]
+    train = run.training_set()
     questions = by_gain_ratio(train, board.columns(candidate))
     counts, choices = answer_counts(len(questions)), own_choices(run, question)
     same = Rehearsals(run, [candidate] * len(choices))
@@ -112,30 +112,28 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
     of_same = same.play(order, counts)
     of_chosen = of_same if chosen is same else chosen.play(order, counts)
 
-    observed, stages = [fold.observed for fold in same.folds], [_no_answers(run)]
+    whole = board.decision(candidate)
+    assert whole is not None
+    observed, stages = [fold.observed for fold in same.folds], [_no_answers(run, whole.positive)]
+    tested = run.data.outcome.take(np.concatenate(same.tested))
     for count in counts[:-1]:
         if count in of_same and count in of_chosen:
-            decision = run.judging.decide(np.concatenate(observed), np.concatenate(of_same[count]))
+            decision = tested.calibrate(np.concatenate(of_same[count]), board.goal)
             assert decision is not None
             recalls = _recalls(run, decision, observed, of_same[count])
             stages.append(Stage(count, decision, chosen.auc(of_chosen[count]), *recalls))
     for count in counts[-1:]:
-        decision = board.decision(candidate)
-        assert decision is not None
-        recalls = _recalls(run, decision, observed, of_same.get(count))
-        stages.append(Stage(count, decision, run.estimate(question, METRICS["auc"]), *recalls))
+        recalls = _recalls(run, whole, observed, of_same.get(count))
+        stages.append(Stage(count, whole, run.estimate(question, METRICS["auc"]), *recalls))
     return Questionnaire(tuple(questions), order == "adaptive", tuple(stages))
 
 
-def _no_answers(run: Run) -> Stage:
+def _no_answers(run: Run, positive: int) -> Stage:
     """The base rate, and the commonest class unless a cut-off or sensitivity was asked for."""
-    judging, shares = (
-        run.judging,
-        np.bincount(run.archive.data.target) / len(run.archive.data.target),
-    )
-    cutoff = 0.0 if judging.min_sensitivity else 0.5 if judging.cutoff is None else judging.cutoff
+    goal, shares = run.final.goal, run.data.outcome.responses().mean(axis=0)
+    cutoff = 0.0 if goal.min_sensitivity else 0.5 if goal.cutoff is None else goal.cutoff
     offsets = tuple(np.log(shares).tolist())
-    decision = Decision(0.0, offsets, judging.positive, cutoff if len(shares) == 2 else None)
+    decision = Decision(0.0, offsets, positive, cutoff if len(shares) == 2 else None)
     return Stage(0, decision, Estimate(0.5, 0.5, 0.5))
 
 
@@ -149,7 +147,7 @@ def _recalls(
     risks = decision.probabilities(np.concatenate(raws))[:, positive]
     fold_of = np.repeat(range(len(observed)), list(map(len, observed)))
     cutoffs = [
-        run.judging.cutoff_for(classes[fold_of != fold], risks[fold_of != fold])
+        cutoff_for(classes[fold_of != fold] == positive, risks[fold_of != fold], run.final.goal)
         for fold in range(len(observed))
     ]
     flagged = risks >= np.array(cutoffs)[fold_of]

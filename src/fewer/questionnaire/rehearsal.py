@@ -46,7 +46,7 @@ class Rehearsal:
     def of(cls, network: Network, train: TrainingSet, columns: Subset, test: Ints) -> "Rehearsal":
         levels = network.levels(train.data.cells(columns, test))
         questions = by_gain_ratio(train, columns)
-        return cls(network, questions, levels, train.data.target[test], train.seed)
+        return cls(network, questions, levels, train.data.outcome.values[test], train.seed)
 
     @cached_property
     def adaptive_cost(self) -> float:

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from fewer.measures.metrics import METRICS, class_recalls
+from fewer.measures.metrics import metric_label
+from fewer.measures.scores import class_recalls
 from fewer.reports.drawing import BLUE, GREY, ORANGE, PALETTE, canvas, figure, shortened
 from fewer.reports.wording import Summary
 
@@ -45,7 +46,7 @@ def _score_curve(
     if baseline := summary["baseline"]:
         axes.axhline(baseline["estimate"]["value"], color=GREY, linestyle="--", label="all columns")
     axes.plot(chosen, summary["estimate"]["value"], "D", color=ORANGE, markersize=8, label="chosen")
-    axes.set_ylabel(f"{METRICS[summary['metric']].label} on unseen rows")
+    axes.set_ylabel(f"{metric_label(summary['metric'])} on unseen rows")
     axes.grid(axis="y")
     sheet.legend(loc="outside upper center", ncols=4)
     return sheet, axes

@@ -1,8 +1,10 @@
 """The paragraph for a paper's methods section. Each sentence is said only where it is true."""
 
 from fewer.errors import listing
-from fewer.measures.metrics import METRICS
-from fewer.reports.wording import Summary, counted, leaked
+from fewer.measures.metrics import metric_label
+from fewer.reports.outcomes import presentation
+from fewer.reports.wording import counted, leaked
+from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 
 
@@ -12,7 +14,7 @@ def methods(summary: Summary) -> str:
 
 def choice_rule(summary: Summary) -> str:
     """Which set was chosen, as a phrase."""
-    method, label = summary["method"], METRICS[summary["metric"]].label
+    method, label = summary["method"], metric_label(summary["metric"])
     least = "smallest" if summary["cost"] is None else "cheapest"
     if method["choice"] == "borda":
         rule = "the winner of a Borda count within the best Scott-Knott cluster"
@@ -83,12 +85,16 @@ def _validation(summary: Summary) -> list[str]:
 def _model(summary: Summary) -> list[str]:
     method, fitted = summary["method"], summary["method"]["rows_fitted"]
     rows = "all rows" if fitted == summary["rows"] else f"a sample of {counted(fitted, 'row')}"
-    calibrated = ", and calibrated on out-of-fold predictions" if summary["classes"] else ""
+    calibrated = (
+        ", and calibrated on out-of-fold predictions"
+        if presentation(summary).gives_probabilities
+        else ""
+    )
     sentences = [
         f"The final model ({method['titles'][summary['learner']]}, "
         f"{counted(len(summary['columns']), 'variable')}) was fitted on {rows}{calibrated}."
     ]
     if not summary["can_be_scored"]:
         return [*sentences, "Too few folds could be scored to estimate how well it predicts."]
-    label = METRICS[summary["metric"]].label
+    label = metric_label(summary["metric"])
     return [*sentences, f"Its estimated {label} is {Estimate(**summary['estimate'])}."]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from fewer.reports.effects import curves_of, effect_panels
+from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
 from fewer.reports.wording import Summary
 
@@ -10,7 +11,7 @@ _MOST_PANELS = 36
 
 
 def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
-    shares = {target: own for target, own in summaries.items() if len(own["classes"]) == 2}
+    shares = {target: own for target, own in summaries.items() if own["cutoff"] is not None}
     # Probabilities share an axis. Any other target has a scale, and so a figure, of its own.
     families = [shares] + [
         {target: own} for target, own in summaries.items() if target not in shares
@@ -31,6 +32,6 @@ def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
         ]
         if panels:
             label = "Probability" if family is shares else next(iter(family))
-            as_shares = all(own["classes"] for own in family.values())
+            as_shares = all(presentation(own).gives_probabilities for own in family.values())
             figures.append(effect_panels(dict(panels), label, as_shares, _MOST_PANELS))
     return render("overview.html", overview=overview, figures=figures)

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from fewer.measures.metrics import CLINICAL, METRICS
+from fewer.measures.metrics import CLINICAL, METRICS, metric_label
 from fewer.reports import methods, wording
 from fewer.validation.estimate import Estimate
 
@@ -29,7 +29,7 @@ def _environment() -> Environment:
         figures=lambda value, count=3: f"{float(f'{value:.{count}g}'):,g}",
         percent=lambda share, digits=0: f"{share:.{digits}%}",
         counted=wording.counted,
-        metric_label=lambda name: METRICS[name].label,
+        metric_label=metric_label,
         value=lambda estimate: _number(estimate["value"], Estimate(**estimate).digits),
         interval=_interval,
         digits=lambda estimate: Estimate(**estimate).digits,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewer.reports import effects, figures
+from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
 from fewer.reports.wording import Summary
 
@@ -40,14 +41,13 @@ def evaluation_page(summary: Summary) -> str:
 
 def _effects_figure(summary: Summary) -> Any:
     panels = {column: effects.curves_of(summary, column) for column in summary["effects"]}
-    label = "Probability" if summary["classes"] else summary["target"]
-    label += "" if summary["positive"] is None else f" of {summary['positive']}"
-    return effects.effect_panels(panels, label, bool(summary["classes"]))
+    shown = presentation(summary)
+    return effects.effect_panels(panels, shown.axis(summary), shown.gives_probabilities)
 
 
 def _diagnostic_figures(summary: Summary) -> dict[str, Any]:
     data, classes = summary["diagnostics"], summary["classes"]
-    if not classes:
+    if "scatter" in data:
         return {"scatter": figures.predicted_against_observed(data["scatter"], summary["target"])}
     counts, at_cutoff = np.array(data["confusion"]), None
     if len(classes) == 2:

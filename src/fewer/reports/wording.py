@@ -4,26 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from fewer.errors import listing
-from fewer.measures.metrics import METRICS
+from fewer.measures.metrics import metric_label
+from fewer.reports.outcomes import presentation
 from fewer.validation.estimate import Estimate
 
 Summary = Mapping[str, Any]
 
-MEANINGS = {
-    "auc": "The chance that a row of a class is ranked above a row outside it. Guessing gives 0.5.",
-    "average-precision": "The share of flagged rows that are right, averaged over cut-offs. "
-    "Guessing gives the class's share of the rows.",
-    "accuracy": "The share of rows that got the right class.",
-    "balanced-accuracy": "The share of rows that got the right class, averaged over the classes.",
-    "mcc": "The correlation between predicted and true classes. Guessing gives 0.",
-    "f1": "The balance of finding a class and being right when naming it. 1 is perfect.",
-    "recall": "The share of the positive rows that were found; with more classes, their mean.",
-    "log-loss": "How surprising the outcomes were, given the probabilities. Smaller is better.",
-    "brier": "The squared error of the probabilities. Smaller is better.",
-    "r2": "The share of the variation that is predicted. Always giving the mean scores 0.",
-    "rmse": "The typical error in the target's units, with large ones weighing more.",
-    "mae": "The average error in the target's units.",
-}
 _MOST_NAMED = 30
 
 
@@ -32,7 +18,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def scored(metric: str, estimate: Mapping[str, float]) -> str:
-    return f"{METRICS[metric].label} {Estimate(**estimate)}"
+    return f"{metric_label(metric)} {Estimate(**estimate)}"
 
 
 def headline(summary: Summary) -> str:
@@ -65,14 +51,7 @@ def leaked(summary: Summary) -> list[str]:
 
 def outcome_line(summary: Summary) -> str:
     """What was predicted, from how many rows."""
-    classes = summary["classes"]
-    if not classes:
-        kind = "a number"
-    elif summary["cutoff"] is None:
-        kind = f"{len(classes)} classes; the likeliest is predicted"
-    else:
-        kind = f"two classes; it detects {summary['positive']}, from a probability of "
-        kind += f"{100 * summary['cutoff']:.3g}% up"
+    kind = presentation(summary).kind(summary)
     used, left_out = counted(summary["rows"], "row"), summary["rows_left_out"] or "none"
     return f"{kind}. {used} used, {left_out} left out."
 

@@ -14,12 +14,15 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.data.training import Dataset, Subset, TrainingSet, looks_like_classes
+from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.errors import InputError, unknown
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
-from fewer.measures.metrics import Metric, metric_named
+from fewer.measures.metrics import Metric, as_metric
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.number import Number
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
 
@@ -93,7 +96,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return given if isinstance(given, list | tuple) else ["forest" if given is None else given]
 
     def _metric(self, train: TrainingSet) -> Metric:
-        return metric_named(getattr(self, "metric", None), train.n_classes)
+        return train.outcome.metric(getattr(self, "metric", None))
 
     def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
         return size_grid(len(train.all_columns))
@@ -124,9 +127,9 @@ class Selector(SelectorMixin, TableEstimator, ABC):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows with the same `groups` value are never split apart."""
         values = self._learn_table(X)
-        target, n_classes = self._coded(self._checked_target(y, values.shape[1]))
-        rule = RowRule(None if groups is None else checked_groups(groups, len(target)))
-        data = Dataset(values, self.columns_, target, n_classes, rule)
+        outcome = self._coded(self._checked_target(y, values.shape[1]))
+        rule = RowRule(None if groups is None else checked_groups(groups, len(outcome)))
+        data = Dataset(values, self.columns_, outcome, rule)
         place: Place = OWN
         if self.size is not None:
             check_scalar(self.size, "size", (int, np.integer), min_val=1)
@@ -139,19 +142,18 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             self.scores_ = path.scores
         return self
 
-    def _coded(self, target: Array) -> tuple[Array, int]:
-        """The target for the engine, and its number of classes."""
+    def _coded(self, target: Array) -> Outcome:
         type_of_target(target, input_name="y", raise_unknown=True)
         outcome = self._declared_outcome()
         if outcome == "number" or (outcome is None and not looks_like_classes(target)):
             try:
-                return target.astype(float), 0
+                return Number(target.astype(float))
             except ValueError as error:
                 raise InputError(f"The target is not a number: {error}.") from error
         classes, codes = class_codes(target) if outcome else np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise InputError("The target has only one class, so no column can predict it.")
-        return codes, len(classes)
+        return Classes.of(codes, classes)
 
     def _declared_outcome(self) -> str | None:
         if self.outcome not in (None, *_OUTCOMES):
@@ -165,7 +167,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             elif hasattr(learner, "fit") and (is_classifier(learner) or is_regressor(learner)):
                 return "classes" if is_classifier(learner) else "number"
         if (metric := getattr(self, "metric", None)) is not None:
-            return "number" if metric_named(metric).reads == "numbers" else "classes"
+            return "number" if as_metric(metric).reads == "numbers" else "classes"
         return None
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:

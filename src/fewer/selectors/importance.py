@@ -9,7 +9,6 @@ from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.errors import unknown
 from fewer.learners.base import Learner
 from fewer.learners.trees.forest import Forest
-from fewer.measures.metrics import metric_named, score
 from fewer.selectors.ties import CoarseRanker
 
 _SHUFFLE_FOLDS = 3
@@ -60,16 +59,16 @@ def importance_in(
 
 def _held_out_losses(learner: Learner, train: TrainingSet, columns: Subset) -> Floats:
     """The rise in error on held-out rows when each column is shuffled."""
-    metric = metric_named("brier" if train.n_classes else "rmse", train.n_classes)
+    metric = train.outcome.metrics(("brier", "rmse"))[0]
     rng, losses = np.random.default_rng(train.seed), np.zeros(len(columns))
     folds = train.splits(_SHUFFLE_FOLDS)
     for part, test in folds:
         fitted, values = learner.learn(part, columns), train.data.cells(columns, test)
-        observed = train.data.target[test]
-        losses -= score(metric, observed, fitted.predict(values))
+        observed = train.data.outcome.take(test)
+        losses -= observed.score(metric, fitted.predict(values))
         for place, cells in enumerate(values):
             intact = cells.copy()
             rng.shuffle(cells)
-            losses[place] += score(metric, observed, fitted.predict(values))
+            losses[place] += observed.score(metric, fitted.predict(values))
             cells[:] = intact
     return losses / max(len(folds), 1)

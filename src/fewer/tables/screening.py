@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,21 @@ _WORDS_OF_FREE_TEXT = 4
 _LETTERS_OF_FREE_TEXT = 40
 
 
+class Exclusion(NamedTuple):
+    """Why a column takes no part. `reason` is for people; logic goes by the other two."""
+
+    cause: Literal["option", "role", "content", "copy", "recode", "leak"]
+    reason: str
+    copy_of: str | None = None
+
+
+def reasons(excluded: Mapping[str, Exclusion]) -> dict[str, str]:
+    return {name: excluded[name].reason for name in sorted(excluded)}
+
+
 def screen_columns(
     frame: pd.DataFrame, keep: Iterable[str] = (), costs: Mapping[str, float] | None = None
-) -> dict[str, str]:
+) -> dict[str, Exclusion]:
     """The columns to leave out, each with its reason. Those in `keep` stay.
 
     Of exact copies the cheapest stays, and then the first by name.
@@ -46,7 +59,7 @@ def screen_columns(
     kept = set(keep)
     columns = describe_columns(frame)
     values = encode(frame, columns).values
-    excluded: dict[str, str] = {}
+    excluded: dict[str, Exclusion] = {}
     originals: dict[object, str] = {}
     for at in sorted(
         range(len(columns)),
@@ -57,19 +70,14 @@ def screen_columns(
         ),
     ):
         column = columns[at]
-        reason = None if column.name in kept else _fault(column, values[at])
-        if not reason:
-            content = column.kind, column.levels, blake2b(_comparable(values[at]).data).digest()
-            original = originals.setdefault(content, column.name)
-            if original != column.name and column.name not in kept:
-                reason = copy_reason(original)
-        if reason:
-            excluded[column.name] = reason
+        if column.name not in kept and (fault := _fault(column, values[at])):
+            excluded[column.name] = Exclusion("content", fault)
+            continue
+        content = column.kind, column.levels, blake2b(_comparable(values[at]).data).digest()
+        original = originals.setdefault(content, column.name)
+        if original != column.name and column.name not in kept:
+            excluded[column.name] = Exclusion("copy", f"an exact copy of {original}", original)
     return dict(sorted(excluded.items()))
-
-
-def copy_reason(original: str) -> str:
-    return f"an exact copy of {original}"
 
 
 def _comparable(cells: Floats) -> Floats:

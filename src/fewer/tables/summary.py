@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewer.tables.columns import describe_columns, level_name
 from fewer.tables.encoding import encode
-from fewer.tables.screening import screen_columns
+from fewer.tables.screening import reasons, screen_columns
 
 _MOST_LEVELS_LISTED = 50
 
@@ -40,7 +40,7 @@ def summarise(frame: pd.DataFrame, text: Sequence[str], keep: Sequence[str]) -> 
             }
             for column in columns
         ],
-        "excluded": screen_columns(frame, keep=[*keep, *text]),
+        "excluded": reasons(screen_columns(frame, keep=[*keep, *text])),
         "notes": frame.attrs.get("notes", []),
         "warnings": frame.attrs.get("warnings", []),
     }

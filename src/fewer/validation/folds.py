@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.binning.ranks import even_blocks
 from fewer.jit import kernel
 
 
@@ -60,15 +61,6 @@ class RowRule:
         return [
             Split(rows[train], rows[test]) for train, test in masks if train.any() and test.any()
         ]
-
-
-def even_blocks(values: Floats, count: int) -> Ints:
-    """Up to `count` consecutive blocks of about equal size. Equal values share a block."""
-    _, value_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    if len(sizes) <= count:
-        return value_of
-    middles = np.cumsum(sizes) - sizes / 2
-    return np.unique((middles * count / len(values)).astype(int), return_inverse=True)[1][value_of]
 
 
 def _deal(groups: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> Ints:

@@ -12,11 +12,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fewer.arrays import Array, Floats, Ints
-from fewer.measures.metrics import Metric, row_influence, score
+from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Outcome
 from fewer.validation.estimate import Estimate
 from fewer.validation.folds import RowRule
 
 _NORMAL = 1.96
+_JACKKNIFE_UNITS = 50
 # How often the rows' variance counts. Each row also trained the other folds, which adds to it;
 # but a cut-off that those rows set pulls a score back.
 _OVERLAP, _OVERLAP_AT_CUTOFF = 1.4, 0.9
@@ -29,27 +31,30 @@ class HeldOut(NamedTuple):
     """Some rows, and their predictions from a model that never saw them."""
 
     rows: Ints
-    observed: Array
+    outcome: Outcome
     predicted: Floats
     labels: Ints | None = None  # The predicted classes; without them, the likeliest.
-    positive: int = 1
 
     def score(self, metric: Metric) -> float:
-        return score(metric, *self[1:])
+        return self.outcome.score(metric, self.predicted, self.labels)
 
-    def influence(self, metric: Metric) -> Floats:
-        return row_influence(metric, *self[1:])
+    def take(self, places: Array) -> "HeldOut":
+        labels = None if self.labels is None else self.labels[places]
+        return HeldOut(self.rows[places], self.outcome.take(places), self.predicted[places], labels)
+
+    def influence(self, metric: Metric, units: Ints) -> Floats:
+        """How far each row moves the score. A jackknife leaves out each unit that is not -1."""
+        if (known := self.outcome.influence(metric, self.predicted, self.labels)) is not None:
+            return known
+        without = [self.take(units != unit).score(metric) for unit in range(units.max() + 1)]
+        changes = np.nan_to_num(self.score(metric) - np.array(without))
+        return (changes / np.bincount(units[units >= 0]))[units]
 
 
 def pooled(folds: Sequence[HeldOut]) -> HeldOut:
-    rows, observed, predicted, labels, positives = zip(*folds, strict=True)
-    return HeldOut(
-        np.concatenate(rows),
-        np.concatenate(observed),
-        np.concatenate(predicted),
-        None if labels[0] is None else np.concatenate(labels),
-        positives[0],
-    )
+    rows, (first, *others), predicted, labels = zip(*folds, strict=True)
+    called = None if labels[0] is None else np.concatenate(labels)
+    return HeldOut(np.concatenate(rows), first.joined(others), np.concatenate(predicted), called)
 
 
 def corrected_error(scores: Floats, test_share: float) -> Floats:
@@ -69,7 +74,7 @@ def sample_estimate(metric: Metric, held_out: HeldOut, groups: Ints | None) -> E
     """One fixed model's score on new rows, which are independent or in independent groups."""
     if np.isnan(value := held_out.score(metric)):
         return Estimate(np.nan, np.nan, np.nan)
-    margin, typical = _sampling_margin(metric, held_out, _units(held_out.rows, groups))
+    margin, typical = _sampling_margin(metric, held_out, _units(metric, held_out.rows, groups))
     return _in_range(metric, value, *_around(metric, value, margin, typical))
 
 
@@ -90,7 +95,7 @@ def fold_estimate(
     if len(scored := scores[~np.isnan(scores)]) < 2:
         return Estimate(np.nan, np.nan, np.nan)
     value, whole = float(scored.mean()), pooled(folds)
-    of_rows, typical = _sampling_margin(metric, whole, _units(whole.rows, rule.groups))
+    of_rows, typical = _sampling_margin(metric, whole, _units(metric, whole.rows, rule.groups))
     # What is unsteady in a score at a cut-off is mostly the cut-off, and that has its own reading.
     has_cutoff = not np.isnan(at_saved_cutoff)
     overlap, of_folds = (_OVERLAP_AT_CUTOFF, 0.0) if has_cutoff else (_OVERLAP, _UNSTEADY)
@@ -124,8 +129,9 @@ def paired_loss(
     if len(losses := losses[~np.isnan(losses)]) < 2:
         return Estimate(np.nan, np.nan, np.nan)
     whole = pooled(folds)
-    influence = pooled(rival).influence(metric) - whole.influence(metric)
-    of_rows = _margin(influence, _units(whole.rows, rule.groups))
+    units = _units(metric, whole.rows, rule.groups)
+    influence = pooled(rival).influence(metric, units) - whole.influence(metric, units)
+    of_rows = _margin(influence, units, units.max() + 1)
     # Two models differ largely by the luck of their fits, so here the folds count in full.
     of_folds = stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) / np.sqrt(len(losses))
     value, margin = float(losses.mean()), float(np.hypot(of_rows, of_folds))
@@ -133,53 +139,31 @@ def paired_loss(
     return Estimate(value, float(low - margin), float(high + margin))
 
 
-def _units(rows: Ints, groups: Ints | None) -> Ints:
+def _units(metric: Metric, rows: Ints, groups: Ints | None) -> Ints:
     """The independent unit of each prediction. Repeated folds predict a row more than once."""
-    return np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+    units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+    needs_jackknife = metric.influence is None and metric.reads != "counts"
+    return units % _JACKKNIFE_UNITS if needs_jackknife else units
 
 
-def _margin(influence: Floats, units: Ints, n_units: int | None = None) -> float:
+def _margin(influence: Floats, units: Ints, n_units: int) -> float:
     """Student's t on the variance between units, which a few of them can make small by luck."""
-    freedom = max((n_units or units.max() + 1) - 1, 1)
+    freedom = max(n_units - 1, 1)
     between = (np.bincount(units, influence) ** 2).sum() * (freedom + 1) / freedom
     return float(stdtrit(freedom, 0.975) * np.sqrt(max(between, influence @ influence)))
 
 
 def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[float, float]:
     """The margin, and the score at which it was measured."""
-    n_units, influence = units.max() + 1, held_out.influence(metric)
-    if metric.reads != "numbers":
-        held_out, units = _padded(held_out, units)
-        influence = np.r_[influence, held_out.influence(metric)[len(influence) :]]
+    influence, n_units = held_out.influence(metric, units), units.max() + 1
+    if padding := held_out.outcome.padding(held_out.predicted, units):
+        outcome, predicted, labels, new_units = padding
+        if held_out.labels is None:
+            held_out = held_out._replace(labels=held_out.predicted.argmax(axis=1))
+        held_out = pooled([held_out, HeldOut(new_units, outcome, predicted, labels)])
+        padded = held_out.influence(metric, np.r_[np.full(len(units), -1), new_units])
+        influence, units = np.r_[influence, padded[len(units) :]], np.r_[units, n_units + new_units]
     return _margin(influence, units, n_units), held_out.score(metric)
-
-
-def _padded(held_out: HeldOut, units: Ints) -> tuple[HeldOut, Ints]:
-    """Add a right and a wrong unit of each class, much as Agresti and Coull do for a share.
-
-    Without them, a few rows that all came out alike would give an interval of no width.
-    """
-    _, observed, predicted, labels, _ = held_out
-    classes, n_classes = np.unique(observed), predicted.shape[1]
-    # A unit that is taken for a class gets the mean prediction of that class's rows.
-    looks = np.full((n_classes, n_classes), 1 / n_classes)
-    looks[classes] = [predicted[observed == label].mean(axis=0) for label in classes]
-    sizes = np.tile([_design_effect(observed == label, units) for label in classes], 2)
-    taken_for = np.r_[classes, (classes + 1) % n_classes].repeat(sizes)
-    padding = HeldOut(
-        np.full(len(taken_for), -1), np.tile(classes, 2).repeat(sizes), looks[taken_for], taken_for
-    )
-    held_out = held_out._replace(labels=predicted.argmax(axis=1) if labels is None else labels)
-    new_units = units.max() + 1 + np.arange(len(sizes)).repeat(sizes)
-    return pooled([held_out, padding]), np.r_[units, new_units]
-
-
-def _design_effect(is_member: Array, units: Ints) -> int:
-    """How many rows act as one: a unit's size if its rows share their class, 1 if they do not."""
-    centred = is_member - is_member.mean()
-    if not centred.any():
-        return round(len(units) / (units.max() + 1))
-    return max(round((np.bincount(units, centred) ** 2).sum() / (centred @ centred)), 1)
 
 
 def _around(
@@ -195,8 +179,9 @@ def _around(
         ends = metric.low + span * (centre + np.array([-reach, reach])) / (1 + blur)
         low, high = ends + extremes - value
         return low, high
+    if not np.isfinite(perfect := metric.perfect):
+        return extremes[0] - margin, extremes[1] + margin
     # An error, whose interval is even on a logarithmic scale.
-    perfect = metric.high if metric.sign > 0 else metric.low
     factor = np.exp(np.arcsinh(max(margin / max(abs(value - perfect), 1e-12), 1e-3)))
     errors = np.sort(np.abs(extremes - perfect)).clip(1e-12) * [1 / factor, factor]
     low, high = sorted(perfect - metric.sign * errors)

@@ -47,15 +47,6 @@ class FoldPlan:
     def judges(self) -> tuple[Judge, ...]:
         return (*self.outer, self.final)
 
-    @property
-    def test_share(self) -> float:
-        """Rows tested per row trained on, over the outer folds."""
-        return self.share_tested(self.final)
-
-    def share_tested(self, judge: Judge) -> float:
-        tested = sum(len(self.blocks[trial.block]) for trial in judge.trials)
-        return tested / sum(len(self.training_sets[trial.training_set]) for trial in judge.trials)
-
     def blocks_of(self, training_set: int) -> list[int]:
         """The blocks that some judge needs this training set to predict."""
         trials = (trial for judge in self.judges for trial in judge.trials)

@@ -17,7 +17,7 @@ from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions
 from fewer.learners.trees.splits import fixed_point
 from fewer.learners.unknowns import Unknowns, learn_unknowns
-from fewer.measures.metrics import METRICS, score
+from fewer.measures.metrics import METRICS
 
 
 class Forest(Learner):
@@ -153,7 +153,7 @@ class Forest(Learner):
         predicted = self.out_of_bag(train, train.all_columns, self.model_)
         voted = ~np.isnan(predicted[:, 0])
         metric = METRICS["accuracy" if train.n_classes else "r2"]
-        self.oob_score_ = score(metric, train.target[voted], predicted[voted])
+        self.oob_score_ = train.outcome.take(voted).score(metric, predicted[voted])
         if train.n_classes:
             self.oob_decision_function_ = predicted
         else:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Floats
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.learners.base import Learner
 from fewer.learners.bayes.network import Network
@@ -22,8 +22,8 @@ from fewer.questionnaire.rehearsal import Order, by_gain_ratio
 from fewer.selectors.base import Selector
 from fewer.selectors.searches.wrapper import HeldOutMerit, Wrapper
 from fewer.studies.engine.fitting import with_kept
-from fewer.studies.engine.nested import CHOICE, Run
 from fewer.studies.engine.recipe import ALL, Candidate, Recipe
+from fewer.studies.engine.run import CHOICE, Run
 
 FOLDS = 10
 _AUC = METRICS["auc"]
@@ -59,8 +59,8 @@ class PapersWay:
 
 
 def analyse(run: Run) -> dict[str, Any]:
-    data, recipe, board = run.archive.data, run.archive.recipe, run.boards[-1]
-    if not data.n_classes:
+    data, recipe, board = run.data, run.recipe, run.final
+    if not data.outcome.serves(_AUC):
         return {"methods": [], "cutting": [], "gain_ratio_order": None, "model": None}
     # K2 takes parents from earlier columns, and the paper's order is the file's.
     paper = PapersWay(run.prepared.in_file_order(), recipe, run.settings.seed)
@@ -72,9 +72,7 @@ def analyse(run: Run) -> dict[str, Any]:
         zip(candidates, run.on_threads(partial(paper.columns, c) for c in candidates), strict=True)
     )
     methods = {
-        c: _method(run, paper, c, subsets[c], board.predictions(c))
-        for c in candidates
-        if subsets[c]
+        c: _method(run, paper, c, subsets[c], board.raw(c)) for c in candidates if subsets[c]
     }
     searches = [c for c in methods if _is_simplest_search(run, c, list(methods))]
     cut_later = run.on_threads(partial(_cutting_later, run, paper, c) for c in searches)
@@ -102,10 +100,11 @@ def _method(
     paper: PapersWay,
     candidate: Candidate,
     columns: Subset,
-    folds: list[tuple[Ints, Floats]],
+    raws: list[Floats],
 ) -> dict[str, Any]:
-    recipe = run.archive.recipe
+    recipe = run.recipe
     selection = recipe.selections.get(candidate.selector)
+    folds = zip((fold.rows for fold in run.final.folds), raws, strict=True)
     return {
         "selector": candidate.selector,
         "learner": candidate.learner,
@@ -129,7 +128,7 @@ def _is_simplest_search(run: Run, candidate: Candidate, candidates: list[Candida
     """Of each kind of search around a network, the first listed. Filters cut for themselves."""
 
     def kind(own: Candidate) -> type | None:
-        selection = run.archive.recipe.selections.get(own.selector)
+        selection = run.recipe.selections.get(own.selector)
         is_search = (
             selection and isinstance(selection.selector, Wrapper) and gives_network(run, own)
         )
@@ -142,23 +141,21 @@ def _is_simplest_search(run: Run, candidate: Candidate, candidates: list[Candida
 
 def _cutting_later(run: Run, paper: PapersWay, candidate: Candidate) -> dict[str, Any]:
     """The search is given uncut numbers, and the cuts of the model are learned after it."""
-    archive, folds = run.archive, []
-    selector = clone(archive.recipe.selections[candidate.selector].selector)
+    selector, raws = clone(run.recipe.selections[candidate.selector].selector), []
     selector.set_params(cut_first=False)
-    for trial in archive.plan.final.trials:
-        train = archive.training_set(trial.training_set)
+    for fold in run.final.folds:
+        train = run.training_set(fold)
         columns = _selected(selector, candidate, train)
-        fitted = archive.recipe.learners[candidate.learner].learn(train, columns)
-        test = archive.plan.blocks[trial.block]
-        folds.append((test, fitted.predict(archive.data.cells(columns, test))))
-    return _method(run, paper, candidate, paper.columns(candidate, selector), folds)
+        fitted = run.recipe.learners[candidate.learner].learn(train, columns)
+        raws.append(fitted.predict(run.data.cells(columns, fold.rows)))
+    return _method(run, paper, candidate, paper.columns(candidate, selector), raws)
 
 
 def _table_4(
     run: Run, paper: PapersWay, candidate: Candidate, columns: Subset
 ) -> list[dict[str, Any]]:
     flattering = paper.by_answers(candidate, columns)
-    rehearsals = Rehearsals(run, [candidate] * len(run.archive.plan.outer))
+    rehearsals = Rehearsals(run, [candidate] * len(run.final.folds))
     return [
         {"answers": count, "honest": rehearsals.auc(raws)._asdict(), "paper": flattering[count]}
         for count, raws in rehearsals.play("gain-ratio", list(flattering)).items()
@@ -167,17 +164,17 @@ def _table_4(
 
 def _model(run: Run) -> dict[str, Any] | None:
     """The chosen network, and how it does with few answers in each order of asking."""
-    board, candidate, target = run.boards[-1], run.picks[-1][CHOICE], run.prepared.target
-    train, columns = board.training_set(), board.columns(candidate)
-    network = run.archive.recipe.learners[candidate.learner].learn(train, columns)
+    board, candidate, target = run.final, run.picks[-1][CHOICE], run.prepared.target
+    train, columns = run.training_set(), board.columns(candidate)
+    network = run.recipe.learners[candidate.learner].learn(train, columns)
     questionnaire = learn_questionnaire(run, CHOICE, network)
     if questionnaire is None or not isinstance(network, Network):
         return None
     stages, rehearsals = questionnaire.stages[1:], Rehearsals(run, own_choices(run, CHOICE))
     counts = [stage.answers for stage in stages]
     orders: list[Order] = ["adaptive", "gain-ratio", "random"]
-    inputs = [run.archive.data.columns[column] for column in columns]
-    nodes = nodes_of(network, inputs, target.name, target.classes)
+    inputs = [run.data.columns[column] for column in columns]
+    nodes = nodes_of(network, inputs, target.name, target.outcome.described()["classes"])
     return {
         "adaptive": questionnaire.adaptive,
         "questions": [inputs[place].name for place in questionnaire.order],

@@ -1,21 +1,20 @@
 """The comparison of Douider et al.: its verdict inside the folds, and in the paper's own order."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.measures.metrics import Metric, score
+from fewer.measures.metrics import Metric
 from fewer.studies.engine import choice
 from fewer.studies.engine.fitting import Task
-from fewer.studies.engine.nested import CHOICE, Run
 from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.run import CHOICE, Run
 from fewer.validation.voting import compare_models
 
 
 def analyse(run: Run) -> dict[str, Any]:
-    board = run.boards[-1]
+    board = run.final
     # Exact ties go to the smallest, as in the choice.
     candidates = sorted(board.merits, key=lambda candidate: len(board.columns(candidate)))
     metrics = choice.voting_metrics(board)
@@ -23,7 +22,7 @@ def analyse(run: Run) -> dict[str, Any]:
     fitted, flattering = _paper_order(run, candidates, metrics)
     return {
         "metrics": [metric.name for metric in metrics],
-        "honest": _judged(run, candidates, metrics, inside, test_share=run.archive.plan.test_share),
+        "honest": _judged(run, candidates, metrics, inside, test_share=run.final.test_share),
         "paper": _judged(run, fitted, metrics, flattering, independent=True),
     }
 
@@ -35,23 +34,22 @@ def _paper_order(
 
     A candidate that fails in any fold is left out, as it is from the choice.
     """
-    board, archive = run.boards[-1], run.archive
-    train = board.training_set()
+    board, train = run.final, run.training_set()
     subsets = {candidate[:2]: board.columns(candidate) for candidate in candidates}
     tasks = [
         Task(part.rows, test, train.seed, (), subsets, tuple(candidates), ())
         for part, test in train.splits(run.protocol.folds)
     ]
-    works = archive.runner(archive.data, replace(archive.recipe, balance=False), tasks, 0)
+    works = run.on_workers(tasks)
     scores = np.zeros((len(metrics), len(candidates), len(tasks)))
     failed = set()
     for fold, (task, work) in enumerate(zip(tasks, works, strict=True)):
-        predictions, observed = dict(work.predictions), archive.data.target[task.test]
+        predictions, observed = dict(work.predictions), run.data.outcome.take(task.test)
         for row, candidate in enumerate(candidates):
             if (raw := predictions[board.columns(candidate), candidate.learner]) is None:
                 failed.add(candidate)
             else:
-                scores[:, row, fold] = [m.sign * score(m, observed, raw) for m in metrics]
+                scores[:, row, fold] = [m.sign * observed.score(m, raw) for m in metrics]
     scores = scores[:, [candidate not in failed for candidate in candidates]]
     tables: list[Floats] = [table[:, ~np.isnan(table).any(axis=0)] for table in scores]
     return [candidate for candidate in candidates if candidate not in failed], tables
@@ -70,7 +68,7 @@ def _judged(
         {
             "selector": candidates[row].selector,
             "learner": candidates[row].learner,
-            "size": len(run.boards[-1].columns(candidates[row])),
+            "size": len(run.final.columns(candidates[row])),
             "scores": [
                 metric.sign * mean
                 for metric, mean in zip(metrics, means[row].tolist(), strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from fewer.arrays import Array, Floats, Ints
+from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
 from fewer.learners.base import Learner
 from fewer.learners.bayes.classifier import BayesNetClassifier
@@ -16,7 +16,9 @@ from fewer.learners.bayes.held_out import CountedFolds
 from fewer.learners.bayes.states import coded
 from fewer.learners.names import as_learner
 from fewer.measures.entropy import information
-from fewer.measures.metrics import Metric, score
+from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes
 from fewer.selectors.base import Selector
 from fewer.selectors.path import as_subset
 from fewer.selectors.searches.search import Merit
@@ -82,7 +84,7 @@ class HeldOutMerit(Merit):
         self._is_counted, self._cut_first = is_counted, cut_first
         self._folds = folds or (_COUNTED_FOLDS if is_counted else _FITTED_FOLDS)
         self._repeats = repeats or (_COUNTED_RUNS if is_counted else _FITTED_RUNS)
-        self._runs: list[tuple[Array, list[Predictor]]] = []
+        self._runs: list[tuple[Outcome, list[Predictor]]] = []
         self.scored: dict[Subset, float] = {}
         columns = _pool(train, cut_first) if is_counted else np.array(train.all_columns)
         super().__init__(columns, by_association(train))
@@ -108,14 +110,14 @@ class HeldOutMerit(Merit):
         parts = [predict(subset) for predict in predictors]
         if not parts or np.isnan(sum(part.sum() for part in parts)):
             return np.nan
-        return score(self._metric, observed, parts[0] if len(parts) == 1 else np.concatenate(parts))
+        return observed.score(self._metric, parts[0] if len(parts) == 1 else np.concatenate(parts))
 
-    def _prepare(self, run: int) -> tuple[Array, list[Predictor]]:
+    def _prepare(self, run: int) -> tuple[Outcome, list[Predictor]]:
         train, learner = self._train, self._learner
         reseeded = TrainingSet(train.data, train.rows, train.seed + run) if run else train
         if not (splits := reseeded.splits(self._folds)):
-            return np.empty(0), []
-        observed = train.data.target[np.concatenate([test for _, test in splits])]
+            return train.outcome, []
+        observed = train.data.outcome.take(np.concatenate([test for _, test in splits]))
         if not (self._is_counted and isinstance(learner, BayesNetClassifier)):
             return observed, [_refitting(learner, part, test) for part, test in splits]
         if self._cut_first:
@@ -130,7 +132,7 @@ def _in_fifths(train: TrainingSet) -> TrainingSet:
     """The same rows with a number's fifths for classes, so that a search can work from counts."""
     classes = np.zeros(len(train.data.target), np.intp)
     classes[train.rows] = train.classes
-    data = replace(train.data, target=classes, n_classes=max(int(classes.max()) + 1, 2))
+    data = replace(train.data, outcome=Classes.of(classes, range(max(int(classes.max()) + 1, 2))))
     return TrainingSet(data, train.rows, train.seed)
 
 

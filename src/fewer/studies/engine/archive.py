@@ -1,12 +1,15 @@
-"""Every subset and prediction of a study, each made once and read by whichever judge may."""
+"""Every subset and prediction of a study, each made once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from fewer.arrays import Array, Floats
+from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
+from fewer.outcomes.base import Outcome
 from fewer.selectors.path import Place
 from fewer.studies.engine.fitting import Fit, Task, Work, training_set
 from fewer.studies.engine.recipe import ALL, Candidate, Recipe
@@ -16,83 +19,93 @@ from fewer.validation.plan import FoldPlan, Trial
 Runner = Callable[[Dataset, Recipe, Sequence[Task], float], Iterable[Work]]
 
 
+@dataclass(eq=False)
+class Fits:
+    """What was learned from one training set. `outcome` is of its rows, and of no others."""
+
+    rows: Ints
+    outcome: Outcome
+    seed: int
+    subsets: dict[tuple[str, Place], Subset]
+    predictions: dict[Fit, Floats | None] = field(default_factory=dict)
+    has_selected: bool = False
+
+    def columns(self, candidate: Candidate) -> Subset:
+        """Empty if the candidate's selector found none here."""
+        return self.subsets.get(candidate[:2], ())
+
+    def has_tried(self, candidate: Candidate) -> bool:
+        columns = self.columns(candidate)
+        return self.has_selected and (
+            not columns or (columns, candidate.learner) in self.predictions
+        )
+
+
+class Fold(NamedTuple):
+    """One training set's fits, on one block of other rows."""
+
+    fits: Fits
+    rows: Ints
+    outcome: Outcome
+    start: int  # Where the block lies among all the rows that these fits predict.
+
+    def predicted(self, columns: Subset, learner: str) -> Floats | None:
+        """Raw predictions; None if that fit failed, or was never made."""
+        joined = self.fits.predictions.get((columns, learner))
+        return None if joined is None else joined[self.start : self.start + len(self.rows)]
+
+    def predicted_by(self, candidate: Candidate) -> Floats | None:
+        return self.predicted(self.fits.columns(candidate), candidate.learner)
+
+
 class Archive:
     def __init__(
         self, data: Dataset, plan: FoldPlan, recipe: Recipe, seed: int, runner: Runner
     ) -> None:
-        self.data, self.plan, self.recipe, self.seed, self.runner = data, plan, recipe, seed, runner
+        self.data, self.plan, self.recipe, self.runner = data, plan, recipe, runner
         self.failures: dict[str, None] = {}
-        self._all_columns = tuple(range(len(data.columns)))
-        self._blocks = [plan.blocks_of(number) for number in range(len(plan.training_sets))]
-        self._subsets: dict[int, dict[tuple[str, Place], Subset]] = {}
-        self._predictions: dict[int, dict[Fit, Floats | None]] = defaultdict(dict)
+        self.fits, everything = [], tuple(range(len(data.columns)))
+        for number, rows in enumerate(plan.training_sets):
+            own_seed = int(np.random.default_rng([seed, number]).integers(2**31 - 1))
+            self.fits.append(
+                Fits(rows, data.outcome.take(rows), own_seed, {(ALL, ALL): everything})
+            )
+        self._blocks = {fits: plan.blocks_of(number) for number, fits in enumerate(self.fits)}
 
-    def fill(self, wanted: Iterable[tuple[int, Iterable[Candidate]]], share: float) -> None:
+    def fold(self, trial: Trial) -> Fold:
+        fits, rows = self.fits[trial.training_set], self.plan.blocks[trial.block]
+        start = sum(len(self.plan.blocks[at]) for at in self._blocks[fits] if at < trial.block)
+        return Fold(fits, rows, self.data.outcome.take(rows), start)
+
+    def fill(self, wanted: Iterable[tuple[Fits, Iterable[Candidate]]], share: float) -> None:
         """Make sure that each training set has run its selectors and fitted these candidates."""
-        asked: dict[int, dict[Candidate, None]] = defaultdict(dict)
-        for number, candidates in wanted:
-            asked[number] |= dict.fromkeys(c for c in candidates if not self._has(number, c))
+        asked: dict[Fits, dict[Candidate, None]] = defaultdict(dict)
+        for fits, candidates in wanted:
+            asked[fits] |= dict.fromkeys(c for c in candidates if not fits.has_tried(c))
         # The largest go first, so that no thread is left alone with one at the end.
-        numbers = sorted(
-            (number for number in asked if asked[number] or number not in self._subsets),
-            key=lambda number: -len(self.plan.training_sets[number]),
+        due = sorted(
+            (fits for fits in asked if asked[fits] or not fits.has_selected),
+            key=lambda fits: -len(fits.rows),
         )
-        tasks = [self._task(number, tuple(asked[number])) for number in numbers]
-        for number, work in zip(
-            numbers, self.runner(self.data, self.recipe, tasks, share), strict=True
-        ):
-            self._subsets.setdefault(number, {}).update(work.subsets)
-            self._predictions[number].update(work.predictions)
+        tasks = [self._task(fits, tuple(asked[fits])) for fits in due]
+        for fits, work in zip(due, self.runner(self.data, self.recipe, tasks, share), strict=True):
+            fits.subsets.update(work.subsets)
+            fits.predictions.update(work.predictions)
+            fits.has_selected = True
             self.failures |= dict.fromkeys(work.failures)
 
-    def subset(self, number: int, candidate: Candidate) -> Subset:
-        """The candidate's columns in a training set; empty if its selector found none there."""
-        if candidate.selector == ALL:
-            return self._all_columns
-        return self._subsets[number].get(candidate[:2], ())
-
-    def fixed(self, columns: Subset, learner: str) -> Candidate:
-        """A candidate that has these columns in every training set."""
-        candidate = Candidate("fixed", str(columns), learner)
-        for subsets in self._subsets.values():
-            subsets[candidate[:2]] = columns
-        return candidate
-
-    def predicted(self, trial: Trial, candidate: Candidate) -> Floats | None:
-        """Raw predictions for a trial's rows; None if the candidate could not be fitted."""
-        number, blocks = trial.training_set, self._blocks[trial.training_set]
-        joined = self._predictions[number].get((self.subset(number, candidate), candidate.learner))
-        start = sum(len(self.plan.blocks[block]) for block in blocks[: blocks.index(trial.block)])
-        return (
-            None if joined is None else joined[start : start + len(self.plan.blocks[trial.block])]
-        )
-
-    def observed(self, trial: Trial) -> Array:
-        return self.data.target[self.plan.blocks[trial.block]]
-
-    def training_set(self, number: int) -> TrainingSet:
+    def training_set(self, fits: Fits) -> TrainingSet:
         """A training set of the plan, as its task had it."""
-        return training_set(
-            self.data, self.recipe, self.plan.training_sets[number], self._seed(number)
-        )
+        return training_set(self.data, self.recipe, fits.rows, fits.seed)
 
-    def _seed(self, number: int) -> int:
-        return int(np.random.default_rng([self.seed, number]).integers(2**31 - 1))
-
-    def _has(self, number: int, candidate: Candidate) -> bool:
-        if number not in self._subsets:
-            return False
-        columns = self.subset(number, candidate)
-        return not columns or (columns, candidate.learner) in self._predictions[number]
-
-    def _task(self, number: int, candidates: tuple[Candidate, ...]) -> Task:
-        tested = [self.plan.blocks[block] for block in self._blocks[number]]
+    def _task(self, fits: Fits, candidates: tuple[Candidate, ...]) -> Task:
+        tested = [self.plan.blocks[block] for block in self._blocks[fits]]
         return Task(
-            self.plan.training_sets[number],
+            fits.rows,
             np.concatenate(tested) if tested else np.empty(0, np.intp),
-            self._seed(number),
-            selectors=() if number in self._subsets else tuple(self.recipe.selections),
-            subsets=self._subsets.get(number, {}),
+            fits.seed,
+            selectors=() if fits.has_selected else tuple(self.recipe.selections),
+            subsets=fits.subsets,
             candidates=candidates,
-            done=tuple(self._predictions[number]),
+            done=tuple(fits.predictions),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fewer.measures.metrics import METRICS, Metric
+from fewer.measures.metrics import Metric
 from fewer.studies.engine.recipe import Candidate
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.validation.voting import compare_models
@@ -54,12 +54,11 @@ def _burden(board: Scoreboard, candidate: Candidate) -> tuple[float, int]:
 
 
 def _complexity(board: Scoreboard, candidate: Candidate) -> int:
-    return board.archive.recipe.learners[candidate.learner].complexity
+    return board.recipe.learners[candidate.learner].complexity
 
 
 def voting_metrics(board: Scoreboard) -> list[Metric]:
-    names = ("mcc", "accuracy", "auc") if board.archive.data.n_classes else ("r2", "rmse", "mae")
-    return [METRICS[name] for name in names]
+    return board.outcome.metrics(("mcc", "accuracy", "auc", "r2", "rmse", "mae"))
 
 
 def borda(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:
@@ -68,9 +67,7 @@ def borda(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | Non
     tables = [board.table(rivals, metric) for metric in voting_metrics(board)]
     if min(table.shape[1] for table in tables) < 2:  # The first time fold has one trial.
         return best(board, rivals)
-    return rivals[
-        compare_models(tables, test_share=board.archive.plan.share_tested(board.judge)).winner
-    ]
+    return rivals[compare_models(tables, test_share=board.test_share).winner]
 
 
 RULES = {"smallest": smallest, "best": best, "borda": borda}

@@ -8,7 +8,7 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.selectors.path import Path, Place, as_subset
-from fewer.studies.engine.recipe import ALL, Candidate, Recipe
+from fewer.studies.engine.recipe import Candidate, Recipe
 
 Fit = tuple[Subset, str]  # Columns and a learner's label.
 # One method's failure must not cost the whole study. The tests empty this, to see every error.
@@ -37,11 +37,8 @@ class Work(NamedTuple):
 
 def training_set(data: Dataset, recipe: Recipe, rows: Ints, seed: int) -> TrainingSet:
     """The rows as the protocol has them learned from: as they are, or with classes balanced."""
-    if recipe.balance and data.n_classes:
-        rng, classes = np.random.default_rng(seed), data.target[rows]
-        members = [rows[classes == label] for label in np.unique(classes)]
-        fewest = min(map(len, members))
-        rows = np.sort(np.concatenate([rng.choice(own, fewest, replace=False) for own in members]))
+    if recipe.balance:
+        rows = rows[data.outcome.take(rows).balanced(np.random.default_rng(seed))]
     return TrainingSet(data, rows, seed)
 
 
@@ -56,7 +53,7 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
             failures.append(f"The selector {label!r} failed: {error}")
         else:
             found |= {(label, place): with_kept(path, place, data.kept) for place in places}
-    subsets = {(ALL, ALL): train.all_columns, **task.subsets, **found}
+    subsets = {**task.subsets, **found}
 
     predictions: dict[Fit, Floats | None] = {}
     done = set(task.done)
@@ -69,7 +66,7 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
             predicted = fitted.predict(data.cells(columns, task.test))
             if not np.isfinite(predicted).all():
                 raise ValueError("its predictions are not all finite")
-            predictions[fit] = predicted.astype(np.float32 if data.n_classes else float)
+            predictions[fit] = predicted.astype(data.outcome.prediction_type)
         except SURVIVED as error:
             predictions[fit] = None
             failures.append(f"The learner {candidate.learner!r} failed: {error}")

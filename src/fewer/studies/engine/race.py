@@ -1,7 +1,9 @@
 """Which candidates are worth fitting: all at a few sizes, the leaders at the rest, then tuning."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +13,6 @@ from fewer.studies.engine.recipe import ALL, Candidate
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.studies.settings import Settings
 
-ROUND_SHARES = (0.55, 0.08, 0.15, 0.07, 0.05)  # Roughly, of a study's time.
-
 # Sizes count the columns beyond those of --keep.
 _FIRST_SIZES = (5, 10, 20)
 _LARGE_SIZES = (50, 150, 500)
@@ -20,21 +20,29 @@ _LEADERS = 2
 _NEAR = 2  # In tolerances behind the best.
 
 
-def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[Candidate]:
-    """One judge's candidates for a round, from its own scores so far."""
-    candidates = board.archive.recipe.candidates
-    n_kept = len(board.archive.data.kept)
-    first = _first_round(candidates, n_kept)
-    if round_number == 0 or not board.merits:
-        return first
-    slack = board.slack(settings.tolerance)
-    if round_number == 3:
-        return _tuned(board, slack, settings)
-    if round_number == 4:
-        return _tuned_alike(board, slack)
-    by_size = defaultdict(list)
-    for candidate in dict.fromkeys(candidates).keys() - first:
-        if (int(candidate.place) - n_kept in _LARGE_SIZES) == (round_number == 1):
+class Round(NamedTuple):
+    """`entrants` gives one judge's candidates, from its own scores so far."""
+
+    entrants: Callable[[Scoreboard, Settings], Sequence[Candidate]]
+    share: float  # Roughly, of a study's time.
+
+
+def rounds(is_race: bool) -> list[Round]:
+    if not is_race:
+        return [Round(lambda board, _: board.recipe.candidates, 0.9)]
+    return [
+        Round(_at_first_sizes, 0.55),
+        Round(partial(_leaders_at_other_sizes, large=True), 0.08),
+        Round(partial(_leaders_at_other_sizes, large=False), 0.15),
+        Round(_tuned, 0.07),
+        Round(_tuned_alike, 0.05),
+    ]
+
+
+def _leaders_at_other_sizes(board: Scoreboard, settings: Settings, large: bool) -> list[Candidate]:
+    slack, by_size = board.slack(settings.tolerance), defaultdict(list)
+    for candidate in set(board.recipe.candidates) - set(_at_first_sizes(board, settings)):
+        if (int(candidate.place) - board.recipe.n_kept in _LARGE_SIZES) == large:
             by_size[int(candidate.place)].append(candidate)
     sizes = [size for size in sorted(by_size) if _can_gain(size, board, slack)]
     return [
@@ -42,11 +50,12 @@ def entrants(round_number: int, board: Scoreboard, settings: Settings) -> list[C
     ]
 
 
-def _first_round(candidates: Sequence[Candidate], n_kept: int) -> list[Candidate]:
+def _at_first_sizes(board: Scoreboard, _: Settings) -> list[Candidate]:
     """Named places and the first sizes. A selector with none of those enters at all its own."""
-    first_sizes = [n_kept + size for size in _FIRST_SIZES]
+    candidates = board.recipe.candidates
+    first_sizes = [board.recipe.n_kept + size for size in _FIRST_SIZES]
     sizes: dict[str, set[int]] = defaultdict(set)
-    for selector, place, _ in candidates:
+    for selector, place, _learner in candidates:
         sizes[selector] |= {place} if isinstance(place, int) else set()
     for selector, own in sizes.items():
         last = {max(own)} if own and max(own) < first_sizes[-1] else set()
@@ -58,8 +67,8 @@ def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
     """False once the score has stopped rising with the size."""
     tried = sorted({c.place for c in board.merits if isinstance(c.place, int) and c.place < size})
     # With prices, many cheap columns may yet stand in for a few dear ones.
-    always_below = _FIRST_SIZES[1] if board.archive.data.prices is None else _LARGE_SIZES[0]
-    added = size - len(board.archive.data.kept)
+    always_below = _FIRST_SIZES[1] if board.recipe.prices is None else _LARGE_SIZES[0]
+    added = size - board.recipe.n_kept
     if added < always_below or len(tried) < 2:
         return True
     bar = tried[-1] if added < _FIRST_SIZES[-1] else tried[-2]
@@ -85,21 +94,21 @@ def _leaders(
 
     ranked = sorted(rivals, key=promise, reverse=True)
     # Additive models of a few columns cost next to nothing, and give the report its formula.
-    learners = board.archive.recipe.learners
+    learners = board.recipe.learners
     additive = [c for c in ranked if isinstance(learners[c.learner], Linear)]
-    added = size - len(board.archive.data.kept)
+    added = size - board.recipe.n_kept
     if added >= _FIRST_SIZES[0]:
         additive = additive[:_LEADERS] if added < _FIRST_SIZES[-1] else []
-    if board.archive.data.prices is None:
+    if board.recipe.prices is None:
         floor = promise(ranked[0]) - slack
         return [c for c in ranked[:_LEADERS] if promise(c) >= floor] + additive
     # A selector that is behind may be so because it is cheap.
     return [*{rival.selector: rival for rival in reversed(ranked)}.values(), *additive]
 
 
-def _tuned(board: Scoreboard, slack: float, settings: Settings) -> list[Candidate]:
+def _tuned(board: Scoreboard, settings: Settings) -> list[Candidate]:
     """Other settings for the best and the smallest tunable candidate near the best of all."""
-    variants = board.archive.recipe.variants
+    variants, slack = board.recipe.variants, board.slack(settings.tolerance)
     allowed = choice.within(board, settings.max_columns)
     floor = max((board.merits[c] for c in allowed), default=0) - _NEAR * slack
     near = [c for c in allowed if c.learner in variants and board.merits[c] >= floor]
@@ -110,13 +119,16 @@ def _tuned(board: Scoreboard, slack: float, settings: Settings) -> list[Candidat
     return [c._replace(learner=label) for c in hopefuls for label in variants[c.learner]]
 
 
-def _tuned_alike(board: Scoreboard, slack: float) -> list[Candidate]:
+def _tuned_alike(board: Scoreboard, settings: Settings) -> list[Candidate]:
     """If tuning won, the same settings for smaller sets that it might lift as much."""
     winner = max(board.merits, key=board.merits.__getitem__)
-    plain = winner._replace(learner=board.archive.recipe.family(winner.learner))
+    plain = winner._replace(learner=board.recipe.family(winner.learner))
     if plain == winner:
         return []
-    rising = sorted(board.merits, key=board.merits.__getitem__)
+    rising, slack = (
+        sorted(board.merits, key=board.merits.__getitem__),
+        board.slack(settings.tolerance),
+    )
     best_by_size = {
         board.sizes[c]: c
         for c in rising

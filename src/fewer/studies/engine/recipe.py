@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewer.data.prices import Prices
 from fewer.data.training import Dataset
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
@@ -43,6 +44,8 @@ class Recipe:
     variants: dict[str, list[str]]  # By learner, its other settings, which a race tries last.
     titles: dict[str, str]
     balance: bool
+    n_kept: int
+    prices: Prices | None
 
     def family(self, learner: str) -> str:
         """The label of the learner that this one is, or is a variant of."""
@@ -82,8 +85,8 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         titles[label] = SELECTORS[label].label if label in SELECTORS else label
         is_overridden = settings.learners or settings.selectors
         paired = list(widest) if is_overridden or not own_learners else as_list(own_learners)
-        for name in set(paired) - {*widest, *entries(protocol.learners)}:
-            raise unknown("learner in this protocol named", name, widest)
+        if others := sorted(set(paired) - {*widest, *entries(protocol.learners)}):
+            raise unknown("learner in this protocol named", others[0], widest)
         candidates += [
             Candidate(label, place, name)
             for place in places
@@ -94,12 +97,22 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         candidates += [
             c._replace(learner=v) for c in candidates for v in variants.get(c.learner, ())
         ]
-    return Recipe(selections, learners, tuple(candidates), variants, titles, protocol.balance)
+    return Recipe(
+        selections,
+        learners,
+        tuple(candidates),
+        variants,
+        titles,
+        protocol.balance,
+        len(data.kept),
+        data.prices,
+    )
 
 
 def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
     """Whether the table is within all the ranges of an entry's `when`."""
-    facts = {"rows": len(data.target), "columns": len(data.columns), "classes": data.n_classes}
+    facts = {"rows": len(data.outcome), "columns": len(data.columns)}
+    facts["classes"] = len(data.outcome.described()["classes"])
     facts["priced"] = 0 if data.prices is None else len(data.columns)
     for name, ends in ranges.items():
         if name not in facts:
@@ -136,7 +149,7 @@ def _places(
     places: list[Place] = []
     for size in as_list(sizes):
         if size == "grid":  # All columns are the baseline already.
-            grid = sizes_from_kept(data, min(most, len(data.kept) + grid_limit))
+            grid = sizes_from_kept(len(data.kept), min(most, len(data.kept) + grid_limit))
             places += [step for step in grid if step < n_columns]
         elif size == "named":
             places += selector.named_places()
@@ -147,9 +160,8 @@ def _places(
     return tuple(dict.fromkeys(places))
 
 
-def sizes_from_kept(data: Dataset, most: int) -> list[int]:
+def sizes_from_kept(n_kept: int, most: int) -> list[int]:
     """The grid of sizes, which starts at the columns of --keep."""
-    n_kept = len(data.kept)
     return [n_kept + added for added in sorted({0, *size_grid(most - n_kept)}) if n_kept + added]
 
 

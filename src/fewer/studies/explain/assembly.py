@@ -9,7 +9,7 @@ from fewer.errors import InputError
 from fewer.learners.unknowns import with_mean_kept
 from fewer.models.model import Model
 from fewer.questionnaire.measuring import learn_questionnaire
-from fewer.studies.engine.nested import CHOICE, LINEAR, Question, Run
+from fewer.studies.engine.run import CHOICE, LINEAR, Question, Run
 
 LARGEST_SIZE_KEPT = 30  # Beyond the columns of --keep.
 
@@ -21,7 +21,7 @@ def final_models(run: Run) -> dict[Question, Model]:
             f"Fewer than two folds hold different values of {run.prepared.target.name!r}, so no "
             "score can be trusted. Check --group, --time and --coordinates, or add rows."
         )
-    largest = len(run.archive.data.kept) + LARGEST_SIZE_KEPT
+    largest = len(run.data.kept) + LARGEST_SIZE_KEPT
     questions = [
         question
         for question in run.questions
@@ -37,21 +37,21 @@ def final_models(run: Run) -> dict[Question, Model]:
 
 
 def final_model(run: Run, question: Question = CHOICE) -> Model:
-    board, candidate, prepared = run.boards[-1], run.picks[-1][question], run.prepared
-    train, columns = board.training_set(), board.columns(candidate)
-    inputs = tuple(run.archive.data.columns[column] for column in columns)
+    board, candidate, prepared = run.final, run.picks[-1][question], run.prepared
+    train, columns = run.training_set(), board.columns(candidate)
+    inputs = tuple(run.data.columns[column] for column in columns)
     text = sorted(
         {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}
     )
-    fitted = run.archive.recipe.learners[candidate.learner].learn(train, columns)
+    fitted = run.recipe.learners[candidate.learner].learn(train, columns)
     return Model(
         target=prepared.target.name,
         inputs=inputs,
-        classes=prepared.target.classes,
+        classes=tuple(run.data.outcome.described()["classes"]),
         fitted=with_mean_kept(fitted, train, columns),
         decision=board.decision(candidate),
         learner=candidate.learner,
-        metric=run.judging.metric.name,
+        metric=run.metric.name,
         estimate=run.estimate(question),
         text=tuple(text),
         encoder=prepared.encoder if text else None,

@@ -10,6 +10,7 @@ from fewer.binning.ranks import commonest_levels
 from fewer.data.cycles import CYCLES, SEASON, TIME_OF_DAY, WEEKDAY, position_in
 from fewer.data.terms import named_extremes
 from fewer.models.model import Model
+from fewer.outcomes.decision import decided
 from fewer.tables import Column
 
 _ROWS, _POINTS, _MOST_LEVELS, _MOST_CURVES = 200, 15, 30, 4
@@ -17,7 +18,7 @@ _CELLS_IN_ALL = 30_000_000
 _FLAT = 0.05
 
 
-def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, Any]]:
+def effects(model: Model, values: Floats) -> dict[str, dict[str, Any]]:
     """Partial dependence by column, the strongest first. `values` are the model's columns.
 
     A date's effect is its trend, with the `cycles` that the model uses beside it.
@@ -28,11 +29,11 @@ def effects(model: Model, values: Floats, positive: int) -> dict[str, dict[str, 
     found = {}
     for place, column in enumerate(model.inputs[: _CELLS_IN_ALL // (width * _POINTS)]):
         if cycles := _cycles_used(model, place):
-            found[column.name] = _date_effect(model, sample, place, values[place], cycles, positive)
+            found[column.name] = _date_effect(model, sample, place, values[place], cycles)
             continue
         grid = _grid(column, values[place])
         means = _means(model, sample, place, np.repeat(grid[:, None], count, axis=1))
-        found[column.name] = _described(column, grid, means, _shown_outputs(means, positive))
+        found[column.name] = _described(column, grid, means, _shown_outputs(model, means))
     strongest = max((effect["spread"] for effect in found.values()), default=0)
     for effect in found.values():
         if effect["spread"] < _FLAT * strongest:  # Its direction would only describe noise.
@@ -44,8 +45,7 @@ def _means(model: Model, sample: Floats, place: int, cells: Floats) -> Floats:
     """By output, the sample's mean prediction with each row of `cells` as the column."""
     rows = np.tile(sample, len(cells))
     rows[place] = cells.ravel()
-    raw = model.fitted.predict(rows)
-    outputs = raw if model.decision is None else model.decision.probabilities(raw)
+    outputs, _ = decided(model.fitted.predict(rows), model.decision)
     return outputs.reshape(*cells.shape, -1).mean(axis=1).T
 
 
@@ -55,7 +55,7 @@ def _cycles_used(model: Model, place: int) -> list[int]:
 
 
 def _date_effect(
-    model: Model, sample: Floats, place: int, cells: Floats, cycles: list[int], positive: int
+    model: Model, sample: Floats, place: int, cells: Floats, cycles: list[int]
 ) -> dict[str, Any]:
     """Each part is varied by moving the sample's dates so that the other parts stay."""
     column, means_with = model.inputs[place], partial(_means, model, sample, place)
@@ -68,7 +68,7 @@ def _date_effect(
     for cycle in cycles:
         steps[cycle] = np.unique(position_in(cycle, known).astype(np.intp))
         means[cycle] = means_with(_at_steps(days, cycle, steps[cycle]))
-    shown = _shown_outputs(np.hstack([trend, *means.values()]), positive)
+    shown = _shown_outputs(model, np.hstack([trend, *means.values()]))
     effect = _described(column, grid, trend, shown)
     for cycle in cycles:
         stepped = Column(column.name, "category", CYCLES[cycle].steps)
@@ -113,9 +113,9 @@ def _grid(column: Column, cells: Floats) -> Floats:
     return np.r_[grid, [np.nan] * (len(known) < 0.98 * len(cells))].astype(float)
 
 
-def _shown_outputs(means: Floats, positive: int) -> Ints:
+def _shown_outputs(model: Model, means: Floats) -> Ints:
     if len(means) <= 2:
-        return np.array([positive if len(means) == 2 else 0])
+        return np.array([model.decision.positive if model.decision else 0])
     return np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_MOST_CURVES])
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Array, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError
-from fewer.measures.metrics import metrics_for
-from fewer.models.model import Model
-from fewer.studies.explain.diagnostics import diagnose
+from fewer.models.model import Model, Prediction
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.number import Number
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.result.types import FORMAT
 from fewer.studies.settings import Settings
@@ -34,24 +34,17 @@ def evaluate_model(
             f"Fewer than two rows have a value of {name!r} that the model knows. Check --target."
         )
     rows, observed = frame[known], encoded.values[0][known]
-    prediction, labels, positive = model.apply(rows), None, 1
+    prediction = model.apply(rows)
     warnings = [*frame.attrs.get("warnings", ()), *prediction.notes]
     for counts, kind in (
         (encoded.empty, "without a value"),
         (encoded.unseen, "with an unknown class"),
     ):
         warnings += [f"Rows {kind} of {name!r} were left out: {n:,}." for n in counts.values()]
-    predicted = prediction.values[:, None]
-    if model.decision is not None and prediction.probabilities is not None:
-        observed, predicted = observed.astype(np.intp), prediction.probabilities
-        labels, positive = (
-            pd.Index(model.classes_).get_indexer(prediction.values),
-            model.decision.positive,
-        )
-    held_out = HeldOut(np.arange(len(observed)), observed, predicted, labels, positive)
+    held_out = held_out_of(model, observed, prediction)
     groups = _groups(rows.drop(columns=name), observed, group, model, warnings)
     metrics = {}
-    for metric in metrics_for(len(model.classes)):
+    for metric in held_out.outcome.metrics():
         estimate = sample_estimate(metric, held_out, groups)
         if np.isnan(estimate.value):
             warnings.append(f"These rows all have one outcome, so they give no {metric.label}.")
@@ -67,12 +60,21 @@ def evaluate_model(
         "estimate": metrics[metric_name],
         "study": {"metric": model.metric, "estimate": model.estimate._asdict()},
         "metrics": metrics,
-        "classes": list(model.classes),
-        "positive": model.classes[positive] if len(model.classes) == 2 else None,
+        **held_out.outcome.described(),
         "cutoff": model.decision and model.decision.cutoff,
         "warnings": warnings,
-        "diagnostics": diagnose(observed, predicted, labels, positive),
+        "diagnostics": held_out.outcome.diagnose(held_out.predicted, held_out.labels),
     }
+
+
+def held_out_of(model: Model, observed: Floats, prediction: Prediction) -> HeldOut:
+    """`observed` is encoded as `target_column` reads it."""
+    rows = np.arange(len(observed))
+    if model.decision is None or prediction.probabilities is None:
+        return HeldOut(rows, Number(observed), prediction.values[:, None])
+    outcome = Classes.of(observed.astype(np.intp), model.classes, model.decision.positive)
+    labels = pd.Index(model.classes_).get_indexer(prediction.values)
+    return HeldOut(rows, outcome, prediction.probabilities, labels)
 
 
 def _groups(

@@ -20,12 +20,13 @@ _STEP_WORDS = {WEEKDAY: "on a {}", SEASON: "in {}", TIME_OF_DAY: "in the hour fr
 _EMPTY, _OTHER = "when empty", "for any other value"
 
 
-def formula(model: Model, positive: int) -> dict[str, Any]:
+def formula(model: Model) -> dict[str, Any]:
     """The terms of a number or of the positive class's log odds, and the steps to a verdict.
 
     `weight` is exact, and `printed` has as many digits as a reader needs.
     """
-    writer = _Writer(model, positive)
+    writer = _Writer(model)
+    positive = writer.positive
     places = sorted(range(len(model.inputs)), key=lambda place: model.inputs[place].name)
     columns = [_ColumnTerms(writer, place) for place in places]
     fitted, decision = writer.fitted, model.decision
@@ -50,10 +51,11 @@ def formula(model: Model, positive: int) -> dict[str, Any]:
 class _Writer:
     """The model seen from its positive class, and how finely its figures must be written."""
 
-    def __init__(self, model: Model, positive: int) -> None:
+    def __init__(self, model: Model) -> None:
         assert isinstance(model.fitted, Additive)
-        self.model, self.fitted, self.positive = model, model.fitted, positive
-        self.sign = -1 if model.classes and positive == 0 else 1
+        self.model, self.fitted = model, model.fitted
+        self.positive = positive = getattr(model.decision, "positive", 1)
+        self.sign = -1 if positive == 0 else 1
         self.weights = self.sign * self.fitted.weights[0]
         offsets = np.asarray(self.fitted.unknowns.offsets)
         if model.decision is None:

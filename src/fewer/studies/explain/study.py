@@ -1,28 +1,36 @@
-"""One target's whole study: the nested run, the runs that question it, and the models."""
+"""One target's whole study: the nested run, its models, and the runs that question it."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from fewer.errors import InputError, listing
+from fewer.errors import InputError
 from fewer.models.model import Model
 from fewer.models.sizes import ModelsBySize
-from fewer.studies.engine.nested import CHOICE, LINEAR, Run, run_nested
+from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import Protocol
+from fewer.studies.engine.run import CHOICE, LINEAR, Run
 from fewer.studies.engine.running import workers
 from fewer.studies.explain.assembly import final_models
+from fewer.studies.explain.effects import effects
+from fewer.studies.explain.formula import formula
 from fewer.studies.explain.leaning import leanings
-from fewer.studies.explain.summary import candidate_table, summarise
+from fewer.studies.explain.substitutes import losses
 from fewer.studies.prepare.preparation import Prepared
+from fewer.studies.result.summary import candidate_table, summarise
+from fewer.studies.result.types import Explanation, Record, Summary
 from fewer.studies.settings import Settings, as_list
+from fewer.tables.screening import Exclusion
+from fewer.validation.estimate import Estimate
 
 
 class Study(NamedTuple):
-    summary: dict[str, Any]
+    summary: Summary
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
@@ -34,60 +42,41 @@ def run_study(
     protocol: Protocol,
     settings: Settings,
     progress: bool,
-    paper_tables: Callable[[str, Run], dict[str, Any]],
+    paper_tables: Callable[[str, Run], Record],
 ) -> Study:
+    def estimate_for(other: Prepared, title: str, settings: Settings = settings) -> Estimate:
+        with workers(settings, title, progress) as runner:
+            return run_nested(other, protocol, settings, runner).estimate()
+
+    with_leaks = without_suspects = None
+    if prepared.with_leaks is not None:  # First, so that its predictions are gone before the rest.
+        with_leaks = estimate_for(prepared.with_leaks, "Scoring with the leak")
     with workers(settings, f"Studying {prepared.target.name}", progress) as runner:
         run = run_nested(prepared, protocol, settings, runner)
-        models, candidates = final_models(run), candidate_table(run)
-        summary = summarise(run, models)
-        summary["analyses"] = {name: paper_tables(name, run) for name in as_list(protocol.analyses)}
-    del run  # The runs below are as large again.
+        models = final_models(run)
+        chosen = list(run.final.columns(run.picks[-1][CHOICE]))
+        shapes = effects(models[CHOICE], run.data.values[chosen])
+        lost = losses(run, list(shapes))
+        analyses = {name: paper_tables(name, run) for name in as_list(protocol.analyses)}
 
-    def score_of(
-        other: Prepared, title: str, settings: Settings = settings
-    ) -> tuple[dict[str, float], str]:
-        with workers(settings, title, progress) as runner:
-            run = run_nested(other, protocol, settings, runner)
-            return run.estimate()._asdict(), f"{run.judging.metric.label} {run.estimate()}"
-
-    alerts, summary["leaks"], summary["suspects"] = [], None, None
-    if prepared.with_leaks is not None:
-        estimate, score = score_of(prepared.with_leaks, "Scoring with the leak")
-        summary["leaks"] = {"columns": prepared.leaks, "estimate_with": estimate}
-        alerts.append(
-            f"Left out as a leak: {_reasons(prepared.leaks)}. With it the score would be {score}. "
-            "If it is truly known before the outcome, --allow restores it."
-        )
-    if prepared.suspects.keys() & summary["columns"]:
-        estimate, score = score_of(
-            prepared.without(prepared.suspects), "Scoring without the suspect"
-        )
-        summary["suspects"] = {"columns": prepared.suspects, "estimate_without": estimate}
-        alerts.append(
-            f"Is this known before the outcome? {_reasons(prepared.suspects)}. Without it the "
-            f"score is {score}. If it is not, leave it out with --ignore."
-        )
-    summary["leans_on"] = []
-    effective = [name for name, own in summary["effects"].items() if own["direction"] != "flat"]
+    if prepared.suspects.keys() & {column.name for column in models[CHOICE].inputs}:
+        suspects = {name: Exclusion("leak", why) for name, why in prepared.suspects.items()}
+        without_suspects = estimate_for(prepared.without(suspects), "Scoring without the suspect")
+    leans_on, effective = [], [name for name, own in shapes.items() if own["direction"] != "flat"]
     for way, columns, rule in leanings(prepared.data, effective, settings):
         with suppress(InputError):  # There are too few times or places to test apart.
-            estimate, _ = score_of(
+            estimate = estimate_for(
                 replace(prepared, data=replace(prepared.data, rule=rule)),
                 f"Scoring with folds by {way}",
                 replace(settings, folds=None) if settings.has_given_folds else settings,
             )
-            if not np.isnan(estimate["value"]):
-                summary["leans_on"].append(
-                    {"way": way, "columns": [*columns], "estimate": estimate}
-                )
-    summary["warnings"] = alerts + summary["warnings"]
-    sizes = sorted(question for question in models if isinstance(question, int))
-    by_size = ModelsBySize.of({size: models[size] for size in sizes})
-    return Study(summary, candidates, models[CHOICE], by_size, models.get(LINEAR))
+            if not np.isnan(estimate.value):
+                leans_on.append({"way": way, "columns": [*columns], "estimate": estimate._asdict()})
 
-
-def _reasons(by_column: dict[str, str]) -> str:
-    return "; ".join(
-        f"{listing(name for name in by_column if by_column[name] == why)} ({why})"
-        for why in dict.fromkeys(by_column.values())
-    )
+    linear = models.get(LINEAR)
+    terms = formula(linear) if linear else None
+    explanation = Explanation(shapes, lost, terms, analyses, with_leaks, without_suspects, leans_on)
+    by_size = {size: models[size] for size in sorted(q for q in models if isinstance(q, int))}
+    with threadpool_limits(1):
+        summary, candidates = summarise(run, models[CHOICE], explanation), candidate_table(run)
+    return Study(summary, candidates, models[CHOICE], ModelsBySize.of(by_size), linear)

@@ -8,9 +8,7 @@ import numpy as np
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
 from fewer.selectors.path import as_subset
-from fewer.studies.engine.nested import CHOICE, Run
-from fewer.studies.engine.recipe import Candidate
-from fewer.tables.screening import copy_reason
+from fewer.studies.engine.run import CHOICE, Run
 
 MOST_COLUMNS = 20
 _WIDEST_MODEL = 100  # In a wider one no single column's loss can be measured.
@@ -25,26 +23,25 @@ def losses(run: Run, names: Sequence[str]) -> dict[str, dict[str, Any]]:
 
     The set was chosen on all rows, so these lean a little towards the chosen columns.
     """
-    board, archive, learner = run.boards[-1], run.archive, run.picks[-1][CHOICE].learner
-    chosen, columns = board.columns(run.picks[-1][CHOICE]), archive.data.columns
+    choice, columns = run.picks[-1][CHOICE], run.data.columns
+    chosen = run.final.columns(choice)
     number_of = {columns[column].name: column for column in chosen}
     if len(chosen) > _WIDEST_MODEL:
         return {}
     examined = [number_of[name] for name in names[:MOST_COLUMNS]]
-    alike = _look_alikes(TrainingSet(archive.data).sample(_ROWS_COMPARED), examined, chosen)
+    alike = _look_alikes(TrainingSet(run.data).sample(_ROWS_COMPARED), examined, chosen)
 
-    def changed(out: int | None = None, *into: int) -> Candidate:
-        return archive.fixed(as_subset({*chosen, *into} - {out}), learner)
+    def changed(out: int | None = None, *into: int) -> Subset:
+        return as_subset({*chosen, *into} - {out})
 
     changes = [changed(), *map(changed, examined)]
     changes += [changed(column, other) for column in examined for other in alike[column]]
-    archive.fill([(trial.training_set, changes) for trial in board.judge.trials], _SHARE_OF_STUDY)
-    merits = {change: board.merit(change) for change in changes}
+    merits = run.merits_of(changes, choice.learner, _SHARE_OF_STUDY)
 
     found = {}
     for column in examined:
         name, whole = columns[column].name, merits[changed()]
-        copies = [copy for copy, why in run.prepared.excluded.items() if why == copy_reason(name)]
+        copies = [copy for copy, why in run.prepared.excluded.items() if why.copy_of == name]
         substitutes: list[dict[str, Any]] = [
             {"column": copy, "likeness": 1.0, "loss": 0.0} for copy in copies
         ]

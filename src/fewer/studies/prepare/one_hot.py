@@ -22,12 +22,12 @@ def one_hot_columns(train: TrainingSet, target_name: str) -> set[int]:
         return set()
     # Either value may be the one that says yes, as under the codes 1 and 2.
     marks, owners = np.vstack([is_high[columns], is_low[columns]]), np.tile(columns, 2)
-    found = [_tiling(marks, train.target == label) for label in range(train.n_classes)]
+    found = [_tiling(marks, in_class) for in_class in train.outcome.responses().T > 0]
     # The last class follows from the others. Fewer is a column like `milk`, which marks mammals.
-    if sum(len(own) > 0 for own in found) < train.n_classes - 1:
+    if sum(len(own) > 0 for own in found) < len(found) - 1:
         found = []
     names = [train.data.columns[column].name for column in columns.tolist()]
-    named = _named_siblings(is_high[columns], names, train.target, target_name)
+    named = _named_siblings(is_high[columns], names, train.classes, target_name)
     return {*(int(owners[mark]) for own in found for mark in own), *columns[named].tolist()}
 
 

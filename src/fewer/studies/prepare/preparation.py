@@ -16,6 +16,7 @@ from fewer.studies.prepare.subjects import subject_column
 from fewer.studies.prepare.target import Target, read_target
 from fewer.studies.settings import Names, Settings
 from fewer.tables import describe_columns, encode, match_columns, screen_columns
+from fewer.tables.screening import Exclusion
 from fewer.text import Encoder, embed_columns, resolve_encoder
 
 
@@ -23,20 +24,18 @@ from fewer.text import Encoder, embed_columns, resolve_encoder
 class Prepared:
     """The arrays, and an account of what was done to the table.
 
-    `recodes` and `leaks` are excluded, and `with_leaks` is the same table with the latter.
-    `suspects` are not.
+    `with_leaks` is the same table before `leaks` were excluded. `suspects` are not excluded.
     """
 
     data: Dataset
     target: Target
-    excluded: dict[str, str]
+    excluded: dict[str, Exclusion]
     notes: list[str]
     warnings: list[str]
     splitting: str
     file_places: Ints  # Where the table had each column.
     text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
     encoder: Encoder | None
-    recodes: tuple[str, ...] = ()
     leaks: dict[str, str] = field(default_factory=dict)
     suspects: dict[str, str] = field(default_factory=dict)
     with_leaks: "Prepared | None" = None
@@ -45,12 +44,16 @@ class Prepared:
         """The data with its columns in the order that the table had them."""
         return self.data.of(tuple(np.argsort(self.file_places, kind="stable").tolist()))
 
-    def without(self, reasons: Mapping[str, str]) -> "Prepared":
+    @property
+    def recodes(self) -> list[str]:
+        return [name for name, why in self.excluded.items() if why.cause == "recode"]
+
+    def without(self, left_out: Mapping[str, Exclusion]) -> "Prepared":
         others = tuple(
-            at for at, column in enumerate(self.data.columns) if column.name not in reasons
+            at for at, column in enumerate(self.data.columns) if column.name not in left_out
         )
-        excluded = dict(sorted({**self.excluded, **reasons}.items()))
-        _require_columns(others, self.target.name, {**reasons, **excluded})
+        excluded = dict(sorted({**self.excluded, **left_out}.items()))
+        _require_columns(others, self.target.name, {**left_out, **excluded})
         places = self.file_places[list(others)]
         return replace(self, data=self.data.of(others), excluded=excluded, file_places=places)
 
@@ -81,28 +84,28 @@ def prepare(
 
     keep, texts = _matched(settings.keep, names, "--keep"), _matched(settings.text, names, "--text")
     allowed = keep | _matched(settings.allow, names, "--allow")
-    excluded = left_out_by_options(names, settings.only, settings.ignore) | roles.reasons
+    excluded = left_out_by_options(names, settings.only, settings.ignore)
+    excluded |= {column: Exclusion("role", why) for column, why in roles.reasons.items()}
     targets = [name, *other_targets]
     if settings.group is None:
         offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *allowed})
         others = rows.drop(columns=[*targets, *roles.reasons])
-        if subject := subject_column(others, offered, target.values):
+        if subject := subject_column(others, offered, target.outcome.values):
             roles = replace(roles, group=subject, is_guessed=True)
             if subject not in allowed:
-                excluded[subject] = "it names the subjects, whose rows are not split"
+                excluded[subject] = Exclusion(
+                    "role", "it names the subjects, whose rows are not split"
+                )
             warnings.append(
                 f"{subject!r} seems to name repeated subjects, so no row was predicted from its "
                 "own subject's other rows. If it does not, use --group none."
             )
     excluded = {column: why for column, why in excluded.items() if column not in keep}
-    excluded |= dict.fromkeys(other_targets, "it is another target")
+    excluded |= dict.fromkeys(other_targets, Exclusion("role", "it is another target"))
     excluded.pop(name, None)
-    namesakes = tuple(
-        column
-        for column, original in frame.attrs.get("repeated", {}).items()
-        if original == name and column in names and column not in {*allowed, *excluded}
-    )
-    excluded |= dict.fromkeys(namesakes, "it has the target's name")
+    for column, original in frame.attrs.get("repeated", {}).items():
+        if original == name and column in names and column not in allowed:
+            excluded.setdefault(column, Exclusion("recode", "it has the target's name"))
     predictors = rows[sorted(set(names) - excluded.keys() - {name})]
 
     encoder, text_of = None, {}
@@ -119,7 +122,7 @@ def prepare(
     predictors = predictors[sorted(set(predictors.columns) - excluded.keys())]
     _require_columns(predictors.columns, name, excluded)
     as_they_are = settings.has_given_folds and settings.is_ungrouped
-    rule, row_notes = row_rule(rows, roles, predictors, target.values, not as_they_are)
+    rule, row_notes = row_rule(rows, roles, predictors, target.outcome.values, not as_they_are)
 
     if category_levels:
         coarse = predictors.columns[predictors.nunique() <= category_levels]
@@ -132,8 +135,7 @@ def prepare(
     data = Dataset(
         values,
         columns,
-        target.values,
-        len(target.classes),
+        target.outcome,
         rule,
         kept=tuple(place for place, column in enumerate(columns) if column.name in keep),
         prices=None if prices is None else as_prices(prices, sources),
@@ -149,7 +151,6 @@ def prepare(
         places,
         text_of,
         encoder,
-        namesakes,
     )
     return _without_leaks(prepared, allowed)
 
@@ -180,20 +181,26 @@ def _without_leaks(prepared: Prepared, allowed: Collection[str]) -> Prepared:
         for found in find_leaks(prepared.data, prepared.target.name, let_past)
     )
     if recodes:
-        prepared = replace(prepared.without(recodes), recodes=(*prepared.recodes, *recodes))
+        prepared = prepared.without(
+            {name: Exclusion("recode", why) for name, why in recodes.items()}
+        )
     if prepared.recodes:
         warning = f"Left out as the target written another way: {listing(prepared.recodes)}."
         warning += " --allow restores a column."
         prepared = replace(prepared, warnings=[warning, *prepared.warnings])
     if leaks:
-        reasons = {name: f"a leak: {why}" for name, why in leaks.items()}
+        reasons = {name: Exclusion("leak", f"a leak: {why}") for name, why in leaks.items()}
         prepared = replace(prepared.without(reasons), leaks=leaks, with_leaks=prepared)
     return replace(prepared, suspects=suspects)
 
 
-def _require_columns(columns: Sequence[object], target: str, excluded: Mapping[str, str]) -> None:
+def _require_columns(
+    columns: Sequence[object], target: str, excluded: Mapping[str, Exclusion]
+) -> None:
     if not len(columns):
-        reasons = "".join(f" {column!r}: {why}." for column, why in list(excluded.items())[:5])
+        reasons = "".join(
+            f" {column!r}: {why.reason}." for column, why in list(excluded.items())[:5]
+        )
         raise InputError(
             f"No column is left to predict {target!r} from.{reasons} --allow restores one."
         )
@@ -203,9 +210,8 @@ def _matched(patterns: Names, names: list[str], option: str) -> set[str]:
     return set() if patterns is None else set(match_columns(patterns, names, option))
 
 
-def left_out_by_options(names: list[str], only: Names, ignore: Names) -> dict[str, str]:
-    wanted = _matched(only, names, "--only") or set(names)
+def left_out_by_options(names: list[str], only: Names, ignore: Names) -> dict[str, Exclusion]:
+    unwanted = set(names) - (_matched(only, names, "--only") or set(names))
     ignored = _matched(ignore, names, "--ignore")
-    return dict.fromkeys(set(names) - wanted, "it is not in --only") | dict.fromkeys(
-        ignored, "it is in --ignore"
-    )
+    left_out = dict.fromkeys(unwanted, Exclusion("option", "it is not in --only"))
+    return left_out | dict.fromkeys(ignored, Exclusion("option", "it is in --ignore"))

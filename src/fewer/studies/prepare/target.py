@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fewer.arrays import Array, Bools
-from fewer.data.training import looks_like_classes
 from fewer.errors import InputError, listing
-from fewer.measures.metrics import metric_named
+from fewer.measures.metrics import as_metric
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.number import Number
 from fewer.studies.prepare.far_values import far_values
 from fewer.studies.prepare.positive import positive_class
 from fewer.studies.settings import Settings, as_list
@@ -22,13 +24,11 @@ MOST_CLASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`values` has a class code or a number for each row that is `used`."""
+    """`outcome` is of the rows that are `used`."""
 
     name: str
-    values: Array
+    outcome: Outcome
     used: Bools
-    classes: tuple[Any, ...]
-    positive: int
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
     far_off: tuple[str, ...] = ()  # Values that look like slips, or codes for unknown.
@@ -67,7 +67,7 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
             )
         elif len(distinct) <= MOST_CLASSES // 3:
             notes.append(f"{name!r} was taken as a number. If it holds codes, use --categorical.")
-        return _with_far_values(Target(name, cells[used], used, (), 1, notes, warnings), cells)
+        return _with_far_values(Target(name, Number(cells[used]), used, notes, warnings), cells)
 
     labels = _labels(frame[name][used], cells[used])
     if settings.classes is not None:
@@ -85,7 +85,7 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
     _check_classes(name, labels, counts)
     _check_rows(name, len(codes))
     positive = _positive(labels, counts, settings.positive)
-    target = Target(name, codes, used, labels, positive, notes, warnings)
+    target = Target(name, Classes.of(codes, labels, positive), used, notes, warnings)
     return _with_far_values(target, cells) if is_guess and len(labels) > 2 else target
 
 
@@ -94,7 +94,7 @@ def _asks_for_classes(settings: Settings) -> bool | None:
     if settings.classes is not None or settings.positive is not None:
         return True
     if settings.metric is not None:
-        return metric_named(settings.metric).reads != "numbers"
+        return as_metric(settings.metric).reads in Classes.readings
     return None
 
 

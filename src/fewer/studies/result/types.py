@@ -1,3 +1,89 @@
-"""What `result.json` holds."""
+"""What a study found. `result.json` is a `Summary` written out, and the report is a view of one."""
+
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+from fewer.validation.estimate import Estimate
 
 FORMAT = 1
+Figure = dict[str, float]  # An estimate's `value`, `low` and `high`.
+Record = dict[str, Any]
+
+
+class Method(TypedDict):
+    protocol: str
+    choice: str
+    choose_from: list[str]
+    splitting: str
+    outer_folds: int
+    tolerance: float
+    is_within_tolerance: bool
+    max_columns: int | None
+    kept: list[str]
+    rows_fitted: int
+    balanced: bool
+    selectors: list[str]
+    learners: list[str]
+    titles: dict[str, str]
+    seed: int
+    versions: dict[str, str]
+    own_metric: NotRequired[str]  # What a metric of the user's own means.
+
+
+class Summary(TypedDict):
+    """The manual's page on files says what each key means."""
+
+    format: int
+    target: str
+    outcome: str
+    classes: list[Any]
+    class_counts: list[int]
+    positive: Any
+    rows: int
+    rows_left_out: int
+    far_off: list[str]
+    columns: list[str]
+    selector: str
+    learner: str
+    tuned_learner: str
+    metric: str
+    estimate: Figure
+    beats_guessing: bool
+    can_be_scored: bool
+    excluded: dict[str, str]
+    recodes: list[str]
+    warnings: list[str]
+    notes: list[str]
+    columns_considered: int
+    labels: dict[str, str]
+    cutoff: float | None
+    baseline: Record | None
+    metrics: dict[str, Figure]
+    curve: list[Record]
+    clinical: dict[str, Figure]
+    cost: float | None
+    cost_curve: list[Record]
+    effects: dict[str, Record]
+    losses: dict[str, Record]
+    linear: Record | None
+    stability: float
+    considered: list[str]
+    times_chosen: dict[str, int]
+    folds: list[Record]
+    diagnostics: Record
+    method: Method
+    analyses: dict[str, Record]
+    leaks: Record | None
+    suspects: Record | None
+    leans_on: list[Record]
+
+
+class Explanation(NamedTuple):
+    """All that had to be fitted after the choice."""
+
+    effects: dict[str, Record]
+    losses: dict[str, Record]
+    formula: Record | None
+    analyses: dict[str, Record]
+    with_leaks: Estimate | None
+    without_suspects: Estimate | None
+    leans_on: list[Record]

@@ -1,0 +1,117 @@
+"""What the engine asks of a target, whatever its kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from fewer.arrays import Array, Floats, Ints
+from fewer.errors import InputError, listing
+from fewer.measures.metrics import METRICS, Metric, Reads, as_metric
+from fewer.outcomes.decision import Decision
+
+
+class Goal(NamedTuple):
+    """What a study optimises, and what the user asked of the cut-off."""
+
+    metric: Metric
+    cutoff: float | None = None
+    min_sensitivity: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    """The target of some rows.
+
+    The engine never indexes `values` itself. So a kind may hold more for each row, such as a
+    follow-up time or a weight, if its `take` and `joined` carry that along.
+    """
+
+    values: Array
+
+    kind: ClassVar[str]
+    readings: ClassVar[tuple[Reads, ...]]  # What its predictions offer a metric.
+    prediction_type: ClassVar[type] = float  # Precise enough to keep thousands of predictions in.
+    clinical: ClassVar[Sequence[Metric]] = ()  # The scores at a cut-off, if it has one.
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        return replace(self, values=np.concatenate([own.values for own in (self, *others)]))
+
+    @property
+    @abstractmethod
+    def n_outputs(self) -> int:
+        """How many numbers a prediction has."""
+
+    @abstractmethod
+    def responses(self) -> Floats:
+        """A working response for selectors, by row and output."""
+
+    @abstractmethod
+    def strata(self) -> Ints:
+        """Classes of rows: for folds to share out evenly, and for methods that need classes."""
+
+    @abstractmethod
+    def most_folds(self) -> int:
+        """How many folds these rows can fill, so that each gives a score."""
+
+    def balanced(self, rng: np.random.Generator) -> Ints:
+        """Ascending rows among which no class is commoner than another."""
+        return np.arange(len(self))
+
+    def serves(self, metric: Metric) -> bool:
+        return metric.reads in self.readings
+
+    def metrics(self, names: Sequence[str] = tuple(METRICS)) -> list[Metric]:
+        """Those of our metrics that suit it. Of them all, the first is its default."""
+        return [METRICS[name] for name in names if self.serves(METRICS[name])]
+
+    def metric(self, given: str | Metric | None = None) -> Metric:
+        """The given metric, checked against this kind of target, or else the default."""
+        suited = self.metrics()
+        metric = suited[0] if given is None else as_metric(given, suited)
+        if not self.serves(metric):
+            raise InputError(
+                f"--metric {metric.name} does not suit this target ({self.kind}). "
+                f"Choose from {listing(choice.name for choice in suited)}."
+            )
+        return metric
+
+    def score(self, metric: Metric, predicted: Floats, labels: Ints | None = None) -> float:
+        """`labels` are the predicted classes, if they are not simply the likeliest."""
+        return float(metric.function(*self._read_by(metric, predicted, labels)))
+
+    def influence(self, metric: Metric, predicted: Floats, labels: Ints | None) -> Floats | None:
+        """How far each row moves the score, if the metric can say."""
+        return metric.influence and metric.influence(*self._read_by(metric, predicted, labels))
+
+    @abstractmethod
+    def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Array, ...]:
+        """The arguments of the metric's function."""
+
+    def padding(self, predicted: Floats, units: Ints) -> tuple[Self, Floats, Ints, Ints] | None:
+        """Made-up rows that keep a lucky score uncertain: outcome, predictions, labels, units."""
+        return None
+
+    def rebasing(self, learned_from: Self) -> Callable[[Floats], Floats]:
+        """A way to make a model's predictions as if it had learned from these rows instead."""
+        return lambda raw: raw
+
+    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Decision | None:
+        """From held-out predictions for these rows, what turns raw predictions into answers."""
+        return None
+
+    @abstractmethod
+    def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
+        """The points of the figures that show how the predictions went."""
+
+    def described(self) -> dict[str, Any]:
+        """What a result says of it."""
+        return {"outcome": self.kind, "classes": [], "class_counts": [], "positive": None}

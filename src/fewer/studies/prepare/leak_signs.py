@@ -1,0 +1,165 @@
+"""The signs by which a column gives a target away, for each kind of target."""
+
+import re
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy.stats import kruskal
+
+from fewer.arrays import Bools, Floats, Ints
+from fewer.data.training import TrainingSet
+from fewer.studies.prepare.leak_names import names_follow_up
+from fewer.studies.prepare.one_hot import one_hot_columns
+from fewer.tables import Column, level_name
+
+FEWEST_ROWS = 20
+_CODE = re.compile(r"-\d+|9{2,}")
+_PLACEHOLDERS_TRIED, _MOST_IN_ONE_LEVEL = 5, 0.9
+_FEWEST_TIMES, _MOST_AT_ONE_TIME = 4, 0.15
+
+
+class Signs(ABC):
+    """Each method takes one column's cells in the rows of `train`."""
+
+    suspect_error: float  # A column that errs less than this, alone, is asked about.
+    can_prove_leak = False  # Whether a small error can be proof enough to leave a column out.
+
+    def __init__(self, train: TrainingSet, target_name: str) -> None:
+        self.train, self.target_name, self.target = train, target_name, train.outcome.values
+
+    @abstractmethod
+    def fewest_rows(self) -> int:
+        """How many rows a column's score rests on."""
+
+    @abstractmethod
+    def is_recode(self, cells: Floats, column: Column) -> bool: ...
+
+    def one_hot_columns(self) -> set[int]:
+        return set()
+
+    def is_follow_up(self, number: int) -> bool:
+        return False
+
+    def telling_gap(self, cells: Floats, column: Column) -> str | None:
+        """What gives the target away by standing in some rows: "empty", or a level in quotes."""
+        return None
+
+    def telling_code(self, cells: Floats) -> str | None:
+        return None
+
+    def may_be_merged_copy(self, cells: Floats) -> bool:
+        return True
+
+    def levels_to_judge(self, levels: Ints, cells: Floats, column: Column) -> Ints:
+        return levels
+
+
+class NumberSigns(Signs):
+    """A number can honestly be all but known from one column, as from its earlier value."""
+
+    suspect_error = 0.02
+
+    def fewest_rows(self) -> int:
+        return len(self.target)
+
+    def is_recode(self, cells: Floats, column: Column) -> bool:
+        """Whether the column only ever rises, or falls, with the number."""
+        known = ~np.isnan(cells)
+        codes, target = np.unique(cells[known], return_inverse=True)[1], self.target[known]
+        counts = np.bincount(codes, minlength=1)
+        if len(counts) < 3 or len(codes) - counts.max() < FEWEST_ROWS / 2:
+            return False
+        if column.kind == "category":
+            if np.median(counts) < 3:
+                return False
+            codes = np.argsort(np.argsort(np.bincount(codes, target) / counts))[codes]
+        rises = ((np.diff(own[np.lexsort((own, codes))]) >= 0).all() for own in (target, -target))
+        return any(rises) and np.ptp(target) > 0
+
+    def may_be_merged_copy(self, cells: Floats) -> bool:
+        """`accel_x` may follow `accel_y` closely, but does not hold its very values."""
+        return bool(np.mean(cells == self.target) >= 0.5)
+
+    def levels_to_judge(self, levels: Ints, cells: Floats, column: Column) -> Ints:
+        if column.kind == "category":
+            return levels
+        edges = np.nanquantile(cells, np.linspace(0, 1, min(len(cells) // 8, 200)))
+        return np.where(np.isnan(cells), -1, edges.searchsorted(cells))
+
+
+class ClassSigns(Signs):
+    suspect_error = 0.05
+    can_prove_leak = True
+
+    def fewest_rows(self) -> int:
+        return int(np.bincount(self.target).min())
+
+    def is_recode(self, cells: Floats, column: Column) -> bool:
+        """Whether a few values each name a class."""
+        distinct, codes = np.unique(cells, return_inverse=True)
+        width = self.train.outcome.n_outputs
+        pairs = np.unique(codes * width + self.target)
+        return len(pairs) == len(distinct) <= max(width, min(len(cells) / 10, 4 * width))
+
+    def one_hot_columns(self) -> set[int]:
+        return one_hot_columns(self.train, self.target_name)
+
+    def is_follow_up(self, number: int) -> bool:
+        """Whether it is named like the time until the event, and differs by class."""
+        data = self.train.data
+        by_name = names_follow_up(data.columns[number].name, self.target_name)
+        if by_name == "no" or data.is_category[number]:
+            return False
+        own = TrainingSet(data.of((number,)), self.train.rows)
+        (cells,) = own.values()
+        times, classes = cells[~np.isnan(cells)], self.target[~np.isnan(cells)]
+        counts = np.unique(times, return_counts=True)[1]
+        if len(counts) < _FEWEST_TIMES:
+            return False
+        # A loan's term or a visit's time takes set values. Follow-up heaps only at a study's end.
+        if by_name == "maybe" and counts[:-1].max() > _MOST_AT_ONE_TIME * len(times):
+            return False
+        groups = [times[classes == label] for label in np.unique(classes)]
+        differs = len(groups) < 2 or kruskal(*groups).pvalue < 0.05
+        return bool(differs or np.ptp(own.discrete().levels))
+
+    def telling_gap(self, cells: Floats, column: Column) -> str | None:
+        """A placeholder stands where an empty cell would: the other levels are for one class.
+
+        Those must vary. One level that marks a class is only a test without false positives.
+        """
+        is_filled = ~np.isnan(cells)
+        if self._marks_a_class(is_filled) or self._marks_a_class(~is_filled):
+            return "empty"
+        if not column.levels:
+            return None
+        counts = np.bincount(cells[is_filled].astype(int), minlength=1)
+        for level in np.argsort(-counts, kind="stable")[:_PLACEHOLDERS_TRIED]:
+            others = np.delete(counts, level)
+            others_vary = others.max(initial=0) < _MOST_IN_ONE_LEVEL * others.sum()
+            if others_vary and self._marks_a_class(is_filled & (cells != level)):
+                return repr(column.levels[level])
+        return None
+
+    def _marks_a_class(self, side: Bools) -> bool:
+        """Whether some rows are most of a class, and next to nothing else."""
+        sizes = np.bincount(self.target)
+        counts = np.bincount(self.target[side], minlength=len(sizes))
+        label, others = counts.argmax(), counts.sum() - counts.max()
+        by_chance = counts[label] / max(sizes[label], 1) * (len(self.target) - sizes[label])
+        is_pure = others <= 0.01 * min(counts[label], by_chance) and by_chance >= FEWEST_ROWS
+        # Half of a common class with no rare rows among them is what a good screening test gives.
+        needed = 0.5 if sizes[label] <= 0.6 * len(self.target) else 0.9
+        return bool(is_pure and counts[label] >= max(needed * sizes[label], FEWEST_ROWS / 2))
+
+    def telling_code(self, cells: Floats) -> str | None:
+        """A common value like -1 or 999, standing for "none", if its rows are all of one class."""
+        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        if len(distinct) < FEWEST_ROWS / 2 or counts.max() < len(cells) / 5:
+            return None
+        code = distinct[counts.argmax()]
+        is_pure = np.bincount(self.target[cells == code]).max() >= 0.995 * counts.max()
+        return level_name(code) if is_pure and _CODE.fullmatch(level_name(code)) else None
+
+
+SIGNS: dict[str, type[Signs]] = {"number": NumberSigns, "classes": ClassSigns}

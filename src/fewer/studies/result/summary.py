@@ -1,0 +1,220 @@
+"""A finished run and its explanation as one `Summary`. Nothing here fits a learner."""
+
+from collections import Counter
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.errors import listing
+from fewer.learners.fitted import StoredRows
+from fewer.measures.metrics import METRICS, Metric
+from fewer.models.model import Model
+from fewer.studies.engine import choice
+from fewer.studies.engine.recipe import ALL, LARGEST_GRID_SIZE, Candidate
+from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
+from fewer.studies.engine.scoreboard import Scoreboard
+from fewer.studies.result.types import FORMAT, Explanation, Figure, Method, Record, Summary
+from fewer.studies.settings import as_list
+from fewer.tables.screening import reasons
+from fewer.validation.grouping import scott_knott
+from fewer.validation.intervals import can_be_scored, corrected_error, pooled
+from fewer.validation.stability import nogueira
+
+_LIBRARIES = ("fewer", "numpy", "numba", "scipy", "scikit-learn", "pandas")
+
+
+def summarise(run: Run, model: Model, explained: Explanation) -> Summary:
+    prepared, data, chosen = run.prepared, run.data, run.picks[-1][CHOICE]
+    folds = [
+        {**_described(run, board, picks[CHOICE]), "score": score}
+        for board, picks, score in zip(
+            run.boards, run.picks, run.fold_scores().tolist(), strict=False
+        )
+    ]
+    names = _names(run, run.final, chosen)
+    times_chosen = Counter(dict.fromkeys(names, 0))
+    times_chosen.update(name for fold in folds for name in fold["columns"])
+    with_leaks, without_suspects = explained.with_leaks, explained.without_suspects
+    return Summary(
+        format=FORMAT,
+        target=model.target,
+        **data.outcome.described(),  # type: ignore[typeddict-item]
+        rows=len(data.outcome),
+        rows_left_out=int((~prepared.target.used).sum()),
+        far_off=list(prepared.target.far_off),
+        columns=names,
+        selector=chosen.selector,
+        learner=run.recipe.family(chosen.learner),
+        tuned_learner=chosen.learner,
+        metric=model.metric,
+        estimate=model.estimate._asdict(),
+        beats_guessing=run.beats_guessing(),
+        can_be_scored=can_be_scored(run.fold_scores(data.outcome.metric())),
+        excluded=reasons(prepared.excluded),
+        recodes=prepared.recodes,
+        warnings=_warnings(run, model, explained),
+        notes=prepared.notes + _screening_notes(run),
+        columns_considered=len(data.columns),
+        labels={column.name: column.label for column in model.inputs if column.label},
+        cutoff=model.decision and model.decision.cutoff,
+        baseline=_baseline(run) if BASELINE in run.questions else None,
+        metrics=_estimates(run, dict.fromkeys([*data.outcome.metrics(), run.metric])),
+        curve=[{"size": q, **_answered(run, q)} for q in run.questions if isinstance(q, int)],
+        clinical=_estimates(run, data.outcome.clinical),
+        cost=None if data.prices is None else run.final.cost(chosen),
+        cost_curve=[
+            {"budget": q.cost, **_answered(run, q)} for q in run.questions if isinstance(q, Budget)
+        ],
+        effects=explained.effects,
+        losses=explained.losses,
+        linear=explained.formula and {**_linear(run), **explained.formula},
+        stability=nogueira([fold["columns"] for fold in folds], len(data.columns)),
+        considered=sorted(column.name for column in data.columns),
+        times_chosen=dict(times_chosen.most_common()),
+        folds=folds,
+        diagnostics=_diagnostics(run),
+        method=_method(run),
+        analyses=explained.analyses,
+        leaks=with_leaks and {"columns": prepared.leaks, "estimate_with": with_leaks._asdict()},
+        suspects=without_suspects
+        and {"columns": prepared.suspects, "estimate_without": without_suspects._asdict()},
+        leans_on=explained.leans_on,
+    )
+
+
+def _method(run: Run) -> Method:
+    merits, slack = run.final.merits, run.final.slack(run.settings.tolerance)
+    method = Method(
+        protocol=run.protocol.name,
+        choice=run.protocol.choice,
+        choose_from=as_list(run.protocol.choose_from),
+        splitting=run.prepared.splitting,
+        outer_folds=len(run.final.folds),
+        tolerance=slack,
+        is_within_tolerance=merits[run.picks[-1][CHOICE]] >= max(merits.values()) - slack,
+        max_columns=run.settings.max_columns,
+        kept=sorted(run.data.columns[column].name for column in run.data.kept),
+        rows_fitted=len(run.training_set().rows),
+        balanced=run.protocol.balance,
+        selectors=list(run.recipe.selections),
+        learners=list(dict.fromkeys(candidate.learner for candidate in run.recipe.candidates)),
+        titles=run.recipe.titles,
+        seed=int(run.settings.seed),
+        versions={library: version(library) for library in _LIBRARIES},
+    )
+    if run.metric.name not in METRICS:
+        method["own_metric"] = run.metric.meaning
+    return method
+
+
+def candidate_table(run: Run) -> pd.DataFrame:
+    """A row per candidate that was scored on all rows, the best first."""
+    board, metric = run.final, run.metric
+    eligible = choice.within(board, run.settings.max_columns)
+    as_good = set(choice.as_good_as_best(board, eligible, run.settings.tolerance))
+    ranked = sorted(board.merits, key=lambda c: (-board.merits[c], board.sizes[c]))
+    scores, share = board.table(ranked), run.final.test_share
+    costs = {} if run.data.prices is None else {"cost": [board.cost(c) for c in ranked]}
+    return pd.DataFrame(
+        {
+            "selector": [candidate.selector for candidate in ranked],
+            "place": [str(candidate.place) for candidate in ranked],
+            "learner": [candidate.learner for candidate in ranked],
+            "size": [len(board.columns(candidate)) for candidate in ranked],
+            "score": [metric.sign * board.merits[candidate] for candidate in ranked],
+            "standard_error": corrected_error(scores, share),
+            **costs,
+            "cluster": scott_knott(scores, test_share=share),
+            "as_good_as_best": [candidate in as_good for candidate in ranked],
+            "chosen": [candidate == run.picks[-1][CHOICE] for candidate in ranked],
+            "columns": [
+                "; ".join(_names(run, board, c)) if c.selector != ALL else "(all)" for c in ranked
+            ],
+        }
+    )
+
+
+def _screening_notes(run: Run) -> list[str]:
+    data, selections = run.data, run.recipe.selections.values()
+    shortcuts = (own.selector.shortcut(len(data.outcome), len(data.columns)) for own in selections)
+    return list(dict.fromkeys(filter(None, shortcuts)))
+
+
+def _names(run: Run, board: Scoreboard, candidate: Candidate) -> list[str]:
+    return sorted(run.data.columns[column].name for column in board.columns(candidate))
+
+
+def _described(run: Run, board: Scoreboard, candidate: Candidate) -> dict[str, Any]:
+    return {
+        "selector": candidate.selector,
+        "learner": candidate.learner,
+        "columns": _names(run, board, candidate),
+        "cost": None if run.data.prices is None else board.cost(candidate),
+    }
+
+
+def _answered(run: Run, question: Question) -> Record:
+    described = _described(run, run.final, run.picks[-1][question])
+    if len(described["columns"]) == len(run.data.columns) > LARGEST_GRID_SIZE:
+        described["columns"] = []  # They are under `considered`.
+    return {**described, "estimate": run.estimate(question)._asdict()}
+
+
+def _baseline(run: Run) -> Record:
+    return {**_answered(run, BASELINE), "loss": run.loss_against(BASELINE)._asdict()}
+
+
+def _linear(run: Run) -> Record:
+    linear = _answered(run, LINEAR)
+    return {
+        **linear,
+        "loss": run.metric.sign * (run.estimate().value - linear["estimate"]["value"]),
+    }
+
+
+def _estimates(run: Run, metrics: Iterable[Metric]) -> dict[str, Figure]:
+    estimates = {metric.name: run.estimate(CHOICE, metric) for metric in metrics}
+    return {name: own._asdict() for name, own in estimates.items() if not np.isnan(own.value)}
+
+
+def _diagnostics(run: Run) -> Record:
+    """From the outer folds' predictions, each row taken once however often folds repeat."""
+    whole = pooled(run.held_out())
+    once = whole.take(np.unique(whole.rows, return_index=True)[1])
+    return once.outcome.diagnose(once.predicted, once.labels)
+
+
+def _warnings(run: Run, model: Model, explained: Explanation) -> list[str]:
+    prepared, label, warnings = run.prepared, run.metric.label, []
+    if explained.with_leaks:
+        warnings.append(
+            f"Left out as a leak: {_grouped(prepared.leaks)}. With it the score would be {label} "
+            f"{explained.with_leaks}. If it is truly known before the outcome, --allow restores it."
+        )
+    if explained.without_suspects:
+        warnings.append(
+            f"Is this known before the outcome? {_grouped(prepared.suspects)}. Without it the "
+            f"score is {label} {explained.without_suspects}. If it is not, leave it out with "
+            "--ignore."
+        )
+    warnings += [*prepared.warnings, *run.failures[:10]]
+    if unscored := int(np.isnan(run.fold_scores()).sum()):
+        warnings.append(
+            f"Folds left out of the estimate, as their rows could not give this score: {unscored}."
+        )
+    if isinstance(model.fitted, StoredRows):
+        warnings.append(
+            "The model file holds the training rows, which nearest neighbours needs. "
+            "Share it as you would the table."
+        )
+    return warnings
+
+
+def _grouped(reason_of: dict[str, str]) -> str:
+    return "; ".join(
+        f"{listing(name for name in reason_of if reason_of[name] == why)} ({why})"
+        for why in dict.fromkeys(reason_of.values())
+    )
