@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_wine
 
+from benchmarks._literal import literal_p, literal_v
 from benchmarks.timing import DATA, SHARED, print_table, seconds
 from fewer.clustering import IntegerP, IntegerV
-from fewer.clustering.integer.literal import literal_p, literal_v
 
 # HiGHS needs many minutes, so it is stopped, and the ratio is a lower bound.
 HIGHS_SECONDS = 5.0

@@ -7,7 +7,21 @@ _MOST_LISTED = 12
 
 
 class InputError(ValueError):
-    """A mistake in a file, column or option. The message names it and the way out."""
+    """A mistake in a file, column or option. The message names it and the way out.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> try:
+    ...     fewer.read_table("absent.csv")
+    ... except fewer.InputError as error:
+    ...     print(error)
+    There is no file absent.csv. Check its name and folder.
+    """
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listing(names: Iterable[object]) -> str:

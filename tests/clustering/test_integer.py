@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer, load_wine
 
+from benchmarks._literal import literal_p, literal_v
 from fewer.clustering import IntegerP, IntegerV
 from fewer.clustering.integer.branching import BranchAndBound
-from fewer.clustering.integer.literal import literal_p, literal_v
 from fewer.clustering.integer.local_search import LocalSearch
 from fewer.clustering.integer.problem import model_p, model_v
 from fewer.clustering.integer.solver import solve

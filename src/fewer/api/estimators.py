@@ -1,78 +1,39 @@
 """A whole study as one scikit-learn estimator."""
 
+from abc import ABC, abstractmethod
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fewer.api.signatures import document, options_in
 from fewer.api.studying import study
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.models.model import Prediction
+from fewer.options import StudyOptions, as_list
+from fewer.studies.settings import Options
 from fewer.tables import level_name
 from fewer.tables.names import name_key, tidy, unique_names
 
 
-class _Study(TableEstimator):
-    """The settings are `fewer.study`'s. After `fit`: `result_`, `model_` and `support_`."""
+def _keys(classes: Any) -> list[str]:
+    return [level_name(label).casefold() for label in classes]
 
-    def __init__(
-        self,
-        *,
-        max_columns: int | None = None,
-        keep: Any = None,
-        ignore: Any = None,
-        cost: Any = None,
-        positive: Any = None,
-        group: str | None = None,
-        time: str | None = None,
-        coordinates: Any = None,
-        folds: Any = None,
-        repeats: int | None = None,
-        protocol: Any = "default",
-        selectors: Any = None,
-        learners: Any = None,
-        metric: str | None = None,
-        tolerance: float | None = None,
-        cutoff: float | None = None,
-        min_sensitivity: float | None = None,
-        seed: Any = 0,
-        jobs: int | None = None,
-    ) -> None:
-        self.max_columns = max_columns
-        self.keep = keep
-        self.ignore = ignore
-        self.cost = cost
-        self.positive = positive
-        self.group = group
-        self.time = time
-        self.coordinates = coordinates
-        self.folds = folds
-        self.repeats = repeats
-        self.protocol = protocol
-        self.selectors = selectors
-        self.learners = learners
-        self.metric = metric
-        self.tolerance = tolerance
-        self.cutoff = cutoff
-        self.min_sensitivity = min_sensitivity
-        self.seed = seed
-        self.jobs = jobs
 
+class _Study(Options, TableEstimator, ABC):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         frame = self._checked_frame(X, reset=True)
         self._names = list(frame.columns)
         outcome = self._checked_target(y, len(frame))
         options = self.get_params(deep=False) | {"seed": seed_from(self.seed)}
         target = self._unused(tidy(str(getattr(y, "name", None) or "")) or "target")
-        if is_classifier(self):
-            self.classes_ = class_codes(outcome)[0]
-            options["categorical"] = [target]
-        else:
-            outcome, options["metric"] = outcome.astype(float), self.metric or "r2"
+        outcome, forced = self._read_as(outcome, target)
+        options |= forced
         added = {target: outcome}
         if groups is not None:
             options["group"] = self._unused("group")
@@ -82,6 +43,10 @@ class _Study(TableEstimator):
         self.model_ = self.result_.model
         self.support_ = np.isin(unique_names(self._names), self.model_.columns)
         return self
+
+    @abstractmethod
+    def _read_as(self, outcome: Array, target: str) -> tuple[Array, dict[str, Any]]:
+        """The outcome, and the options that settle its kind."""
 
     def _unused(self, name: str) -> str:
         return self._unused(f"{name}_") if name_key(name) in map(name_key, self._names) else name
@@ -97,7 +62,37 @@ class _Study(TableEstimator):
 
 
 class StudyClassifier(ClassifierMixin, _Study):
-    """A study of classes. `predict` uses the study's cut-off, which need not be one half."""
+    """A study of classes. `predict` uses the study's cut-off, which need not be one half.
+
+    The options are those of `fewer.study`, but for the ones that concern files. `seed` also takes
+    a RandomState.
+
+    Attributes
+    ----------
+    result_ : Result
+    model_ : Model
+    support_ : array of bool
+        Which columns of `X` were chosen.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> study = fewer.StudyClassifier(max_columns=1, selectors="forward", learners="linear")
+    >>> study.fit(X, y).support_.tolist()
+    [False, False, False, True]
+    """
+
+    def _read_as(self, outcome: Array, target: str) -> tuple[Array, dict[str, Any]]:
+        self.classes_ = class_codes(outcome)[0]
+        return outcome, {"categorical": [*as_list(self.categorical, split_commas=False), target]}
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        super().fit(X, y, groups)
+        if self.classes is not None:
+            self.classes_ = self.classes_[np.isin(_keys(self.classes_), _keys(self.model_.classes))]
+        return self
 
     def predict(self, X: Any) -> Array:
         labels = self._apply(X).values
@@ -111,15 +106,41 @@ class StudyClassifier(ClassifierMixin, _Study):
 
     def _model_places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which sorts "2" before "10"."""
-        known = [level_name(label).casefold() for label in self.model_.classes]
-        labels = [level_name(label).casefold() for label in self.classes_]
+        known, labels = _keys(self.model_.classes), _keys(self.classes_)
         if sorted(known) != sorted(labels):
             raise InputError("Some classes differ only in case or spaces, or mean an empty cell.")
         return [known.index(label) for label in labels]
 
 
 class StudyRegressor(RegressorMixin, _Study):
-    """A study of a number."""
+    """A study of a number.
+
+    The options are those of `fewer.study`, but for the ones that concern files. `seed` also takes
+    a RandomState.
+
+    Attributes
+    ----------
+    result_ : Result
+    model_ : Model
+    support_ : array of bool
+        Which columns of `X` were chosen.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fewer.StudyRegressor(max_columns=2, selectors="forward", learners="linear")
+    >>> study.fit(X, y).model_.columns
+    ['bmi', 's5']
+    """
+
+    def _read_as(self, outcome: Array, target: str) -> tuple[Array, dict[str, Any]]:
+        return outcome.astype(float), {"metric": self.metric or "r2"}
 
     def predict(self, X: Any) -> Array:
         return self._apply(X).values
+
+
+for _estimator in (StudyClassifier, StudyRegressor):
+    document(_estimator, [options_in(StudyOptions)[field.name] for field in fields(Options)])

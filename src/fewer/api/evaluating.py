@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from fewer.api.folders import EVALUATION, replacing_result
 from fewer.api.reading import read_with
 from fewer.api.result import as_json, in_frame
-from fewer.errors import unknown
+from fewer.api.signatures import with_options
 from fewer.files import PathLike
 from fewer.models.model import Model
 from fewer.models.sizes import load
+from fewer.options import Reading, Table
 from fewer.reports.wording import evaluation_headline
 from fewer.studies.explain.evaluation import evaluate_model, target_column
 from fewer.validation.estimate import Estimate
@@ -18,7 +19,18 @@ from fewer.validation.estimate import Estimate
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """`summary` is all that `evaluation.json` holds."""
+    """What `evaluate` gives. `summary` is all that `evaluation.json` holds.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> model = fewer.study(table[::2], "target", selectors="forward", learners="linear").model
+    >>> evaluation = fewer.evaluate(model, table[1::2])
+    >>> evaluation.metrics["accuracy"].value > 0.9
+    True
+    """
 
     summary: dict[str, Any]
 
@@ -49,19 +61,43 @@ class Evaluation:
         return in_frame(self.report())
 
 
+@with_options
 def evaluate(
     model: Model | PathLike,
-    table: Any,
+    table: Table,
     *,
     target: str | None = None,
     group: str | None = None,
-    **reading: Any,
+    **options: Unpack[Reading],
 ) -> Evaluation:
-    """Score a model, with bootstrap intervals. With `group`, whole groups are drawn again."""
+    """Score a model on another labelled table, with intervals.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, its file, or a study's folder.
+    table : path or frame
+        Rows that the study never saw, with their outcomes.
+    target : str, optional
+        The outcome's column, if its name is not the one in the study.
+    group : str, optional
+        A column whose rows depend on each other. The intervals then allow for that.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> model = fewer.study(table[::2], "target", selectors="forward", learners="linear").model
+    >>> fewer.evaluate(model, table[1::2]).estimate.value > 0.9
+    True
+    """
     model = model if isinstance(model, Model) else load(model)
     frame = read_with(
-        table, reading, model.columns, [*model.raw_inputs, target_column(model, target)]
+        table, options, model.columns, [*model.raw_inputs, target_column(model, target)]
     )
-    for name in reading.keys() - {"text"}:
-        raise unknown("option", name, ("target", "group", "sheet", "encoding", "missing"))
     return Evaluation(evaluate_model(model, frame, target, group))

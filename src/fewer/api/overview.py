@@ -17,7 +17,17 @@ _RESERVED = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d|overview\.\w+")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results(Mapping[str, Result]):
-    """A result by target. `refused` has the reason for each target that could not be studied."""
+    """A result by target. `refused` has the reason for each target that could not be studied.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> results = fewer.study(table, ["petal*"], selectors="forward", learners="linear")
+    >>> list(results), results["petal width (cm)"].metric
+    (['petal length (cm)', 'petal width (cm)'], 'r2')
+    """
 
     by_target: dict[str, Result]
     refused: dict[str, str]

@@ -1,18 +1,18 @@
 """Predictions for a file, beside the columns that identify its rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
 from fewer.api.reading import read_with
 from fewer.files import PathLike
 from fewer.models.sizes import load
+from fewer.options import Reading, Table
 from fewer.tables import Column, match_columns
 
 
 def predict_table(
-    model_path: PathLike, table: Any, ids: Sequence[str], reading: dict[str, Any]
+    model_path: PathLike, table: Table, ids: Sequence[str], reading: Reading
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row per row of the table, and warnings about its cells."""
     model = load(model_path)

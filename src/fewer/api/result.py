@@ -45,13 +45,36 @@ def in_frame(page: str) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """`summary` is all that `result.json` holds; `candidates` has a row per candidate."""
+    """What a study of one target gives.
+
+    Attributes
+    ----------
+    summary : dict
+        All that `result.json` holds.
+    candidates : pandas.DataFrame
+        A row per candidate that was scored on all rows.
+    model : Model
+        The chosen model.
+    formula_model : Model or None
+        The linear model that the report prints as a formula.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> result = fewer.study(table, "target", selectors="forward", learners="linear")
+    >>> result.metric, result.estimate.low > 0.9
+    ('auc', True)
+    >>> result.model_at(1).columns
+    ['petal width (cm)']
+    """
 
     summary: Summary
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
-    formula_model: Model | None = None  # The linear model that the report prints.
+    formula_model: Model | None = None
     inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
 
     @property

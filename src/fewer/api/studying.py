@@ -1,13 +1,15 @@
 """The main job, and one selector alone."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack, overload
 
 from fewer.api.overview import Results
 from fewer.api.reading import read_with
 from fewer.api.result import Result
+from fewer.api.signatures import with_options
 from fewer.data.training import TrainingSet
 from fewer.errors import InputError
 from fewer.files import paths_among
+from fewer.options import SelectOptions, StudyOptions, Table, as_list
 from fewer.papers import paper_tables
 from fewer.selectors.names import as_selector
 from fewer.selectors.path import OWN
@@ -15,17 +17,59 @@ from fewer.studies.engine.fitting import with_kept
 from fewer.studies.engine.protocol import read_protocol
 from fewer.studies.explain.study import run_study
 from fewer.studies.prepare.preparation import prepare
-from fewer.studies.settings import Settings, as_list
+from fewer.studies.settings import Settings
 from fewer.tables import find_column, match_columns
 from fewer.tables.screening import reasons
 
 
-def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> Any:
+@overload
+def study(
+    table: Table, target: str, *, progress: bool = True, **options: Unpack[StudyOptions]
+) -> Result: ...
+@overload
+def study(
+    table: Table,
+    target: list[str] | tuple[str, ...],
+    *,
+    progress: bool = True,
+    **options: Unpack[StudyOptions],
+) -> Results: ...
+@with_options
+def study(
+    table: Table,
+    target: str | list[str] | tuple[str, ...],
+    *,
+    progress: bool = True,
+    **options: Unpack[StudyOptions],
+) -> Result | Results:
     """Find the fewest columns that predict `target` as well as any, and score them honestly.
 
-    `table` is a path, or a pandas or Polars frame. `options` are the command line's, with
-    underscores: `ignore`, `group`, `max_columns`, `metric`, `seed` and so on. One target gives a
-    `Result`; a list of them, or a pattern that matches several, gives a mapping by target.
+    The options are the command line's, with `_` for `-`. Here `folds` also takes a scikit-learn
+    splitter or a list of (train, test) row numbers, `selectors` and `learners` take estimators,
+    `metric` a `Metric`, `protocol` a `Protocol`, and `cost` a mapping of columns to prices.
+
+    Parameters
+    ----------
+    table : path or frame
+        A file as it was saved, or a pandas or Polars frame.
+    target : str or list of str
+        The column to predict, or several.
+    progress : bool, default True
+        Whether a terminal shows a progress bar.
+
+    Returns
+    -------
+    Result or Results
+        A `Result` for one name. `Results` for a list, or for a pattern that matches several.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> result = fewer.study(table, "target", max_columns=1, selectors="forward", learners="linear")
+    >>> result.columns
+    ['petal width (cm)']
     """
     inputs = paths_among([table, options.get("join"), options.get("cost")])
     is_list = isinstance(target, list | tuple)
@@ -50,22 +94,35 @@ def study(table: Any, target: Any, *, progress: bool = True, **options: Any) -> 
     return Results(results, refused) if is_list or len(names) > 1 else results[names[0]]
 
 
+def is_plain_name(target: str) -> bool:
+    """Whether it is neither a pattern nor a list with commas."""
+    return not set(target) & set("*?[,")
+
+
 def _targets(wanted: list[str], names: list[str]) -> list[str]:
     if not wanted:
         raise InputError("A study needs a target: the column to predict.")
     found = []
     for given in wanted:
-        is_plain = not set(given) & set("*?[,")
-        found += (
-            [find_column(given, names, "target column")]
-            if is_plain
-            else match_columns(given, names, "--target")
-        )
+        if is_plain_name(given):
+            found.append(find_column(given, names, "target column"))
+        else:
+            found += match_columns(given, names, "--target")
     return list(dict.fromkeys(found))
 
 
 class Selected(NamedTuple):
-    """The kept columns, the best first, and every column's score if the selector has scores."""
+    """The kept columns, the best first, and every column's score if the selector has scores.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> selected = fewer.select(table, "target", "correlation", size=2)
+    >>> len(selected.columns), len(selected.scores)
+    (2, 4)
+    """
 
     columns: list[str]
     scores: dict[str, float]
@@ -73,16 +130,42 @@ class Selected(NamedTuple):
     warnings: list[str]
 
 
+@with_options
 def select(
-    table: Any,
+    table: Table,
     target: str,
     selector: Any,
     size: int | None = None,
     *,
     learner: Any = None,
-    **options: Any,
+    **options: Unpack[SelectOptions],
 ) -> Selected:
-    """Run one selector on all rows. This gives no estimate: `study` does."""
+    """Run one selector on all rows. This gives no estimate: `study` does.
+
+    Parameters
+    ----------
+    table : path or frame
+    target : str
+        The column to predict.
+    selector : str or selector
+        A name such as "mrmr", or one from `fewer.selectors`.
+    size : int, optional
+        How many columns to keep. By default the selector's own rule, else cross-validation.
+    learner : str or estimator, optional
+        The learner inside importance, rfe, best-first or genetic.
+
+    Returns
+    -------
+    Selected
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> fewer.select(table, "target", "correlation", size=2).columns
+    ['petal length (cm)', 'petal width (cm)']
+    """
     frame = read_with(table, options, [target, options.get("group"), options.get("time")])
     settings = Settings.of(options)
     prepared = prepare(frame, find_column(str(target), frame.columns, "target column"), settings)
@@ -100,14 +183,9 @@ def select(
     if not kept:
         raise InputError("This selector found no columns in this table. Try another --selector.")
     ranked = dict.fromkeys([*path.ranking.tolist(), *sorted(kept)])
-    return Selected(
-        [names[column] for column in ranked if column in kept],
-        {}
-        if path.scores is None
-        else {names[column]: float(path.scores[column]) for column in ranked},
-        reasons(prepared.excluded),
-        [
-            *(f"Left out as a leak: {name!r} ({why})." for name, why in prepared.leaks.items()),
-            *prepared.warnings,
-        ],
-    )
+    scores = {}
+    if path.scores is not None:
+        scores = {names[column]: float(path.scores[column]) for column in ranked}
+    leaks = [f"Left out as a leak: {name!r} ({why})." for name, why in prepared.leaks.items()]
+    columns = [names[column] for column in ranked if column in kept]
+    return Selected(columns, scores, reasons(prepared.excluded), leaks + prepared.warnings)

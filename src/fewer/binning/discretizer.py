@@ -14,8 +14,19 @@ from fewer.estimator import TableEstimator, class_codes
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Replace each number by its interval's index, and each category by its level's.
 
-    A value equal to a cut is in the lower interval. Empty cells stay empty. After `fit`,
-    `cuts_` has a list of ascending cuts per column, or None for a category.
+    A value equal to a cut is in the lower interval. Empty cells stay empty.
+
+    Attributes
+    ----------
+    cuts_ : list
+        The ascending cuts of each column, or None for a category.
+
+    Examples
+    --------
+    >>> from fewer.binning import MDLDiscretizer
+    >>> X, y = [[age] for age in range(40, 80)], ["well"] * 20 + ["ill"] * 20
+    >>> MDLDiscretizer().fit(X, y).cuts_
+    [[59.5]]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -10,6 +10,7 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Parameter
 
 from fewer import __version__
+from fewer.cli.options import as_command
 from fewer.errors import InputError
 
 # Each is a module with a `run` function, which imports its heavy parts only when called.
@@ -38,7 +39,8 @@ def _application() -> App:
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
-        app.command(import_module(f"fewer.cli.{name}").run, name=name, sort_key=position)
+        run = import_module(f"fewer.cli.{name}").run
+        app.command(as_command(run), name=name, sort_key=position)
     return app
 
 

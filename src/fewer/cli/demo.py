@@ -2,14 +2,16 @@
 
 import filecmp
 from pathlib import Path
+from typing import Unpack
 
-from fewer.cli.options import AsJson, Running, keywords
+from fewer.cli import study
+from fewer.cli.options import AsJson
 from fewer.cli.output import tell
-from fewer.cli.study import study_and_save
+from fewer.options import Running
 
 
 def run(
-    *, out: Path = Path("fewer-demo"), as_json: AsJson = False, running: Running | None = None
+    *, out: Path = Path("fewer-demo"), as_json: AsJson = False, **options: Unpack[Running]
 ) -> None:
     """Study scikit-learn's breast-cancer table, to see what a study gives.
 
@@ -31,4 +33,4 @@ def run(
         if table.exists() and not filecmp.cmp(table, draft, shallow=False):
             raise folders.not_ours(table)
     tell([f"Running: fewer study {table} --target diagnosis --out {out}"])
-    study_and_save(table, "diagnosis", out, as_json, keywords(running))
+    study.run(table, target=["diagnosis"], out=out, as_json=as_json, **options)

@@ -3,11 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Unpack
 
-from fewer.cli.options import AsJson, keywords
+from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.cli.reading import Reading
 from fewer.errors import InputError
+from fewer.options import Reading
 
 
 def run(
@@ -17,7 +18,7 @@ def run(
     out: Path,
     encoder: str | None = None,
     as_json: AsJson = False,
-    reading: Reading | None = None,
+    **options: Unpack[Reading],
 ) -> None:
     """Turn columns of free text into columns of numbers.
 
@@ -35,15 +36,15 @@ def run(
     from fewer.tables.writing import write_table
     from fewer.text import embed_columns, resolve_encoder
 
-    if not reading or not reading.text:
+    if not (text := options.get("text")):
         raise InputError("Name the column of text with --text. `fewer inspect` lists the columns.")
     if out.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"--out must end in .parquet or .csv, but is {out}.")
-    check_not_input([out], [table, *keywords(reading).values()])
+    check_not_input([out], [table, *options.values()])
     check_writable(out.parent)
-    frame = read_table(table, needed=reading.text, **keywords(reading))
+    frame = read_table(table, needed=text, **options)
     warn(frame.attrs["warnings"])
-    names = match_columns(reading.text, frame.columns, "--text")
+    names = match_columns(text, frame.columns, "--text")
     pinned = resolve_encoder(encoder)
     result = embed_columns(frame, names, pinned, progress=True)
     if len(names) == 1:

@@ -1,10 +1,11 @@
 """`fewer evaluate`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from fewer.cli.options import AsJson, keywords
+from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.cli.reading import Reading
+from fewer.options import Reading
 
 
 def run(
@@ -16,7 +17,7 @@ def run(
     target: str | None = None,
     group: str | None = None,
     as_json: AsJson = False,
-    reading: Reading | None = None,
+    **options: Unpack[Reading],
 ) -> None:
     """Score a model on another labelled table, with intervals.
 
@@ -37,8 +38,8 @@ def run(
     from fewer.reports.wording import evaluation_lines
 
     if out is not None:
-        folders.check_folder(out, folders.EVALUATION, [model, table, *keywords(reading).values()])
-    found = evaluating.evaluate(model, table, target=target, group=group, **keywords(reading))
+        folders.check_folder(out, folders.EVALUATION, [model, table, *options.values()])
+    found = evaluating.evaluate(model, table, target=target, group=group, **options)
     print(result.as_json(found.summary) if as_json else "\n".join(evaluation_lines(found.summary)))
     warn(found.summary["warnings"])
     if out is not None:

@@ -2,10 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from fewer.cli.options import AsJson, keywords
-from fewer.cli.reading import Reading
+from fewer.cli.options import AsJson
+from fewer.options import Reading
 
 _MOST_SHOWN = 200
 
@@ -16,7 +16,7 @@ def run(
     *,
     target: str | None = None,
     as_json: AsJson = False,
-    reading: Reading | None = None,
+    **options: Unpack[Reading],
 ) -> None:
     """Show how a table is read: its columns, their types, and what a study would leave out.
 
@@ -30,9 +30,8 @@ def run(
     from fewer.tables import find_column, match_columns, read_table
     from fewer.tables.summary import summarise
 
-    reading = reading or Reading()
-    frame = read_table(table, needed=target, **keywords(reading))
-    kept = match_columns(reading.text, frame.columns, "--text")
+    frame = read_table(table, needed=target, **options)
+    kept = match_columns(options.get("text"), frame.columns, "--text")
     summary = summarise(
         frame, text=kept, keep=[find_column(target, frame.columns)] if target else []
     )

@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
-from fewer.cli.options import AsJson, keywords
+from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.cli.reading import Reading
+from fewer.options import Reading
 
 
 def run(
@@ -19,7 +19,7 @@ def run(
     out: Path | None = None,
     ids: Annotated[list[str] | None, Parameter(name="--id")] = None,
     as_json: AsJson = False,
-    reading: Reading | None = None,
+    **options: Unpack[Reading],
 ) -> None:
     """Predict for each row of a table, in order.
 
@@ -41,8 +41,8 @@ def run(
 
     if out is not None:
         model_file = model / MODEL_FILE if model.is_dir() else model
-        check_not_input([out], [model_file, table, *keywords(reading).values()])
-    predictions, notes = predict_table(model, table, ids or [], keywords(reading))
+        check_not_input([out], [model_file, table, *options.values()])
+    predictions, notes = predict_table(model, table, ids or [], options)
     if out is not None:
         write_table(predictions, out)
         tell([f"Predictions for {len(predictions):,} rows: {out}"])

@@ -1,10 +1,11 @@
 """`fewer select`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from fewer.cli.options import AsJson, Running, Scope, Scoring, keywords
+from fewer.cli.options import AsJson
 from fewer.cli.output import warn
-from fewer.cli.reading import Reading
+from fewer.options import SelectOptions
 
 
 def run(
@@ -16,10 +17,7 @@ def run(
     size: int | None = None,
     learner: str | None = None,
     as_json: AsJson = False,
-    reading: Reading | None = None,
-    scope: Scope | None = None,
-    scoring: Scoring | None = None,
-    running: Running | None = None,
+    **options: Unpack[SelectOptions],
 ) -> None:
     """Run one selector on all rows, and print its columns, the best first.
 
@@ -39,7 +37,6 @@ def run(
     """
     from fewer.api import result, studying
 
-    options = keywords(reading, scope, scoring, running)
     found = studying.select(table, target, selector, size, learner=learner, **options)
     summary = {"target": target, "selector": selector, **found._asdict()}
     print(result.as_json(summary) if as_json else "\n".join(found.columns))

@@ -1,11 +1,11 @@
 """`fewer study`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from fewer.cli.options import AsJson, Method, Running, Scope, Scoring, keywords
+from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.cli.reading import Reading
+from fewer.options import StudyOptions
 
 DEFAULT_FOLDER = Path("fewer-out")
 
@@ -17,11 +17,7 @@ def run(
     target: list[str],
     out: Path = DEFAULT_FOLDER,
     as_json: AsJson = False,
-    reading: Reading | None = None,
-    scope: Scope | None = None,
-    method: Method | None = None,
-    scoring: Scoring | None = None,
-    running: Running | None = None,
+    **options: Unpack[StudyOptions],
 ) -> None:
     """Find the fewest columns that predict a target as well as any.
 
@@ -34,28 +30,18 @@ def run(
     out
         The folder for report.html, result.json, candidates.csv and model.fewer.
     """
-    study_and_save(
-        table,
-        target if len(target) > 1 else target[0],
-        out,
-        as_json,
-        keywords(reading, scope, method, scoring, running),
-    )
-
-
-def study_and_save(
-    table: Path, target: Any, out: Path, as_json: bool, options: dict[str, Any]
-) -> None:
     from fewer.api import folders, result, studying
     from fewer.reports.wording import terminal_lines
     from fewer.studies.engine.checkpoints import forget_checkpoints
 
-    is_one = isinstance(target, str) and not set(target) & set("*?[,")
+    wanted = target if len(target) > 1 else target[0]
+    is_one = isinstance(wanted, str) and studying.is_plain_name(wanted)
     folders.check_folder(
         out, folders.STUDY if is_one else folders.OVERVIEW, [table, *options.values()]
     )
+    options["checkpoints"] = out
     try:
-        found = studying.study(table, target, checkpoints=out, **options)
+        found = studying.study(table, wanted, **options)
     except KeyboardInterrupt:
         tell(["Stopped. The same command goes on from here."])
         raise

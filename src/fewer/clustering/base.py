@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
@@ -36,10 +36,28 @@ class Grouping:
 class ColumnClustering(SelectorMixin, TableEstimator, ABC):
     """A clustering of columns. As a transformer it keeps the centres.
 
-    After `fit`: `clusters_` (lists of names), `centres_`, `dropped_` (the names in no cluster),
-    `excluded_` (those of them that took no part, with the reason) and `labels_` (-1 if dropped).
+    Attributes
+    ----------
+    clusters_ : list of list of str
+    centres_ : list of str
+    dropped_ : list of str
+        The columns that are in no cluster.
+    excluded_ : dict
+        Those of them that took no part, with the reason.
+    labels_ : array of int
+        Each column's cluster, or -1 if it was dropped.
+
+    Examples
+    --------
+    >>> from fewer.clustering import KMeansColumns
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> KMeansColumns(2).fit(X).labels_.tolist()
+    [0, 1, 0, 0]
     """
 
+    name: ClassVar[str]  # On the command line and in protocols.
+    label: ClassVar[str]  # In a report.
     correlation: str
 
     @abstractmethod

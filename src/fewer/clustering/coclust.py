@@ -63,16 +63,40 @@ class _Allocation:
 class CoClust(ColumnClustering):
     """Clusters of K columns that depend on each other. Unrelated columns stay out.
 
-    `copula` is a family, several, or "auto" for all five; `criterion` ("bic", "aic" or "loglik")
-    chooses among them and among the `sizes`. `aggregate` ("mean", "median" or "max") sums up a
-    column's correlations to a growing k-plet. `margins` is "ranks", or "stacked" for the published
-    algorithm, whose answer changes with the columns' units.
+    Parameters
+    ----------
+    copula : str or list of str, default "auto"
+        "gaussian", "t", "clayton", "gumbel" or "frank", several, or "auto" for all five.
+    sizes : int or list of int, default (2, 3, 4, 5)
+        The sizes of cluster to try.
+    margins : {"ranks", "stacked"}
+        "stacked" is the published algorithm, whose answer changes with the columns' units.
+    aggregate : {"median", "mean", "max"}
+        What sums up a column's correlations to a growing k-plet.
+    criterion : {"bic", "aic", "loglik"}
+        What chooses among the families and the sizes.
 
-    Also after `fit`: `copula_`, `size_`, `theta_`, `log_likelihood_`, `turned_` (the columns that
-    run against their cluster), `fits_` (each family's run) and `families_` (every family's
-    clusters, each with the families that found it).
+    Attributes
+    ----------
+    copula_, size_, theta_, log_likelihood_
+        Those of the best fit.
+    turned_ : list of str
+        The columns that run against their cluster.
+    fits_ : dict
+        Each family's run.
+    families_ : dict
+        Every family's clusters, each with the families that found it.
+
+    Examples
+    --------
+    >>> from fewer.clustering import CoClust
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> sorted(CoClust("gaussian", sizes=2).fit(X).clusters_[0])
+    ['petal length (cm)', 'petal width (cm)']
     """
 
+    name, label = "coclust", "CoClust"
     correlation = "spearman"
 
     def __init__(

@@ -44,8 +44,27 @@ def quality_indexes(
 ) -> dict[str, float]:
     """Every index by name; NaN where it is undefined, as between the centres of one cluster.
 
-    Columns go by name if `correlation` is a DataFrame, and otherwise by number. To judge several
-    clusterings of one table, pass the `row_distances` that they share.
+    Parameters
+    ----------
+    correlation : DataFrame or array
+        The square matrix. Columns go by name if it is a DataFrame, and otherwise by number.
+    clusters : list of lists of columns
+    centres : list of columns
+        A member of each cluster.
+    distances : array, optional
+        The `row_distances` of the matrix, to share between several clusterings of one table.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> from fewer.clustering import quality_indexes
+    >>> correlation = [[1, 0.9, 0.1], [0.9, 1, 0.2], [0.1, 0.2, 1]]
+    >>> indexes = quality_indexes(correlation, [[0, 1], [2]], [0, 2])
+    >>> indexes["Index1"], indexes["Index6"]
+    (0.9, 0.1)
     """
     strengths = np.abs(np.asarray(correlation, dtype=np.float64))
     names = getattr(correlation, "columns", range(len(strengths)))

@@ -1,7 +1,7 @@
 """Clusterings by the names that the command line and protocols use."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.base import clone
 
@@ -9,18 +9,9 @@ from fewer import clustering
 from fewer.clustering.base import ColumnClustering
 from fewer.errors import InputError, unknown
 
-
-class Named(NamedTuple):
-    label: str
-    class_name: str
-
-
-METHODS = {
-    "coclust": Named("CoClust", "CoClust"),
-    "integer-p": Named("integer program P", "IntegerP"),
-    "integer-v": Named("integer program V", "IntegerV"),
-    "kmeans": Named("K-means", "KMeansColumns"),
-    "hierarchical": Named("hierarchical clustering", "HierarchicalColumns"),
+_PUBLIC = [getattr(clustering, name) for name in clustering.__all__]
+METHODS: dict[str, type[ColumnClustering]] = {
+    kind.name: kind for kind in _PUBLIC if hasattr(kind, "name")
 }
 
 
@@ -32,7 +23,7 @@ def as_clustering(given: Any, **options: Any) -> ColumnClustering:
     if isinstance(given, str):
         if given not in METHODS:
             raise unknown("clustering method", given, METHODS)
-        given = getattr(clustering, METHODS[given].class_name)()
+        given = METHODS[given]()
     elif not isinstance(given, ColumnClustering):
         raise InputError(f"A clustering is a name or one from fewer.clustering, not {given!r}.")
     known = given.get_params()
@@ -45,8 +36,7 @@ def as_clustering(given: Any, **options: Any) -> ColumnClustering:
 
 
 def name_of(method: ColumnClustering) -> str:
-    own = type(method).__name__
-    return next((name for name, named in METHODS.items() if named.class_name == own), own)
+    return method.name if type(method) in METHODS.values() else type(method).__name__
 
 
 def _option(parameter: str) -> str:

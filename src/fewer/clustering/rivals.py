@@ -31,9 +31,26 @@ _SEARCH_DIMENSIONS = 64
 class KMeansColumns(ColumnClustering):
     """K-means on the columns' rows of the absolute correlation matrix.
 
-    A centre is the member nearest its centroid. Without `n_clusters`, the number from 2 to 20
-    with the best silhouette is taken.
+    A centre is the member nearest its centroid.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default the number from 2 to 20 with the best silhouette.
+    correlation : {"pearson", "spearman", "precomputed"}
+        With "precomputed", `X` is the matrix itself.
+    random_state : int, RandomState or None, default 0
+
+    Examples
+    --------
+    >>> from fewer.clustering import KMeansColumns
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> KMeansColumns(2).fit(X).centres_
+    ['petal width (cm)', 'sepal width (cm)']
     """
+
+    name, label = "kmeans", "K-means"
 
     def __init__(
         self, n_clusters: int | None = None, correlation: str = "pearson", random_state: Any = 0
@@ -51,9 +68,26 @@ class KMeansColumns(ColumnClustering):
 class HierarchicalColumns(ColumnClustering):
     """Agglomerative clustering at the distance 1 - |correlation|.
 
-    A centre is the member most correlated with the others. Without `n_clusters`, the number from
-    2 to 20 with the best silhouette is taken.
+    A centre is the member most correlated with the others.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default the number from 2 to 20 with the best silhouette.
+    linkage : {"average", "complete", "single", "ward"}
+    correlation : {"pearson", "spearman", "precomputed"}
+        With "precomputed", `X` is the matrix itself.
+
+    Examples
+    --------
+    >>> from fewer.clustering import HierarchicalColumns
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> HierarchicalColumns(2).fit(X).centres_
+    ['petal length (cm)', 'sepal width (cm)']
     """
+
+    name, label = "hierarchical", "hierarchical clustering"
 
     def __init__(
         self, n_clusters: int | None = None, linkage: str = "average", correlation: str = "pearson"

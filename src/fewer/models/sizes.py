@@ -45,11 +45,28 @@ class ModelsBySize:
 def load(path: PathLike, size: int | None = None) -> Model:
     """Open a saved model, or a study's folder. No code from the file is run.
 
-    With `size`, give that study's best model with at most so many columns.
+    Parameters
+    ----------
+    path : path
+        A `.fewer` file, or a study's folder.
+    size : int, optional
+        Give that study's best model with at most so many columns.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> folder = fewer.study(table, "target", selectors="forward", learners="linear").save("iris")
+    >>> fewer.load(folder, size=1).columns
+    ['petal width (cm)']
     """
     path = Path(path)
     if size is None:
         return read_archive(path / MODEL_FILE if path.is_dir() else path, Model)
-    return read_archive((path if path.is_dir() else path.parent) / SIZES_FILE, ModelsBySize).at(
-        size
-    )
+    folder = path if path.is_dir() else path.parent
+    return read_archive(folder / SIZES_FILE, ModelsBySize).at(size)

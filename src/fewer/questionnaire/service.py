@@ -10,7 +10,7 @@ import pandas as pd
 from fewer.arrays import Floats
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.bayes.states import describe_states
-from fewer.measures.metrics import METRICS
+from fewer.measures.metrics import metric_label
 from fewer.models.interview import reply_to
 from fewer.models.model import Model, as_rows, cell_notes
 from fewer.tables import Column, Encoded, encode, level_name
@@ -46,7 +46,7 @@ class Service:
             "positive": self._positive,
             "kind": "form" if questionnaire is None else "questionnaire",
             "adaptive": questionnaire is not None and questionnaire.adaptive,
-            "metric": METRICS[model.metric].label,
+            "metric": metric_label(model.metric),
             "estimate": _estimate(model.estimate),
             "columns": columns,
         }

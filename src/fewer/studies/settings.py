@@ -1,31 +1,33 @@
 """Every option of a study, as Python and the command line give them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
-from fewer.errors import InputError, unknown
-
-Names = str | Sequence[str] | None  # A list, or one text with commas; patterns such as `swi*` work.
+from fewer.errors import InputError
+from fewer.measures.metrics import Metric
+from fewer.options import Codes, File, Methods, Names, as_list  # noqa: F401
 
 _WHOLE_NUMBERS = {"max_columns": 1, "repeats": 1, "seed": 0}
 _SHARES = ("cutoff", "min_sensitivity")
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The manual's page on options says what each means. None takes the protocol's value."""
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options:
+    """The values as given. `fewer.options` says what each means. None takes the protocol's."""
 
+    missing: Codes = None
+    categorical: Names = None
     text: Names = None
-    encoder: str | None = None
+    encoder: File | None = None
     only: Names = None
     ignore: Names = None
     keep: Names = None
     allow: Names = None
     cost: Any = None
     max_columns: int | None = None
-    classes: Any = None
+    classes: Codes = None
     positive: Any = None
     group: str | None = None
     time: str | None = None
@@ -33,9 +35,9 @@ class Settings:
     folds: Any = None
     repeats: int | None = None
     protocol: Any = "default"
-    selectors: Any = None
-    learners: Any = None
-    metric: str | None = None
+    selectors: Methods = None
+    learners: Methods = None
+    metric: str | Metric | None = None
     tolerance: float | None = None
     cutoff: float | None = None
     min_sensitivity: float | None = None
@@ -44,13 +46,16 @@ class Settings:
     scheduler: str | None = None
     checkpoints: Any = None
 
+
+@dataclass(kw_only=True)
+class Settings(Options):
+    """Options that have been checked."""
+
     @classmethod
-    def of(cls, options: dict[str, Any]) -> Self:
-        """Settings from keywords, in which None means the default."""
-        known = [field.name for field in fields(cls)]
-        for name in options.keys() - known:
-            raise unknown("option", name, known)
-        return cls(**{name: value for name, value in options.items() if value is not None})
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Settings from a function's options, in which None means the default."""
+        given = {field.name: options.get(field.name) for field in fields(cls)}
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
     @property
     def is_ungrouped(self) -> bool:
@@ -78,15 +83,3 @@ class Settings:
         value: Any = getattr(self, name)
         if value is not None and not (isinstance(value, kind) and least <= value <= most):  # type: ignore[operator]
             raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
-
-
-def as_list(given: Any) -> list[Any]:
-    """Items from a list, a text with commas, a list of such texts, or one object."""
-    items = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    return [
-        part
-        for item in items
-        for part in (
-            filter(None, map(str.strip, item.split(","))) if isinstance(item, str) else [item]
-        )
-    ]

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewer.arrays import Bools, Ints
-from fewer.errors import InputError
+from fewer.errors import InputError, counted
 from fewer.tables.header import Header, is_value, is_word
 from fewer.tables.names import tidy
-from fewer.tables.raw import Raw, Request, counted
+from fewer.tables.raw import Raw, Request
 
 _MOST_FOOTER_ROWS = 40
 _TOTAL = r"(?:grand )?totals?|totale|sum|summe|gesamt|mean|average|median"

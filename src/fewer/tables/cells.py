@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewer.arrays import Array, Floats, Ints
-from fewer.errors import listing
+from fewer.errors import counted, listing
 from fewer.tables.columns import Column
 from fewer.tables.dates import day_comes_first, looks_like_date, order_matters, read_dates
 from fewer.tables.durations import look_like_durations, read_durations
@@ -20,7 +20,7 @@ from fewer.tables.known import declared_empty, known_dates, known_levels, known_
 from fewer.tables.labels import tidy_labels, truth_of
 from fewer.tables.names import fold, tidy
 from fewer.tables.numbers import NOT_DETECTED, Number, decimal_mark, is_empty, read_number
-from fewer.tables.raw import Cells, Raw, counted
+from fewer.tables.raw import Cells, Raw
 
 _SAMPLE = 500
 

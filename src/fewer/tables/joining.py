@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fewer.errors import InputError, listing
+from fewer.errors import InputError, counted, listing
 from fewer.tables.formats.arrow import as_text, is_text
 from fewer.tables.header import is_value
 from fewer.tables.limits import MOST_COLUMNS, check_shape
 from fewer.tables.names import name_key, tidy
-from fewer.tables.raw import Cells, Raw, Request, counted, text_column
+from fewer.tables.raw import Cells, Raw, Request, text_column
 from fewer.tables.screening import is_id_name
 
 _COLUMNS_LOOKED_AT = 50

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from fewer.errors import InputError, listing, unknown
-
-Names = str | Iterable[str]
+from fewer.options import Names, as_list
 
 
 def tidy(text: str) -> str:
@@ -77,7 +76,7 @@ def find_column(name: str, names: Iterable[str], what: str = "column") -> str:
     return names[position]
 
 
-def match_columns(patterns: Names | None, names: Iterable[str], option: str) -> list[str]:
+def match_columns(patterns: Names, names: Iterable[str], option: str) -> list[str]:
     """The columns that a comma list or a sequence of names and patterns means, in its order."""
     names = list(names)
     exact = set(names)
@@ -100,8 +99,8 @@ def match_columns(patterns: Names | None, names: Iterable[str], option: str) -> 
 
     most_parts = 1 + max((name.count(",") for name in names), default=0)
     matched: list[str] = []
-    for item in as_list(patterns):
-        parts = item.split(",")
+    for item in as_list(patterns, split_commas=False):
+        parts = str(item).split(",")
         while parts:
             # The longest run of parts that is a real name wins over its pieces.
             runs = range(min(most_parts, len(parts)), 0, -1)
@@ -110,11 +109,3 @@ def match_columns(patterns: Names | None, names: Iterable[str], option: str) -> 
             if text.strip():
                 matched += named(text) or fitting(text)
     return list(dict.fromkeys(matched))
-
-
-def as_list(items: object) -> list[str]:
-    """An option that takes one value or several, as a list of texts."""
-    if items is None:
-        return []
-    several = isinstance(items, Iterable) and not isinstance(items, str)
-    return [str(item) for item in items] if several else [str(items)]  # type: ignore[attr-defined]

@@ -51,7 +51,3 @@ class Raw:
 def text_column(texts: Any) -> pa.ChunkedArray:
     """Python texts as a column, with "" as an empty cell."""
     return pa.chunked_array([pa.array([text or None for text in texts], pa.large_string())])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

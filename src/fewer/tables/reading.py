@@ -1,7 +1,7 @@
 """A file or a frame, as a typed table."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fewer.errors import InputError, listing
+from fewer.options import Codes, Names, Table, as_list
 from fewer.tables.cells import Typist
 from fewer.tables.columns import Column, as_frame, level_name
 from fewer.tables.formats import read_file
@@ -21,8 +22,6 @@ from fewer.tables.formats.frames import read_frame
 from fewer.tables.joining import matched, row_names_wanted, turned
 from fewer.tables.known import declared_empty
 from fewer.tables.names import (
-    Names,
-    as_list,
     locate,
     match_columns,
     name_key,
@@ -39,27 +38,52 @@ def read_table(
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
-    missing: str | float | Iterable[str | float] | None = (),
-    categorical: Names | None = (),
-    text: Names | None = (),
-    needed: Names | None = (),
+    missing: Codes = None,
+    categorical: Names = None,
+    text: Names = None,
+    needed: Names = None,
     like: Sequence[Column] = (),
-    join: Any = None,
+    join: Table | None = None,
 ) -> pd.DataFrame:
     """Read a file as it was saved, or tidy a pandas or Polars frame, into typed columns.
 
-    `missing` lists codes that mean an empty cell. `categorical` names columns whose numbers are
-    codes, and `text` columns of free text. `needed` names help to find the sheet and the header.
-    `like` gives a model's columns, which are then read by their types in training. `join` is a
-    second file or frame, which is matched on the ids that the two share.
+    Parameters
+    ----------
+    source : path or frame
+    sheet : str or int, optional
+        The sheet of a workbook, by name or by number from 1.
+    encoding : str, optional
+        The encoding of a text file, if it is not found by itself.
+    missing : code or list of codes, optional
+        Codes that mean an empty cell.
+    categorical, text : name or list of names, optional
+        Columns whose numbers are codes, and columns of free text.
+    needed : name or list of names, optional
+        Columns that help to find the sheet and the header.
+    like : sequence of Column, optional
+        A model's columns, which are then read by their types in training.
+    join : path or frame, optional
+        A second table, which is matched on the ids that the two share.
 
-    `attrs["notes"]` says how the table was read, and `attrs["warnings"]` repeats the notes that
-    report a guess or a loss. `attrs["labels"]` and `attrs["units"]` go by column.
-    `attrs["repeated"]` maps a name such as `age_2` to the name that it repeated.
+    Returns
+    -------
+    pandas.DataFrame
+        `attrs["notes"]` says how the table was read, and `attrs["warnings"]` repeats the notes
+        that report a guess or a loss. `attrs["labels"]` and `attrs["units"]` go by column.
+        `attrs["repeated"]` maps a name such as `age_2` to the name that it repeated.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> import pandas as pd
+    >>> fewer.read_table(pd.DataFrame({"age": ["61", "999", "47"]}), missing=999)["age"].tolist()
+    [61, <NA>, 47]
     """
-    codes = [code.strip() for item in as_list(missing) for code in item.split(",") if code.strip()]
+    codes = [str(code) for code in as_list(missing)]
     predictors = {name_key(column.name): column for column in like}
-    wanted = frozenset(predictors).union(map(name_key, as_list(needed)))
+    wanted = frozenset(predictors).union(
+        name_key(str(name)) for name in as_list(needed, split_commas=False)
+    )
     request = Request(sheet, encoding, wanted, predictors)
     typed = partial(_typed, missing=codes, categorical=categorical, text=text, like=like)
     if join is not None:
@@ -140,8 +164,8 @@ def _without_total(table: pd.DataFrame, may_skip: bool) -> pd.DataFrame:
 def _typed(
     parts: list[Raw],
     missing: list[str],
-    categorical: Names | None,
-    text: Names | None,
+    categorical: Names,
+    text: Names,
     like: Sequence[Column],
 ) -> pd.DataFrame:
     """One frame from tables that have the same rows. Each has its own way of writing numbers."""

@@ -18,7 +18,27 @@ def embed_columns(
 ) -> pd.DataFrame:
     """The frame with each named column replaced by `<name>_v1`, `<name>_v2`, ...
 
-    An empty text gives empty cells.
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    names : list of str
+        Its columns of text. An empty text gives empty cells.
+    encoder : Encoder
+        As from `resolve_encoder`.
+    progress : bool, default False
+        Whether a terminal shows a progress bar.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fewer.text import embed_columns, resolve_encoder
+    >>> frame = pd.DataFrame({"note": ["short of breath", "feels well"]})
+    >>> embed_columns(frame, ["note"], resolve_encoder()).shape  # doctest: +SKIP
+    (2, 768)
     """
     parts, replaced = [], []
     for name in dict.fromkeys(names):

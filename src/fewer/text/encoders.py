@@ -22,14 +22,37 @@ _FOLDER = "sha256:"
 
 @dataclass(frozen=True)
 class Encoder:
-    """A model's name on the Hugging Face hub and its commit, or a folder and its files' digest."""
+    """A model's name on the Hugging Face hub and its commit, or a folder and its files' digest.
+
+    Examples
+    --------
+    >>> from fewer.text import Encoder
+    >>> Encoder("distilbert/distilbert-base-uncased", revision="main").name
+    'distilbert/distilbert-base-uncased'
+    """
 
     name: str
     revision: str
 
 
 def resolve_encoder(name_or_folder: PathLike | None = None) -> Encoder:
-    """Pin an encoder to its present revision, fetching it if need be. The default is DistilBERT."""
+    """Pin an encoder to its present revision, fetching it if need be. The default is DistilBERT.
+
+    Parameters
+    ----------
+    name_or_folder : str or path, optional
+        A model's name on the Hugging Face hub, or its folder.
+
+    Returns
+    -------
+    Encoder
+
+    Examples
+    --------
+    >>> from fewer.text import resolve_encoder
+    >>> resolve_encoder().name  # doctest: +SKIP
+    'distilbert/distilbert-base-uncased'
+    """
     name = str(name_or_folder or DEFAULT)
     if (folder := Path(name).expanduser()).is_dir():
         return Encoder(str(folder.resolve()), _digest(_checked(folder, name)))

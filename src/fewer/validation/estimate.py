@@ -4,6 +4,15 @@ from typing import NamedTuple
 
 
 class Estimate(NamedTuple):
+    """A score with the ends of its 95% interval.
+
+    Examples
+    --------
+    >>> from fewer.validation import Estimate
+    >>> print(Estimate(0.8512, 0.7934, 0.9021))
+    0.85 (95% interval 0.79 to 0.90)
+    """
+
     value: float
     low: float
     high: float

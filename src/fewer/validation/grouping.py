@@ -18,9 +18,28 @@ def scott_knott(
     """Each model's group, 1 being the best, from a row of fold scores per model (larger is better).
 
     All models meet the same folds, so only their differences within a fold count. Folds share
-    training rows, so their mean is less sure than that of independent runs. The variance is
-    corrected for that by `test_share`, rows tested per row trained on, which by default is that of
-    plain k-fold. `independent=True` gives the classic test, which allows for neither.
+    training rows, so their mean is less sure than that of independent runs.
+
+    Parameters
+    ----------
+    scores : array-like, models by folds
+    test_share : float, optional
+        Rows tested per row trained on, which corrects the variance. By default that of k-fold.
+    independent : bool, default False
+        Whether to use the classic test, which allows for neither shared folds nor shared rows.
+    alpha : float, default 0.05
+        The level at which a group is split.
+
+    Returns
+    -------
+    array of int
+
+    Examples
+    --------
+    >>> from fewer.validation import scott_knott
+    >>> auc = [[0.90, 0.92, 0.91, 0.93], [0.91, 0.90, 0.92, 0.92], [0.70, 0.73, 0.71, 0.72]]
+    >>> scott_knott(auc).tolist()
+    [1, 1, 2]
     """
     table = np.asarray(scores, dtype=float)
     if table.ndim != 2 or table.shape[1] < 2 or not table.size or not np.isfinite(table).all():

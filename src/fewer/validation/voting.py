@@ -21,12 +21,35 @@ class Verdict(NamedTuple):
     winner: int
 
 
-def compare_models(scores: Sequence[Any], **test: Any) -> Verdict:
+def compare_models(
+    scores: Sequence[Any],
+    *,
+    test_share: float | None = None,
+    independent: bool = False,
+    alpha: float = 0.05,
+) -> Verdict:
     """Judge by one table per metric, each models by folds with larger better.
 
-    The first table decides the groups, and ties in the vote. `test` goes to `scott_knott`.
+    Parameters
+    ----------
+    scores : list of array-like
+        The first table decides the groups, and ties in the vote.
+    test_share, independent, alpha
+        As in `scott_knott`.
+
+    Returns
+    -------
+    Verdict
+        `groups`, `points` and `top` for each model, and the `winner`.
+
+    Examples
+    --------
+    >>> from fewer.validation import compare_models
+    >>> auc = [[0.90, 0.92, 0.91, 0.93], [0.91, 0.90, 0.92, 0.92], [0.70, 0.73, 0.71, 0.72]]
+    >>> compare_models([auc]).winner
+    0
     """
-    groups = scott_knott(scores[0], **test)
+    groups = scott_knott(scores[0], test_share=test_share, independent=independent, alpha=alpha)
     means = np.array([np.asarray(table, dtype=float).mean(axis=1) for table in scores]).T
     leading = np.flatnonzero(groups == 1)
     points, top = np.full(len(groups), np.nan), np.zeros(len(groups), bool)
@@ -36,7 +59,23 @@ def compare_models(scores: Sequence[Any], **test: Any) -> Verdict:
 
 
 def borda(scores: Any) -> Floats:
-    """From models by criteria: a point per model beaten on a criterion, and a half per tie."""
+    """From models by criteria: a point per model beaten on a criterion, and a half per tie.
+
+    Parameters
+    ----------
+    scores : array-like, models by criteria
+        Larger is better.
+
+    Returns
+    -------
+    array of float
+
+    Examples
+    --------
+    >>> from fewer.validation import borda
+    >>> borda([[0.9, 0.8], [0.7, 0.8], [0.6, 0.5]]).tolist()
+    [3.5, 2.5, 0.0]
+    """
     table = np.asarray(scores, dtype=float).round(12)
     ascending, points = np.sort(table, axis=0), np.zeros(len(table))
     for own, everyone in zip(table.T, ascending.T, strict=True):
@@ -49,6 +88,21 @@ def top_group(points: Any) -> Bools:
 
     From the first k that explains over 85% of the inertia, a group is taken when two successive
     k agree on it and its variance is under 0.05 of the whole. Failing that, the best stands alone.
+
+    Parameters
+    ----------
+    points : array-like
+        Each model's points, as from `borda`.
+
+    Returns
+    -------
+    array of bool
+
+    Examples
+    --------
+    >>> from fewer.validation import top_group
+    >>> top_group([20, 19.5, 8, 4, 0]).tolist()
+    [True, True, False, False, False]
     """
     values = np.asarray(points, dtype=float)
     falling, last = np.sort(values)[::-1], 0

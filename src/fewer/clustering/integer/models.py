@@ -84,18 +84,43 @@ class IntegerP(_IntegerProgram):
     """DRMBIP-p: retain so many columns, and find the number of clusters.
 
     Each retained column earns its correlation to its centre, less a penalty below `min_within`.
-    Each pair of centres costs its correlation, plus a penalty above `max_between`. `alphas` weigh
-    the costs, the earnings and the penalties. Without `retain`, columns that reach `min_within`
-    with no other are dropped, and of the rest as many are retained as a quick search brings within
-    `min_within` of a centre.
+    Each pair of centres costs its correlation, plus a penalty above `max_between`.
 
-    `correlation` is "pearson", "spearman", or "precomputed" if `X` is the matrix itself. The search
-    stops after `time_limit` seconds or, with a result that repeats, `work_limit` cells read.
+    Parameters
+    ----------
+    retain : int, optional
+        Columns to retain. Without it, those that reach `min_within` with no other are dropped. Of
+        the rest, as many are retained as a quick search brings within `min_within` of a centre.
+    min_within, max_between : float, default 0.54 and 0.5
+    alphas : three floats, default (1, 1, 1)
+        The weights of the costs, the earnings and the penalties.
+    time_limit : float or None, default 8
+        Seconds after which the search stops.
+    work_limit : float, optional
+        Cells read after which it stops, with a result that repeats.
+    correlation : {"pearson", "spearman", "precomputed"}
+        With "precomputed", `X` is the matrix itself.
 
-    Also after `fit`: `objective_`, `bound_` (the optimum is no lower), `gap_`, `proven_`,
-    `retain_`, `n_entrants_` (the columns not dropped first), `xi_` (the weakest correlation to a
-    centre) and `zeta_` (the strongest of two centres).
+    Attributes
+    ----------
+    objective_, bound_, gap_ : float
+        The optimum is no lower than the bound.
+    proven_ : bool
+    retain_, n_entrants_ : int
+        The columns retained, and those not dropped first.
+    xi_, zeta_ : float
+        The weakest correlation to a centre, and the strongest of two centres.
+
+    Examples
+    --------
+    >>> from fewer.clustering import IntegerP
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> IntegerP().fit(X).dropped_
+    ['sepal width (cm)']
     """
+
+    name, label = "integer-p", "integer program P"
 
     def __init__(
         self,
@@ -124,10 +149,25 @@ class IntegerV(_IntegerProgram):
     """DRMBIP-v: given the number of clusters, find the thresholds.
 
     No two centres may correlate more (`zeta_`) than the weakest retained column does with its
-    centre (`xi_`). `alphas` weigh the correlations between centres, those to centres, and
-    `xi_ - zeta_`. Without `n_clusters`, the number that a quick search of DRMBIP-p finds is taken.
-    All else is as in `IntegerP`.
+    centre (`xi_`). What is not listed here is as in `IntegerP`.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default the number that a quick search of DRMBIP-p finds.
+    alphas : three floats, default (1, 1, 1)
+        The weights of the correlations between centres, those to centres, and `xi_ - zeta_`.
+
+    Examples
+    --------
+    >>> from fewer.clustering import IntegerV
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> IntegerV(retain=4, n_clusters=2).fit(X).labels_.tolist()
+    [0, 1, 0, 0]
     """
+
+    name, label = "integer-v", "integer program V"
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """What is said about a clustering, in the terminal and on the page alike."""
 
-from fewer.errors import listing
-from fewer.reports.wording import Summary, counted
+from fewer.errors import counted, listing
+from fewer.reports.wording import Summary
 
 _MOST_CLUSTERS, _MOST_NAMES = 20, 8
 _CLOSE = 0.7  # Its square, the share of variation in common, is just under a half.

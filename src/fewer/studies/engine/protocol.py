@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fewer.errors import InputError, unknown
-from fewer.studies.settings import as_list
+from fewer.options import as_list
 
 _PAPERS = {file.parent.name: file for file in Path(__file__).parents[2].glob("papers/*/*.toml")}
 _BUILT_IN = {"default": Path(__file__).with_name("default.toml"), **dict(sorted(_PAPERS.items()))}
@@ -27,11 +27,21 @@ Entries = dict[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class Protocol:
-    """`selectors` and `learners` are lists of names or objects, or tables of settings by label.
+    """The parts of a study, and its rule of choice.
 
+    `selectors` and `learners` are lists of names or objects, or tables of settings by label.
     In a table, `use` names the selector or learner if the label does not. A selector's `sizes`
     are its places to try and its `learners` the labels to try them with. The manual's page on
     protocols lists a few more such keys; all else goes to the selector or learner itself.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> protocol = fewer.Protocol({"mrmr": {"sizes": [1, 2]}}, ["linear"], folds=3)
+    >>> fewer.study(table, "target", protocol=protocol).selector
+    'mrmr'
     """
 
     selectors: Any

@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from fewer.errors import InputError
+from fewer.errors import InputError, counted
 from fewer.tables.body import table_under
 from fewer.tables.header import HEAD_ROWS, Header, find_header, is_value, is_word
 from fewer.tables.limits import check_shape
 from fewer.tables.names import name_key
-from fewer.tables.raw import Raw, Request, counted
+from fewer.tables.raw import Raw, Request
 
 # In a tie the earlier wins: a comma is the likelier to be part of a cell.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}

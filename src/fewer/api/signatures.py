@@ -1,0 +1,78 @@
+"""The groups in `fewer.options`, spelt out for `help`, notebooks and the command line."""
+
+import inspect
+from collections.abc import Callable, Collection
+from functools import cache, wraps
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
+
+from docstring_parser import DocstringStyle, parse_from_object
+from typing_extensions import get_original_bases, is_typeddict
+
+from fewer.errors import unknown
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Option(NamedTuple):
+    name: str
+    python_type: Any
+    typed_as: Any  # On the command line.
+    help: str
+    heading: str | None  # None if only Python has the option.
+
+
+@cache
+def options_in(group: Any) -> dict[str, Option]:
+    """Those of a group, or of the groups that it joins, by name."""
+    parts = [base for base in get_original_bases(group) if is_typeddict(base)]
+    found = {name: option for part in parts for name, option in options_in(part).items()}
+    heading = None if parts else group.__doc__ or "Options"
+    described = parse_from_object(group, DocstringStyle.NUMPYDOC).params
+    helps = {own.arg_name: " ".join(str(own.description).split()) for own in described}
+    for name, hint in group.__annotations__.items():
+        python_type, typed_as = get_args(hint) if get_origin(hint) is Annotated else (hint, hint)
+        found.setdefault(name, Option(name, python_type, typed_as, helps.get(name, ""), heading))
+    return found
+
+
+def options_of(function: Callable[..., Any]) -> dict[str, Option]:
+    """The options in its `**options: Unpack[...]`."""
+    hint = function.__annotations__.get("options")
+    return {} if hint is None else options_in(*get_args(hint))
+
+
+def spelt_out(function: Function, hints: dict[str, Any]) -> Function:
+    """The function with these keywords in place of `**options`. It refuses all others."""
+    plain = inspect.signature(function)
+    own = [given for given in plain.parameters.values() if given.kind != given.VAR_KEYWORD]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+        for name, hint in hints.items()
+    ]
+    signature = plain.replace(parameters=own + added)
+
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        if strangers := sorted(keywords.keys() - signature.parameters.keys()):
+            raise unknown("option", strangers[0], signature.parameters)
+        return function(*arguments, **keywords)
+
+    checked.__signature__ = signature  # type: ignore[attr-defined]
+    checked.__annotations__ = function.__annotations__ | hints
+    checked.__annotations__.pop("options", None)
+    return cast(Function, checked)
+
+
+def with_options(function: Function) -> Function:
+    """Name each of a public function's options in its signature and its docstring."""
+    options = options_of(function)
+    public = spelt_out(function, {name: option.python_type for name, option in options.items()})
+    document(public, options.values())
+    return public
+
+
+def document(public: Any, options: Collection[Option]) -> None:
+    """Add the options to a numpydoc docstring, ahead of its examples."""
+    entries = "".join(f"{option.name}\n    {option.help}\n" for option in options)
+    section = f"Other Parameters\n----------------\n{entries}\nExamples\n"
+    public.__doc__ = inspect.cleandoc(public.__doc__ or "").replace("Examples\n", section, 1)
