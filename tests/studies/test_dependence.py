@@ -53,6 +53,12 @@ def test_a_few_numbered_subjects_are_grouped_and_a_count_is_not(rng):
     )
 
 
+def test_subjects_are_also_known_by_their_labels(rng):
+    subject = np.arange(100).repeat(4)
+    table = pd.DataFrame(rng.choice([*"abcd"], (100, 5))[subject]).assign(y=subject % 2)
+    assert "'who'" in splitting(table.assign(who=[f"s{at}" for at in subject], at=rng.random(400)))
+
+
 def test_a_placeholder_is_no_subject(rng):
     table = repeated_subjects("company", lambda s: [f"c{i}" for i in s], 30, 2)
     others = pd.DataFrame(rng.normal(size=(600, 6))).assign(
@@ -97,9 +103,9 @@ def test_repeated_messages_share_a_group():
     assert len(set(groups)) == 80
 
 
-@pytest.mark.parametrize("times", [[7] * 25 + [1] * 175, [2] * 200])
-def test_copies_of_coarse_rows_stay_together(rng, times):
-    table = pd.DataFrame(rng.integers(1, 6, (200, 6))).assign(y=np.arange(200) % 2)
+@pytest.mark.parametrize(("width", "times"), [(6, [7] * 25 + [1] * 175), (6, 2), (4, 3)])
+def test_copies_of_coarse_rows_stay_together(rng, width, times):
+    table = pd.DataFrame(rng.integers(1, 6, (200, width))).assign(y=np.arange(200) % 2)
     table.loc[:24, "y"] = 1
     result = fewer.study(table.loc[table.index.repeat(times)], "y", **FOREST)
     assert not result.summary["beats_guessing"]
@@ -110,13 +116,13 @@ def test_copies_of_coarse_rows_stay_together(rng, times):
 def test_no_block_cuts_through_a_cluster_of_sites(rng, sites, rows):
     site = np.arange(sites).repeat(rows)
     points = rng.uniform(0, 100, (sites, 2))[site] + rng.normal(0, 0.2, (len(site), 2))
-    blocks = spatial_blocks(points, None)
+    blocks = spatial_blocks(points, None).of_row
     assert len(set(zip(site, blocks, strict=True))) == sites
     assert len(set(blocks)) >= min(sites, 10)
 
 
 def test_evenly_spread_rows_give_even_blocks(rng):
-    sizes = np.bincount(spatial_blocks(rng.random((3_200, 2)), None))
+    sizes = np.bincount(spatial_blocks(rng.random((3_200, 2)), None).of_row)
     assert len(sizes) == 32
     assert 90 < sizes.min() <= sizes.max() < 110
 
@@ -132,6 +138,17 @@ def test_nearby_rows_stay_together(rng):
     blocked = fewer.study(clustered_sites(rng), "y", coordinates="east,north", **QUICK)
     assert blocked.estimate.value < 0.1
     assert {"east", "north"} <= blocked.excluded.keys()
+
+
+def test_a_score_from_three_regions_is_said_to_hold_within_them(rng):
+    region = np.arange(3).repeat(60)
+    table = pd.DataFrame(rng.normal(size=(180, 4)), columns=["east", "north", "rain", "y"])
+    table["east"] += 100 * region
+    assert (
+        "within these regions"
+        in fewer.study(table, "y", coordinates="east,north", **FOREST).warnings[0]
+    )
+    assert not fewer.study(clustered_sites(rng), "y", coordinates="east,north", **FOREST).warnings
 
 
 def test_a_model_that_leans_on_coordinates_gets_the_blocked_score_too(rng):

@@ -1,5 +1,7 @@
 """Blocks of nearby rows, whose borders pass between clusters of sites."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import linkage
@@ -15,7 +17,12 @@ _SMALL_CLUSTER, _LARGE_CLUSTER = 0.1, 0.6
 _LEAST_BEYOND_THREE = 0.15
 
 
-def spatial_blocks(points: Floats, groups: Ints | None) -> Ints:
+class Blocks(NamedTuple):
+    of_row: Ints
+    cuts_regions: bool  # Whether the sites lie in regions too few to be kept whole.
+
+
+def spatial_blocks(points: Floats, groups: Ints | None) -> Blocks:
     """Halve the area across its longer side, again and again.
 
     A group, and then a cluster of sites, goes where its centre is.
@@ -24,7 +31,8 @@ def spatial_blocks(points: Floats, groups: Ints | None) -> Ints:
         points = _centres(points, groups)
     clusters = _site_clusters(points, _LARGE_CLUSTER)
     # Two or three regions are too few to be tested against each other, so they are cut too.
-    if np.sort(np.bincount(clusters))[:-3].sum() < _LEAST_BEYOND_THREE * len(points):
+    beyond_three = np.sort(np.bincount(clusters))[:-3].sum()
+    if cuts_regions := bool(beyond_three < _LEAST_BEYOND_THREE * len(points)):
         clusters = _site_clusters(points, _SMALL_CLUSTER)
     points = _centres(points, clusters)
     blocks = np.zeros(len(points), np.intp)
@@ -36,7 +44,7 @@ def spatial_blocks(points: Floats, groups: Ints | None) -> Ints:
             middle = np.median(along)
             halves[blocks == block] += along > middle if middle < along.max() else along >= middle
         blocks = halves
-    return blocks
+    return Blocks(blocks, cuts_regions)
 
 
 def _centres(points: Floats, groups: Ints) -> Floats:

@@ -49,7 +49,7 @@ def leanings(data: Dataset, chosen: Collection[str], settings: Settings) -> list
     if pairs and settings.coordinates is None:
         points = data.values[[place_of[name] for name in pairs[0]]].T
         points = np.where(np.isnan(points), np.nanmedian(points, axis=0), points)
-        rule = RowRule(spatial_blocks(points, data.rule.groups))
+        rule = RowRule(spatial_blocks(points, data.rule.groups).of_row)
         found.append(Leaning("coordinates", pairs[0], rule))
     return found
 

@@ -72,9 +72,9 @@ def given_roles(names: list[str], settings: Settings) -> Roles:
 
 def row_rule(
     rows: pd.DataFrame, roles: Roles, predictors: pd.DataFrame, target: Array, find_copies: bool
-) -> tuple[RowRule, list[str]]:
-    """The rule for splitting, and a note if identical rows are part of it."""
-    positions, notes, groups = roles.positions(rows), [], None
+) -> tuple[RowRule, list[str], list[str]]:
+    """The rule for splitting, a note if identical rows are part of it, and any warning."""
+    positions, notes, warnings, groups = roles.positions(rows), [], [], None
     if roles.group is not None:
         cells = rows[roles.group]
         groups = group_codes(without_no_one(cells) if roles.is_guessed else cells)
@@ -87,8 +87,13 @@ def row_rule(
             f"Rows that repeat another: {repeats:,}. No row was predicted from its own copy."
         )
     if roles.coordinates:
-        groups = spatial_blocks(positions[: len(roles.coordinates)].T, groups)
-    return RowRule(groups, None if roles.time is None else positions[-1]), notes
+        groups, cuts_regions = spatial_blocks(positions[: len(roles.coordinates)].T, groups)
+        if cuts_regions:
+            warnings.append(
+                "The sites lie in too few regions to test one against another. The score is for "
+                "new places within these regions, and says nothing of any other."
+            )
+    return RowRule(groups, None if roles.time is None else positions[-1]), notes, warnings
 
 
 def _joined(one: Ints, other: Ints) -> Ints:

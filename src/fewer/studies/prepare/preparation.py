@@ -122,7 +122,9 @@ def prepare(
     predictors = predictors[sorted(set(predictors.columns) - excluded.keys())]
     _require_columns(predictors.columns, name, excluded)
     as_they_are = settings.has_given_folds and settings.is_ungrouped
-    rule, row_notes = row_rule(rows, roles, predictors, target.outcome.values, not as_they_are)
+    rule, row_notes, row_warnings = row_rule(
+        rows, roles, predictors, target.outcome.values, not as_they_are
+    )
 
     if category_levels:
         coarse = predictors.columns[predictors.nunique() <= category_levels]
@@ -146,7 +148,7 @@ def prepare(
         target,
         excluded,
         notes + row_notes,
-        warnings,
+        warnings + row_warnings,
         _splitting(roles, settings, bool(row_notes)),
         places,
         text_of,

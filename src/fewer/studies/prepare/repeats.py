@@ -14,7 +14,8 @@ _MATCHES_BY_CHANCE = 0.01
 _COMMON_SHARE, _COMMON_COUNT = 0.05, 10
 # Generous, as a needless group costs little and a missed copy flatters the score.
 _FALSE_DISCOVERIES = 0.25
-_MOST_DISAGREEMENT = 0.3  # As a share of the disagreement between any two rows' targets.
+_MOST_DISAGREEMENT = 0.2  # As a share of the disagreement between any two rows' targets.
+_DEVIATIONS = 4
 
 
 def repeated_rows(frame: pd.DataFrame, target: Array) -> Ints | None:
@@ -40,10 +41,10 @@ def repeated_rows(frame: pd.DataFrame, target: Array) -> Ints | None:
     is_rare = copies <= max(_COMMON_COUNT, _COMMON_SHARE * rows)
     is_repeat = (copies > 1) & (has_text | (is_rare & (expected < _MATCHES_BY_CHANCE)))
     # Coarse columns match by chance, and more so if they are related. Copies show by being too
-    # many for chance, and by sharing their target.
-    too_many = is_rare & _beyond_chance(pattern, expected)
-    if too_many.any() and _share_targets(pattern, target, too_many):
-        is_repeat |= too_many
+    # many for chance, and by sharing their target: pattern by pattern, or over the whole table.
+    for suspects in (is_rare & _beyond_chance(pattern, expected), is_rare):
+        if suspects.any() and _are_copies(pattern, target, expected, suspects):
+            is_repeat |= suspects & (copies > 1)
     if not is_repeat.any():
         return None
     return pd.factorize(np.where(is_repeat, pattern, rows + np.arange(rows)))[0]
@@ -56,10 +57,15 @@ def _beyond_chance(pattern: Ints, expected: Floats) -> Bools:
     return (false_discovery_control(chances) <= _FALSE_DISCOVERIES)[pattern]
 
 
-def _share_targets(pattern: Ints, target: Array, among: Bools) -> bool:
-    """Whether these rows nearly always have the target of the others with their pattern."""
+def _are_copies(pattern: Ints, target: Array, expected: Floats, among: Bools) -> bool:
+    """Whether these rows match far more often than by chance, and the extra matches agree."""
     codes = pd.factorize(target)[0]
     whole_row = pd.factorize(pattern * (codes.max() + 1) + codes)[0]
-    matches, agreeing = (np.bincount(own)[own][among] - 1 for own in (pattern, whole_row))
-    by_chance = 1 - np.bincount(codes)[codes][among] / len(codes)
-    return bool(np.mean(1 - agreeing / matches) <= _MOST_DISAGREEMENT * by_chance.mean())
+    matches, agreeing = ((np.bincount(own)[own][among] - 1).sum() for own in (pattern, whole_row))
+    by_chance = expected[among].sum()
+    extra, unlike = matches - by_chance, 1 - np.mean(np.bincount(codes)[codes][among]) / len(codes)
+    # Both rows of a pair count it, so chance gives a variance of twice the mean.
+    is_far_more = extra > max(by_chance / 2, _DEVIATIONS * np.sqrt(2 * by_chance))
+    return bool(
+        is_far_more and matches - agreeing <= unlike * (by_chance + _MOST_DISAGREEMENT * extra)
+    )

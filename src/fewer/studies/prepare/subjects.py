@@ -29,7 +29,7 @@ def subject_column(rows: pd.DataFrame, predictors: list[str], target: Array) -> 
     rows = pd.DataFrame(rows).iloc[:_ROWS_COMPARED]  # Without attrs, which pandas would copy.
     kinds = {name: dtype.kind for name, dtype in rows.dtypes.items()}
     offered, found = set(predictors), []
-    numbers = [name for name in predictors if kinds[name] in "iuf"]
+    numbers = {name for name in predictors if kinds[name] in "iuf"}
     for name, kind in kinds.items():
         named, is_id = _SUBJECT_NAME.fullmatch(name), _ID_NAME.fullmatch(name)
         if not (named or is_id or (kind == "O" and name in offered)):
@@ -45,14 +45,16 @@ def subject_column(rows: pd.DataFrame, predictors: list[str], target: Array) -> 
         are_many = len(sizes) >= max(2 * _FEWEST_SUBJECTS, sizes.mean())
         if named and named["noun"] == name and kind in "iuf" and not are_many:
             # A few numbers under `household` or `person` may count them, not name them.
-            ranks = _ranks(rows, set(numbers) - {name})
+            ranks = _ranks(rows, numbers - {name})
             ranks[name] = pd.Series(target[: len(rows)]).rank(pct=True).to_numpy()
             is_subject = _differ_in_no_order(ranks, subjects)
         elif named or is_id:
             is_subject = bool(named) or are_many
         else:
             covers_most = sizes.sum() >= len(rows) / 2
-            is_subject = are_many and covers_most and _are_alike(_ranks(rows, numbers), subjects)
+            is_subject = (
+                are_many and covers_most and _are_alike(_ranks(rows, offered - {name}), subjects)
+            )
         if is_subject:
             found.append((len(sizes), name))
     return min(found)[1] if found else None
@@ -72,15 +74,18 @@ def group_codes(cells: pd.Series) -> Ints:
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
-def _ranks(rows: pd.DataFrame, numbers: Collection[str]) -> pd.DataFrame:
+def _ranks(rows: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     """Some columns' ranks. They are picked by their sums, so that names and order play no part."""
-    table = rows[list(numbers)].astype(float)
+    table = rows[[name for name in rows if name in names]]
+    labels = table.select_dtypes(exclude="number")
+    table[labels.columns] = labels.apply(lambda cells: pd.factorize(cells)[0])
+    table = table.astype(float)
     picked = np.argsort(np.modf(np.sqrt(table.abs().sum()))[0].to_numpy())[:_COLUMNS_COMPARED]
     return table.iloc[:, picked].rank(pct=True)
 
 
 def _are_alike(ranks: pd.DataFrame, subjects: pd.Series) -> bool:
-    """Whether most numbers vary more between subjects than within them."""
+    """Whether most columns vary more between subjects than within them."""
     if ranks.shape[1] < 2:
         return False
     by_subject = ranks.groupby(subjects, observed=True)
