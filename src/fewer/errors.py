@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_LISTED = 12
-
 
 class InputError(ValueError):
     """A mistake in a file, column or option. The message names it and the way out.
@@ -24,11 +22,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listing(names: Iterable[object]) -> str:
+def listing(names: Iterable[object], most: int = 12) -> str:
     """Quoted names for a message, cut short when there are many."""
     quoted = [repr(str(name)) for name in names]
-    hidden = len(quoted) - _MOST_LISTED
-    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {hidden} more" if hidden > 0 else "")
+    hidden = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:

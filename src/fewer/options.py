@@ -5,11 +5,12 @@ is its heading in `--help`. `studies/settings.py` holds a study's values, and th
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from typing_extensions import TypedDict  # Before Python 3.12, only this one knows its bases.
+
+from fewer.files import PathLike
 
 if TYPE_CHECKING:
     import fewer
@@ -22,8 +23,7 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-File = str | PathLike[str]
-Table = File | Frame
+Table = PathLike | Frame
 Names = Annotated[str | Iterable[str] | None, list[str]]  # A text may hold commas and patterns.
 Codes = Annotated[str | float | Iterable[str | float] | None, list[str]]
 Methods = Annotated[Any, list[str]]  # Names or estimators: one, a list, or a mapping by label.
@@ -81,7 +81,7 @@ class Scope(TypedDict, total=False):
     cost: Annotated[Table | Mapping[str, float] | None, Path]
     """A table of prices (column, cost, and perhaps test): choose the cheapest set."""
 
-    encoder: Annotated[File | None, str]
+    encoder: Annotated[PathLike | None, str]
     """The model, by name or folder, that turns --text into numbers. By default DistilBERT."""
 
 
@@ -91,7 +91,7 @@ class Method(TypedDict, total=False):
     max_columns: int | None
     """Choose at most this many columns."""
 
-    protocol: Annotated["File | Mapping[str, Any] | fewer.Protocol | None", str]
+    protocol: Annotated["PathLike | Mapping[str, Any] | fewer.Protocol | None", str]
     """default, bayes, coclust, rfecv, or a TOML file."""
 
     selectors: Methods
@@ -207,7 +207,7 @@ class Copulas(TypedDict, total=False):
 
 
 class StudyOptions(Reading, Scope, Method, Scoring, Running, total=False):
-    checkpoints: File | None
+    checkpoints: PathLike | None
     """A folder in which a long study saves its progress, to go on from there if it is stopped."""
 
 

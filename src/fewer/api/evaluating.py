@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from fewer.api.folders import EVALUATION, replacing_result
+from fewer.api.folders import EVALUATION
 from fewer.api.reading import read_with
-from fewer.api.result import as_json, in_frame
+from fewer.api.result import Reported, as_json
 from fewer.api.signatures import with_options
 from fewer.files import PathLike
 from fewer.models.model import Model
@@ -18,7 +18,7 @@ from fewer.validation.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Reported):
     """What `evaluate` gives. `summary` is all that `evaluation.json` holds.
 
     Examples
@@ -33,6 +33,7 @@ class Evaluation:
     """
 
     summary: dict[str, Any]
+    _files = EVALUATION
 
     @property
     def estimate(self) -> Estimate:
@@ -48,17 +49,12 @@ class Evaluation:
 
         return evaluation_page(self.summary)
 
-    def save(self, folder: PathLike) -> Path:
-        with replacing_result(folder, EVALUATION) as drafts:
-            (drafts / "evaluation.json").write_text(as_json(self.summary), "utf-8")
-            (drafts / "evaluation.html").write_text(self.report(), "utf-8")
-        return Path(folder)
+    def _write(self, drafts: Path) -> None:
+        (drafts / "evaluation.json").write_text(as_json(self.summary), "utf-8")
+        (drafts / "evaluation.html").write_text(self.report(), "utf-8")
 
     def __repr__(self) -> str:
         return evaluation_headline(self.summary)
-
-    def _repr_html_(self) -> str:
-        return in_frame(self.report())
 
 
 @with_options

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fewer.api.folders import OVERVIEW, replacing_result
-from fewer.api.result import Result, as_json, in_frame
-from fewer.files import PathLike
+from fewer.api.folders import OVERVIEW
+from fewer.api.result import Reported, Result, as_json
 from fewer.reports.wording import headline
 from fewer.studies.result.factors import compare_factors
 
@@ -16,7 +15,7 @@ _RESERVED = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d|overview\.\w+")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Mapping[str, Result]):
+class Results(Reported, Mapping[str, Result]):
     """A result by target. `refused` has the reason for each target that could not be studied.
 
     Examples
@@ -31,6 +30,8 @@ class Results(Mapping[str, Result]):
 
     by_target: dict[str, Result]
     refused: dict[str, str]
+    inputs: tuple[Path, ...] = ()
+    _files = OVERVIEW
 
     def __getitem__(self, target: str) -> Result:
         return self.by_target[target]
@@ -67,19 +68,12 @@ class Results(Mapping[str, Result]):
             self.summary, {target: result.summary for target, result in self.items()}
         )
 
-    def save(self, folder: PathLike) -> Path:
-        """Write a subfolder per target, and the overview: all of them, or none."""
-        inputs = {path for result in self.values() for path in result.inputs}
-        with replacing_result(folder, OVERVIEW, inputs) as drafts:
-            for target, name in self.folders.items():
-                (drafts / name).mkdir()
-                self[target]._write(drafts / name)
-            (drafts / "overview.json").write_text(as_json(self.summary), "utf-8")
-            (drafts / "overview.html").write_text(self.report(), "utf-8")
-        return Path(folder)
+    def _write(self, drafts: Path) -> None:
+        for target, name in self.folders.items():
+            (drafts / name).mkdir()
+            self[target]._write(drafts / name)
+        (drafts / "overview.json").write_text(as_json(self.summary), "utf-8")
+        (drafts / "overview.html").write_text(self.report(), "utf-8")
 
     def __repr__(self) -> str:
         return "\n".join(headline(result.summary) for result in self.values())
-
-    def _repr_html_(self) -> str:
-        return in_frame(self.report())

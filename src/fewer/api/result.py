@@ -3,15 +3,16 @@
 import json
 import math
 import warnings
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from fewer.api.folders import STUDY, replacing_result
+from fewer.api.folders import STUDY, Kind, replacing_result
 from fewer.files import PathLike
 from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
@@ -37,14 +38,33 @@ def as_json(summary: Any) -> str:
     return json.dumps(strict(summary), indent=1, default=lambda number: number.item()) + "\n"
 
 
-def in_frame(page: str) -> str:
-    """A whole page inside a notebook, where its styles cannot spill out."""
-    style = "width:100%;height:720px;border:0"
-    return f'<iframe sandbox srcdoc="{escape(page)}" style="{style}"></iframe>'
+class Reported(ABC):
+    """A result of any kind, which can show itself and save itself."""
+
+    _files: ClassVar[Kind]
+    inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
+
+    @abstractmethod
+    def report(self) -> str:
+        """The report, as one self-contained page of HTML."""
+
+    @abstractmethod
+    def _write(self, drafts: Path) -> None: ...
+
+    def save(self, folder: PathLike) -> Path:
+        """Write the report and the files that go with it: all of them, or none."""
+        with replacing_result(folder, self._files, self.inputs) as drafts:
+            self._write(drafts)
+        return Path(folder)
+
+    def _repr_html_(self) -> str:
+        """The whole page inside a notebook, where its styles cannot spill out."""
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox srcdoc="{escape(self.report())}" style="{style}"></iframe>'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Reported):
     """What a study of one target gives.
 
     Attributes
@@ -75,7 +95,8 @@ class Result:
     model: Model
     by_size: ModelsBySize
     formula_model: Model | None = None
-    inputs: tuple[Path, ...] = ()  # The files that were read, which `save` must leave alone.
+    inputs: tuple[Path, ...] = ()
+    _files = STUDY
 
     @property
     def target(self) -> str:
@@ -125,12 +146,6 @@ class Result:
 
         return study_page(self.summary, self.candidates, paper_figures(self.summary))
 
-    def save(self, folder: PathLike) -> Path:
-        """Write the report, result, candidates and model: all of them, or none."""
-        with replacing_result(folder, STUDY, self.inputs) as drafts:
-            self._write(drafts)
-        return Path(folder)
-
     def _write(self, drafts: Path) -> None:
         summary = self.summary
         try:
@@ -150,6 +165,3 @@ class Result:
 
     def __repr__(self) -> str:
         return headline(self.summary)
-
-    def _repr_html_(self) -> str:
-        return in_frame(self.report())

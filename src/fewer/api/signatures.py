@@ -1,7 +1,7 @@
 """The groups in `fewer.options`, spelt out for `help`, notebooks and the command line."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, wraps
 from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
@@ -55,6 +55,9 @@ def spelt_out(function: Function, hints: dict[str, Any]) -> Function:
     def checked(*arguments: Any, **keywords: Any) -> Any:
         if strangers := sorted(keywords.keys() - signature.parameters.keys()):
             raise unknown("option", strangers[0], signature.parameters)
+        for name, value in keywords.items():
+            if isinstance(value, Iterator):  # As `cv.split(X)` is. A study reads it more than once.
+                keywords[name] = list(value)
         return function(*arguments, **keywords)
 
     checked.__signature__ = signature  # type: ignore[attr-defined]

@@ -91,7 +91,7 @@ def study(
             refused[name] = str(reason)
     if not results:
         raise InputError(" ".join(dict.fromkeys(refused.values())))
-    return Results(results, refused) if is_list or len(names) > 1 else results[names[0]]
+    return Results(results, refused, inputs) if is_list or len(names) > 1 else results[names[0]]
 
 
 def is_plain_name(target: str) -> bool:

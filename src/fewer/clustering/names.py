@@ -8,7 +8,9 @@ from sklearn.base import clone
 from fewer import clustering
 from fewer.clustering.base import ColumnClustering
 from fewer.errors import InputError, unknown
+from fewer.options import as_list
 
+_LISTS = {"alphas": float, "sizes": int, "copula": str}
 _PUBLIC = [getattr(clustering, name) for name in clustering.__all__]
 METHODS: dict[str, type[ColumnClustering]] = {
     kind.name: kind for kind in _PUBLIC if hasattr(kind, "name")
@@ -33,6 +35,25 @@ def as_clustering(given: Any, **options: Any) -> ColumnClustering:
             f"{', '.join(_option(name) for name in known if name != 'work_limit')}."
         )
     return clone(given).set_params(**options)
+
+
+def from_options(method: Any, options: Mapping[str, Any], seed: int | None) -> ColumnClustering:
+    """A clustering by its options, as they are typed: 1,1,10 is three numbers."""
+    settings = {"n_clusters" if name == "clusters" else name: options[name] for name in options}
+    for name, kind in _LISTS.items():
+        if isinstance(text := settings.get(name), str):
+            try:
+                settings[name] = [kind(part) for part in as_list(text)]
+            except ValueError:
+                raise InputError(
+                    f"--{name} takes numbers with commas between, such as 2,3,4, not {text!r}."
+                ) from None
+    model = as_clustering(method, **settings)
+    if seed is not None and not 0 <= seed < 2**32:
+        raise InputError(f"--seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    if seed is not None and "random_state" in model.get_params():
+        model.set_params(random_state=seed)
+    return model
 
 
 def name_of(method: ColumnClustering) -> str:

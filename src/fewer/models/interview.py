@@ -34,8 +34,8 @@ class Reply(NamedTuple):
 
 def interview(model: Model, answers: Mapping[str, Any]) -> Reply:
     """Reply to any subset of a network model's columns."""
-    for name in answers.keys() - set(model.columns):
-        raise unknown("column", name, model.columns)
+    if strangers := [name for name in answers if name not in model.columns]:
+        raise unknown("column", strangers[0], model.columns)
     encoded = encode(as_rows(dict.fromkeys(model.columns) | dict(answers)), model.inputs)
     return reply_to(model, encoded.values)._replace(notes=cell_notes(encoded, empty=False))
 

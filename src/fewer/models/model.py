@@ -14,9 +14,10 @@ from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.bayes.network import Network
 from fewer.learners.unknowns import UNSEEN
+from fewer.models.frozen import Frozen
 from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
-from fewer.outcomes.decision import Decision
+from fewer.outcomes.decision import Decision, decided
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
 from fewer.text import Encoder, embed_columns
 from fewer.validation.estimate import Estimate
@@ -31,8 +32,28 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """`inputs` are the chosen columns as they were in training. A number has no `classes`."""
+class Model(Frozen):
+    """A fitted model, which reads raw rows. scikit-learn takes it as a frozen estimator.
+
+    Attributes
+    ----------
+    target : str
+    inputs : tuple of Column
+        The chosen columns, as they were in training.
+    classes : tuple
+        Empty if the target is a number.
+    estimate : Estimate
+        The score to expect on new rows, by `metric`.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_iris
+    >>> table = load_iris(as_frame=True).frame
+    >>> result = fewer.study(table, "target", max_columns=1, selectors="forward", learners="linear")
+    >>> result.model.predict({"petal width (cm)": 0.2}).tolist()
+    [0]
+    """
 
     target: str
     inputs: tuple[Column, ...]
@@ -97,13 +118,12 @@ class Model:
         if self.questionnaire is not None:
             levels = self.network.levels(encoded.values)
             raw, n_answers = self.network.posterior(levels), self.network.n_answers(levels)
-            probabilities, labels = self.questionnaire.decide(raw, n_answers)
-            return Prediction(self.classes_[labels], probabilities, notes)
-        raw = self.fitted.predict(encoded.values)
-        if self.decision is None:
-            return Prediction(raw[:, 0], None, notes)
-        probabilities = self.decision.probabilities(raw)
-        return Prediction(self.classes_[self.decision.labels(probabilities)], probabilities, notes)
+            probabilities, verdicts = self.questionnaire.decide(raw, n_answers)
+            return Prediction(self.classes_[verdicts], probabilities, notes)
+        predicted, labels = decided(self.fitted.predict(encoded.values), self.decision)
+        if labels is None:
+            return Prediction(predicted[:, 0], None, notes)
+        return Prediction(self.classes_[labels], predicted, notes)
 
     def _embedded(self, frame: pd.DataFrame) -> pd.DataFrame:
         if self.encoder is None:
@@ -136,7 +156,7 @@ class Model:
             raise ValueError("a column's extremes are not a pair")
         # One row is all empty and one all filled, because they take different ways.
         raw = self.fitted.predict(np.tile([np.nan, 0], (len(self.inputs), 1)))
-        outputs = raw if self.decision is None else self.decision.probabilities(raw)
+        outputs, _ = decided(raw, self.decision)
         if outputs.shape != (2, len(self.classes) or 1) or not np.isfinite(outputs).all():
             raise ValueError("its predictions do not fit its target")
         if self.decision is not None and self.decision.positive not in (0, 1):

@@ -6,8 +6,9 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from fewer.errors import InputError
+from fewer.files import PathLike
 from fewer.measures.metrics import Metric
-from fewer.options import Codes, File, Methods, Names, as_list  # noqa: F401
+from fewer.options import Codes, Methods, Names, as_list  # noqa: F401
 
 _WHOLE_NUMBERS = {"max_columns": 1, "repeats": 1, "seed": 0}
 _SHARES = ("cutoff", "min_sensitivity")
@@ -20,7 +21,7 @@ class Options:
     missing: Codes = None
     categorical: Names = None
     text: Names = None
-    encoder: File | None = None
+    encoder: PathLike | None = None
     only: Names = None
     ignore: Names = None
     keep: Names = None

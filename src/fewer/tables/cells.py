@@ -43,7 +43,8 @@ class Typist:
     def __init__(self, raw: Raw, missing: Sequence[str]) -> None:
         sample = arrow.sample_of_text(raw.columns)
         marks = Counter(decimal_mark([read_number(text)]) for text in sample)
-        self.decimal = "." if marks["."] > 9 * marks[","] else "," * (marks[","] > 9 * marks["."])
+        rarer, commoner = sorted(".,", key=lambda mark: marks[mark])
+        self.decimal = commoner if marks[commoner] > 9 * marks[rarer] else ""
         self.day_first = day_comes_first(sample)
         self.separator, self.missing = raw.separator, missing
         self.units: dict[str, str] = {}

@@ -134,14 +134,14 @@ def _positions(names: list[str], frame: pd.DataFrame) -> list[int]:
         return list(range(len(names)))
     found = locate(names, unique_names(present))
     if absent := [name for name, at in zip(names, found, strict=True) if at is None]:
+        noun = "columns" if len(absent) > 1 else "column"
         raise InputError(
-            f"The table lacks the column{'s' * (len(absent) > 1)} "
-            f"{', '.join(map(repr, absent[:100]))}{' and more' * (len(absent) > 100)}. "
-            f"It has {listing(present)}."
+            f"The table lacks the {noun} {listing(absent, most=100)}. It has {listing(present)}."
         )
     if len(set(present)) < len(present):
-        for name in set(frame.columns[frame.columns.duplicated()]).intersection(names):
-            raise InputError(f"More than one column is named {name!r}. Give each its own name.")
+        twice = frame.columns[frame.columns.duplicated()].intersection(names)
+        if len(twice):
+            raise InputError(f"More than one column is named {twice[0]!r}. Give each its own name.")
     return [at for at in found if at is not None]
 
 

@@ -120,10 +120,11 @@ def known_dates(texts: Sequence[str], column: Column, day_first: bool | None = N
         if not is_empty(texts[at]):
             raise _misfit(column, texts[at])
     if order is None:
-        for at in np.flatnonzero(~np.isnat(moments) & (moments != read_dates(texts, False))):
+        is_doubtful = ~np.isnat(moments) & (moments != read_dates(texts, False))
+        if is_doubtful.any():
             raise InputError(
-                f"In column {column.name!r}, {texts[at]!r} could have the day or the month first. "
-                "Write dates as 2024-12-31."
+                f"In column {column.name!r}, {texts[is_doubtful.argmax()]!r} could have the day or "
+                "the month first. Write dates as 2024-12-31."
             )
     return moments
 

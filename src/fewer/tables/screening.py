@@ -13,9 +13,10 @@ from fewer.tables.columns import Column, describe_columns
 from fewer.tables.encoding import encode
 from fewer.tables.limits import MOST_LEVELS
 
-_ID_NAME = re.compile(
+_ID_SUFFIX = re.compile(r"(?:[\W_](?i:id)|[a-z](?:ID|Id))$")
+_IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?i:id|identifier|uuid|mrn|(?:record|patient|subject|case|site|sample|row|user"
-    r"|customer|person|participant)[\W_]?(?:id|no|nr|number))$|[a-z](?:ID|Id)$|^(?i:id)[\W_]|^PID$"
+    r"|customer|person|participant)[\W_]?(?:id|no|nr|number))$|^(?i:id)[\W_]|^PID$"
 )
 _CONTACT_NAME = re.compile(
     r"(?i)(?:phone|barcode|(?<![a-z])(?:mobile|fax|tel|ssn|nhs|account))[\W_]?(?:no|nr|number|\d)?$"
@@ -103,8 +104,13 @@ def _fault(column: Column, cells: Floats) -> str | None:
     return None
 
 
+def ends_in_id(name: str) -> bool:
+    """As `visit_id` and `visitID` do, and `acid` does not."""
+    return bool(_ID_SUFFIX.search(name))
+
+
 def is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.search(name))
+    return ends_in_id(name) or bool(_IDENTIFIER.search(name))
 
 
 def is_free_text(column: Column, filled: int) -> bool:

@@ -42,7 +42,8 @@ def heat_map(clusters: list[list[str]], rest: list[str], correlation: pd.DataFra
         ticks[start] = start + 0.5, f"{number} · {ticks[start][1]}", True
     if count > MOST_NAMED:
         blocks = [((at + to) / 2, *ticks[at][1:]) for at, to in pairwise(starts)]
-        blocks += [((starts[-1] + count) / 2, f"{len(rest):,} in no cluster", False)] * bool(rest)
+        if rest:
+            blocks.append(((starts[-1] + count) / 2, f"{len(rest):,} in no cluster", False))
         ticks = []
         for block in blocks:
             if not ticks or block[0] - ticks[-1][0] >= count / 55:

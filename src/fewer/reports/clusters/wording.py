@@ -62,10 +62,6 @@ def family_name(family: str) -> str:
     return family if family == "t" else family.capitalize()
 
 
-def unfiled(names: list[str]) -> str:
-    return f"--taxonomy does not list {listing(names)}. The mind map has them under 'Other'."
-
-
 def terminal_lines(summary: Summary) -> list[str]:
     lines, clusters = [headline(summary)], summary["clusters"]
     for number, (own, centre) in enumerate(zip(clusters, summary["centres"], strict=True), 1):

@@ -1,0 +1,108 @@
+"""Clustering a whole table: which columns take part, and all that is reported of the result."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewer.arrays import Floats
+from fewer.clustering.base import ColumnClustering, Grouping
+from fewer.clustering.cases import five_cases
+from fewer.clustering.indexes import quality_indexes, row_distances
+from fewer.clustering.integer.models import IntegerP, IntegerV
+from fewer.clustering.names import name_of
+from fewer.clustering.taxonomy import Entry
+from fewer.errors import InputError, listing
+from fewer.tables import encode, screen_columns
+
+
+def analyse(
+    frame: pd.DataFrame,
+    model: ColumnClustering,
+    unwanted: dict[str, str],
+    kept: Collection[str],
+    filing: dict[str, Entry] | None,
+    seed: int,
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """Fit `model` without the `unwanted` columns. Give its summary and the correlations."""
+    offered, excluded = _screened(frame, unwanted, kept, model.correlation == "precomputed")
+    grouping = model.fit(offered).grouping_
+    columns = [column for column in model.columns_ if column.name not in grouping.excluded]
+    names = [column.name for column in columns]
+    matrix = model.correlations(encode(offered, columns).values)
+    correlation = pd.DataFrame(matrix, names, names, copy=False)
+    distances = row_distances(matrix)
+    cases = []
+    if isinstance(model, IntegerP | IntegerV):
+        cases = five_cases(model, grouping, np.abs(matrix), names, seed)
+    warnings = list(frame.attrs.get("warnings", ()))
+    return {
+        "method": name_of(model),
+        "rows": len(frame),
+        "columns_considered": len(names),
+        **_described(grouping, correlation, distances),
+        "dropped": [name for name in model.dropped_ if name not in grouping.excluded],
+        "excluded": dict(sorted((excluded | grouping.excluded).items())),
+        "warnings": warnings,
+        "notes": [note for note in frame.attrs.get("notes", ()) if note not in warnings],
+        "correlation": model.correlation,
+        "settings": {name: _plain(value) for name, value in model.get_params().items()},
+        "cases": [
+            {"title": title, **_described(own, correlation, distances)} for title, own in cases
+        ],
+        "taxonomy": None if filing is None else _filed(grouping, filing, warnings),
+    }, correlation
+
+
+def _screened(
+    frame: pd.DataFrame, unwanted: dict[str, str], kept: Collection[str], is_matrix: bool
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The columns to offer, and why the others are not. The clustering has further rules."""
+    numbers = list(frame.select_dtypes("number").columns)
+    if is_matrix:
+        excluded = dict.fromkeys(set(frame) - set(numbers), "the labels of the rows") | unwanted
+    else:
+        screened = screen_columns(frame[[name for name in numbers if name not in unwanted]], kept)
+        excluded = {name: why for name, why in unwanted.items() if name not in kept}
+        # A copy counts towards --retain like any other column, and joins its original's cluster.
+        excluded |= {name: why.reason for name, why in screened.items() if why.cause != "copy"}
+    if len(excluded) == frame.shape[1]:
+        said = "; ".join(f"{name!r}: {why}" for name, why in list(excluded.items())[:5])
+        raise InputError(f"No column is left to cluster. {said}")
+    offered = frame.drop(columns=list(excluded))
+    if is_matrix and len(frame) == len(numbers):
+        offered = offered[[name not in excluded for name in numbers]]
+    return offered, excluded
+
+
+def _described(grouping: Grouping, correlation: pd.DataFrame, distances: Floats) -> dict[str, Any]:
+    details = dict(grouping.details)
+    if "fits" in details:
+        details["fits"] = [asdict(fit) for fit in details["fits"].values()]
+        del details["families"]  # The fits say the same.
+    return {
+        "clusters": grouping.clusters,
+        "centres": grouping.centres,
+        **details,
+        "indexes": quality_indexes(correlation, grouping.clusters, grouping.centres, distances),
+    }
+
+
+def _filed(
+    grouping: Grouping, filing: dict[str, Entry], warnings: list[str]
+) -> dict[str, dict[str, str]]:
+    retained = list(chain(*grouping.clusters))
+    if unfiled := [name for name in retained if name not in filing]:
+        warnings.append(
+            f"--taxonomy does not list {listing(unfiled)}. The mind map has them under 'Other'."
+        )
+    return {name: filing.get(name, Entry(""))._asdict() for name in retained}
+
+
+def _plain(setting: Any) -> Any:
+    if isinstance(setting, range | tuple | set | np.ndarray):
+        return list(setting)
+    return str(setting) if isinstance(setting, np.random.RandomState) else setting

@@ -1,0 +1,38 @@
+"""What scikit-learn asks of a fitted estimator. It is imported only when it asks."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+from fewer.arrays import Array
+
+
+class Frozen(ABC):
+    """Like scikit-learn's `FrozenEstimator`, it stays as it is when it is cloned or fitted."""
+
+    @abstractmethod
+    def predict(self, rows: Any) -> Array: ...
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Change nothing. Only a study makes a model."""
+        return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as in scikit-learn. `fewer.evaluate` gives more, with intervals."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        function = accuracy_score if hasattr(self, "classes_") else r2_score
+        return float(function(y, self.predict(X), sample_weight=sample_weight))
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        shared = {"target_tags": TargetTags(True), "input_tags": InputTags(allow_nan=True)}
+        if hasattr(self, "classes_"):
+            return Tags("classifier", classifier_tags=ClassifierTags(), **shared)
+        return Tags("regressor", regressor_tags=RegressorTags(), **shared)

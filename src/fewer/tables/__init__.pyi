@@ -1,0 +1,11 @@
+from .columns import Column as Column
+from .columns import as_frame as as_frame
+from .columns import describe_columns as describe_columns
+from .columns import level_name as level_name
+from .encoding import Encoded as Encoded
+from .encoding import encode as encode
+from .names import find_column as find_column
+from .names import match_columns as match_columns
+from .reading import read_table as read_table
+from .screening import screen_columns as screen_columns
+from .writing import write_csv as write_csv
