@@ -47,12 +47,17 @@ def model():
     return study(survey())
 
 
+def node_names(model):
+    """In the order of the network, where `columns` goes by name."""
+    return [column.name for column in model.inputs]
+
+
 def every_set_of_answers(model):
     choices = [
         [None, *(state.value for state in describe_states(model.network, *placed))]
         for placed in enumerate(model.inputs)
     ]
-    return pd.DataFrame(product(*choices), columns=model.columns, dtype=object)
+    return pd.DataFrame(product(*choices), columns=node_names(model), dtype=object)
 
 
 def test_no_answers_give_the_base_rate(model):
@@ -66,7 +71,7 @@ def test_each_number_of_answers_has_its_own_calibration_and_accuracy(model):
     assert [stage.answers for stage in stages] == list(range(6))
     assert len({stage.decision for stage in stages}) == 6
     assert (stages[-1].decision, stages[-1].auc) == (model.decision, model.estimate)
-    assert model.columns[model.questionnaire.order[0]] == "fever"
+    assert node_names(model)[model.questionnaire.order[0]] == "fever"
     new = survey(20_000, seed=1)
     first_only = new.assign(**dict.fromkeys(set(model.columns) - {"fever"}))
     assert (
@@ -185,9 +190,9 @@ def test_pyagrum_infers_the_same_from_the_exported_file(tmp_path):
         }
         levels = np.array([[answers.get(column, EMPTY)] for column in range(6)], np.uint8)
         levels[network.states == 1] = 0
-        engine.setEvidence({model.columns[column]: state for column, state in answers.items()})
+        engine.setEvidence({node_names(model)[column]: state for column, state in answers.items()})
         np.testing.assert_allclose(network.posterior(levels)[0], engine.posterior("ill").tolist())
-        for column, name in enumerate(model.columns):
+        for column, name in enumerate(node_names(model)):
             expected = engine.posterior(name).tolist()
             np.testing.assert_allclose(network.distribution(levels, column)[0], expected)
 
@@ -200,8 +205,8 @@ def test_owlready_loads_the_ontology(model, tmp_path):
     assert concepts["Clinician"] in concepts["Nurse"].is_a
     columns = {column.label[0]: column for column in concepts["Column"].instances()}
     assert set(columns) == set(model.columns)
-    for place, name in enumerate(model.columns):
-        parents = {model.columns[parent] for parent in model.network.parents_of(place)}
+    for place, name in enumerate(node_names(model)):
+        parents = {node_names(model)[parent] for parent in model.network.parents_of(place)}
         assert {parent.label[0] for parent in columns[name].dependsOn} == {"ill", *parents}
         assert len(columns[name].hasState) == model.network.states[place]
     assert (columns["fever"].unit, columns["fever"].questionNumber) == (["°C"], [1])
