@@ -41,10 +41,10 @@ def extreme_table(rng, n_classes):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_learners(name, trials):
     for rng in trials(12):
-        n_classes = rng.choice([0, 2, 3] if LEARNERS[name].regressor else [2, 3])
+        n_classes = rng.choice([0, 2, 3] if "number" in LEARNERS[name].classes else [2, 3])
         table, target = extreme_table(rng, n_classes)
         with trials.refusable():
-            learner = as_learner(name, n_classes).fit(table, target)
+            learner = as_learner(name, "classes" if n_classes else "number").fit(table, target)
             predict = learner.predict_proba if n_classes else learner.predict
             assert np.isfinite(predict(table)).all()
             assert np.isfinite(predict(extreme_table(rng, 2)[0])).all()

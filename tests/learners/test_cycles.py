@@ -44,7 +44,7 @@ def test_a_cycle_is_learned_and_carries_forward_in_time(name, cycle):
     table, y = visits(cycle)
     n_classes = 2 * (name == "gaussian-nb")
     y = y > 0.8 if n_classes else y
-    model = as_learner(name, n_classes).fit(table[:500], y[:500])
+    model = as_learner(name, "classes" if n_classes else "number").fit(table[:500], y[:500])
     assert model.score(table[500:], y[500:]) > (0.85 if n_classes else 0.6)
 
 

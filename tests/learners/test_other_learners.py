@@ -62,24 +62,28 @@ def test_every_learner_takes_text_and_empty_cells(make_patients, name):
     columns = ["age", "dose", "ward"]
     new.loc[:9, "ward"] = "unseen"
     assert (
-        as_learner(name, 2).fit(known[columns], known["died"]).score(new[columns], new["died"])
+        as_learner(name, "classes")
+        .fit(known[columns], known["died"])
+        .score(new[columns], new["died"])
         > 0.7
     )
-    if LEARNERS[name].regressor:
+    if "number" in LEARNERS[name].classes:
         assert (
-            as_learner(name, 0).fit(known[columns], known["stay"]).score(new[columns], new["stay"])
+            as_learner(name, "number")
+            .fit(known[columns], known["stay"])
+            .score(new[columns], new["stay"])
             > 0.6
         )
 
 
 def test_a_learner_must_suit_the_target():
-    with pytest.raises(InputError, match="SVR cannot predict classes"):
-        as_learner(svm.SVR(), 2)
+    with pytest.raises(InputError, match="SVR cannot predict this target"):
+        as_learner(svm.SVR(), "classes")
     with pytest.raises(InputError, match="Did you mean 'forest'"):
-        as_learner("forrest", 2)
+        as_learner("forrest", "classes")
 
 
 def test_without_xgboost_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(InputError, match=r"pip install '\.\[xgboost\]'"):
-        as_learner("xgboost", 2)
+        as_learner("xgboost", "classes")

@@ -7,7 +7,7 @@ import pytest
 from fewer.learners.names import LEARNERS, as_learner
 
 OWN = ["linear", "spline", "forest", "boosting", "knn", "xgboost", "gaussian-nb"]
-CASES = [(name, k) for name in OWN for k in (0, 2, 3) if k or LEARNERS[name].regressor]
+CASES = [(name, k) for name in OWN for k in (0, 2, 3) if k or "number" in LEARNERS[name].classes]
 
 
 def households(n, seed):
@@ -24,7 +24,7 @@ def households(n, seed):
 def fitted(name, n_classes, table, score):
     """A function from rows to the predicted number or last class's chance, and that target's SD."""
     target = np.digitize(score, [2, 4.5][3 - n_classes :]) if n_classes else score
-    model = as_learner(name, n_classes).fit(table, target)
+    model = as_learner(name, "classes" if n_classes else "number").fit(table, target)
     if not n_classes:
         return model.predict, score.std()
     return lambda rows: model.predict_proba(rows)[:, -1], (target == n_classes - 1).std()
@@ -46,7 +46,7 @@ def test_enough_empty_cells_inform_and_a_new_level_never_counts_as_one(name, n_e
     table = pd.DataFrame({"pool": rng.choice(["good", "poor"], 400), "x": rng.normal(size=400)})
     price = 1.0 * (table["pool"] == "good") + rng.normal(0, 0.1, 400)
     table.loc[: n_empty - 1, "pool"], price[:n_empty] = None, -5
-    model = as_learner(name, 0).fit(table, price)
+    model = as_learner(name, "number").fit(table, price)
     empty, new = (model.predict(table.assign(pool=cell)).mean() for cell in (None, "new"))
     assert empty == pytest.approx(-5 if informs else 0.5, abs=0.15)
     assert new == pytest.approx(0.5, abs=0.15)
@@ -55,13 +55,13 @@ def test_enough_empty_cells_inform_and_a_new_level_never_counts_as_one(name, n_e
 @pytest.mark.parametrize("name", ["forest", "boosting", "xgboost"])
 def test_an_empty_number_is_averaged_over_and_not_taken_as_its_mean(name):
     x = np.random.default_rng(0).uniform(-1, 1, (800, 2))
-    model = as_learner(name, 0).fit(x, 3 * x[:, 0] ** 2 + x[:, 1])
+    model = as_learner(name, "number").fit(x, 3 * x[:, 0] ** 2 + x[:, 1])
     assert model.predict([[np.nan, -0.5], [np.nan, 0.5]]) == pytest.approx([0.5, 1.5], abs=0.1)
 
 
 def test_a_pickle_predicts_the_same_and_holds_no_training_row():
     table, score = households(300, 0)
-    model = as_learner("linear", 2).fit(table, score > 4)
+    model = as_learner("linear", "classes").fit(table, score > 4)
     stored, blank = pickle.dumps(model), table.assign(married=None)
     assert not any(gain.tobytes() in stored for gain in np.sort(table["gain"])[-20:-1])
     assert (pickle.loads(stored).predict_proba(blank) == model.predict_proba(blank)).all()
@@ -70,4 +70,4 @@ def test_a_pickle_predicts_the_same_and_holds_no_training_row():
 def test_not_detected_has_an_effect_of_its_own():
     level = np.r_[np.linspace(1, 2, 150), np.full(50, -np.inf)]
     table, outcome = pd.DataFrame({"level": level}), np.where(level > 0, level, 5)
-    assert as_learner("linear", 0).fit(table, outcome).score(table, outcome) > 0.99
+    assert as_learner("linear", "number").fit(table, outcome).score(table, outcome) > 0.99

@@ -156,8 +156,8 @@ def test_a_spline_of_format_1_averages_over_an_unknown_level(ward):
 def test_xgboost_of_format_1_sends_an_empty_number_the_way_of_most_rows():
     x = np.arange(200.0)[:, None]
     fitted = XGBoostRegressor().fit(x, 1.0 * (x[:, 0] > 180)).model_
-    old = {name: getattr(fitted, name) for name in ("terms", "document", "n_classes", "importance")}
-    migrated = XGBoostTrees(**from_format_1("xgboost", old))
+    old = {name: getattr(fitted, name) for name in ("terms", "document", "importance")}
+    migrated = XGBoostTrees(**from_format_1("xgboost", old | {"n_classes": 0}))
     predicted = migrated.predict(np.array([[np.nan, 0, 199]]))
     assert predicted[:, 0] == pytest.approx([0, 0, 1], abs=0.01)
 

@@ -43,7 +43,7 @@ def test_every_row_and_column_left_out_is_accounted_for(make_patients):
     found = prepared(table, "died", ignore="noise*,died", only="noise0,age,row,same,twin")
     assert [column.name for column in found.data.columns] == ["age"]
     assert found.excluded.keys() == set(table.columns) - {"age", "died"}
-    assert len(found.data.target) == 293
+    assert len(found.data.outcome) == 293
     assert any(note.endswith("left out: 7.") for note in found.notes)
 
 

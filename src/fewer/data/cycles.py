@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewer.arrays import Array, Floats, Ints
+from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
+from fewer.outcomes.base import Outcome
 
 TREND, WEEKDAY, SEASON, TIME_OF_DAY = range(4)
 DAYS_PER_YEAR = 365.2425
@@ -90,22 +91,23 @@ def with_dates_at_their_best(train: TrainingSet) -> TrainingSet:
         data = replace(train.data, values=values, columns=columns)
         return TrainingSet(data, train.rows, train.seed)
 
-    return train.keep("dates at their best", prepare) or train
+    return train.cached("dates at their best", prepare) or train
 
 
 def _mean_by_step(cycle: int, days: Floats, train: TrainingSet) -> Floats:
     """Of several classes, the one that follows the cycle most counts."""
     n_steps = len(CYCLES[cycle].steps)
     steps = np.nan_to_num(position_in(cycle, days), nan=n_steps).astype(np.intp)
-    responses = _responses(train.target, train.n_classes)
+    responses = _responses(train.outcome)
     sums, counts = _totals_by_step(steps[train.rows], responses, n_steps + 1)
     leading = sums[(sums**2 / counts)[:, :-1].sum(axis=1).argmax()]
     return np.where(np.isnan(days), np.nan, (leading / counts)[steps])
 
 
-def _responses(target: Array, n_classes: int) -> Floats:
-    """The number, or a 0/1 row for each class, less its mean."""
-    responses = target == np.unique(target)[:, None] if n_classes else target[None]
+def _responses(outcome: Outcome) -> Floats:
+    """A row for each working response that varies, less its mean."""
+    responses = outcome.responses().T
+    responses = np.ascontiguousarray(responses[np.ptp(responses, axis=1) > 0])
     return responses - responses.mean(axis=1, keepdims=True)
 
 
@@ -119,16 +121,17 @@ def _strengths(train: TrainingSet) -> dict[int, dict[int, float]]:
         dates = [at for at, column in enumerate(train.data.columns) if column.kind == "date"]
         return {at: _date_strengths(train.values((at,))[0], train) for at in dates}
 
-    return train.keep("cycles", prepare)
+    return train.cached("cycles", prepare)
 
 
 def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
     """Chi-squared beyond chance, of the trend and of each cycle that stands out from chance."""
     filled = ~np.isnan(days)
-    days, target = days[filled], train.target[filled]
-    if len(days) < 3 or not np.ptp(days) or not np.ptp(target):
+    days = days[filled]
+    if len(days) < 3 or not np.ptp(days):
         return {TREND: 0.0}
-    responses = _responses(target, train.n_classes)
+    if not len(responses := _responses(train.outcome.take(filled))):
+        return {TREND: 0.0}
     freedom = max(len(responses) - 1, 1)  # The classes' shares add up to 1.
     trend = (days - days.mean()) / days.std()
     slopes = responses @ trend / len(days)

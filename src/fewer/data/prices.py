@@ -20,4 +20,5 @@ class Prices:
 
     def extra(self, columns: Sequence[int]) -> Floats:
         """What each column would add to the price of these."""
-        return self.of_test[self.test_of] * ~np.isin(self.test_of, self.test_of[list(columns)])
+        is_paid = np.isin(self.test_of, self.test_of[list(columns)])
+        return np.where(is_paid, 0.0, self.of_test[self.test_of])

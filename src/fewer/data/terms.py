@@ -15,7 +15,7 @@ from fewer.tables import Column
 # Any other kind of term is the code of the level that it marks.
 RAMP, IS_EMPTY, IS_EXTREME = -1, -2, -3
 
-_MOST_LEVELS = 100
+_MAX_LEVELS = 100
 _MARK_SCALE = 0.5  # As for a level that half the rows have, so that rare ones are shrunk more.
 _REACH = 0.5  # How far past the training range a number still counts, in widths of that range.
 # A spline's ramps, as (first quantile, last quantile, weight). The short ones weigh less, so
@@ -105,12 +105,12 @@ class Terms:
 
 def linear_terms(train: TrainingSet) -> Terms:
     """One standardised term per number, one per level or cycle step, and one for empty cells."""
-    return train.keep("linear terms", lambda: _learn(train, bends=False))
+    return train.cached("linear terms", lambda: _learn(train, bends=False))
 
 
 def spline_terms(train: TrainingSet) -> Terms:
     """Likewise, with each number as ramps between its quantiles."""
-    return train.keep("spline terms", lambda: _learn(train, bends=True))
+    return train.cached("spline terms", lambda: _learn(train, bends=True))
 
 
 def named_extremes(column: Column) -> dict[float, str]:
@@ -146,7 +146,7 @@ def _learn(train: TrainingSet, bends: bool) -> Terms:
     gappy = np.flatnonzero((filled > 0) & (filled < n_rows))
     parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), n_rows - filled[gappy]))
     for category in np.flatnonzero(is_category & (filled > 0)):
-        codes, counts = commonest_levels(values[category], _MOST_LEVELS)
+        codes, counts = commonest_levels(values[category], _MAX_LEVELS)
         parts.append(marks(np.full(len(codes), category), codes, counts))
     for place, described in enumerate(train.data.columns):
         for extreme in named_extremes(described):
@@ -191,9 +191,8 @@ def _moments(
             total += min(max(cells[i], least), most) if known else 0.0
         centre = total / max(count, 1)
         for i in range(len(cells)):
-            squares += (
-                0.0 if np.isnan(cells[i]) else (min(max(cells[i], least), most) - centre) ** 2
-            )
+            gap = min(max(cells[i], least), most) - centre
+            squares += 0.0 if np.isnan(cells[i]) else gap**2
         mean[term], spread[term] = centre, np.sqrt(squares / max(count, 1))
 
 
@@ -204,13 +203,8 @@ def _expand(
     low, high, fill, centre, scale = bounds
     for term in range(len(column)):
         cells, out, level = values[column[term]], terms[term], kind[term]
-        least, most, filler, shift, factor = (
-            low[term],
-            high[term],
-            fill[term],
-            centre[term],
-            1 / scale[term],
-        )
+        least, most, filler = low[term], high[term], fill[term]
+        shift, factor = centre[term], 1 / scale[term]
         if level == RAMP:
             for i in range(len(cells)):
                 held = filler if np.isnan(cells[i]) else min(max(cells[i], least), most)

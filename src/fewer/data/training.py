@@ -12,6 +12,7 @@ from fewer.data.magnitudes import check_magnitudes
 from fewer.data.prices import Prices
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
+from fewer.outcomes.losses import Loss
 from fewer.tables import Column
 from fewer.validation.folds import RowRule
 
@@ -45,7 +46,6 @@ class Dataset:
     def __post_init__(self) -> None:
         self.is_category = np.array([column.kind == "category" for column in self.columns])
         check_magnitudes(self.columns, self.outcome.values)
-        self.target, self.n_classes = self.outcome.values, len(getattr(self.outcome, "names", ()))
 
     def of(self, columns: tuple[int, ...]) -> "Dataset":
         """The same rows with only these columns, in this order, numbered afresh."""
@@ -85,42 +85,41 @@ class Discrete(NamedTuple):
 
 
 class TrainingSet:
-    """Rows to learn from. All that it prepares comes from these rows alone, and is kept."""
+    """Rows to learn from. All that it prepares comes from these rows alone, and is cached."""
 
     def __init__(self, data: Dataset, rows: Ints | None = None, seed: int = 0) -> None:
         self.data = data
         self.rows = np.arange(len(data.outcome)) if rows is None else rows
         self.seed = seed
         self.outcome = data.outcome.take(self.rows)
-        self.target = self.outcome.values
-        self.n_classes = data.n_classes
         self.all_columns: Subset = tuple(range(len(data.columns)))
-        self._kept: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}
 
-    def keep(self, key: Hashable, prepare: Callable[[], T]) -> T:
+    def cached(self, key: Hashable, prepare: Callable[[], T]) -> T:
         """Prepare something on first use."""
-        if key not in self._kept:
-            self._kept[key] = prepare()
-        return self._kept[key]
+        if key not in self._cache:
+            self._cache[key] = prepare()
+        return self._cache[key]
 
     def values(self, columns: Subset | None = None) -> Floats:
         return self.data.cells(self.all_columns if columns is None else columns, self.rows)
 
     @property
+    def loss(self) -> Loss:
+        return self.cached("loss", self.outcome.loss)
+
+    @property
     def classes(self) -> Ints:
-        """The target's classes or, for methods that need classes, a number's fifths."""
-        return self.keep("classes", self.outcome.strata)
+        """The outcome's strata, for methods that need classes: a number gives its fifths."""
+        return self.cached("classes", self.outcome.strata)
 
     def binned(self, columns: Subset) -> Binned:
-        width = len(self.all_columns)
-        ready, bins, edges = self.keep(
-            "bins",
-            lambda: (
-                np.zeros(width, bool),
-                np.empty((width, len(self.rows)), np.uint8),
-                np.empty((width, ranks.BINS)),
-            ),
-        )
+        def allocate() -> tuple[Bools, Array, Floats]:
+            width = len(self.all_columns)
+            bins = np.empty((width, len(self.rows)), np.uint8)
+            return np.zeros(width, bool), bins, np.empty((width, ranks.BINS))
+
+        ready, bins, edges = self.cached("bins", allocate)
         wanted = np.array(columns, np.intp)
         if len(new := wanted[~ready[wanted]]):
             values, is_category = self.values(tuple(new)), self.data.is_category[new]
@@ -136,25 +135,24 @@ class TrainingSet:
             cuts = [None if is_category else next(found) for is_category in self.data.is_category]
             return Discrete(mdl.to_levels(values, cuts), cuts)
 
-        return self.keep("discrete", prepare)
+        return self.cached("discrete", prepare)
 
-    def sample(self, most_rows: int) -> "TrainingSet":
+    def sample(self, max_rows: int) -> "TrainingSet":
         """This set or, if it has more rows than that, a random part of it."""
-        if len(self.rows) <= most_rows:
+        if len(self.rows) <= max_rows:
             return self
 
         def draw() -> TrainingSet:
-            rows = np.random.default_rng(self.seed).choice(self.rows, most_rows, replace=False)
+            rows = np.random.default_rng(self.seed).choice(self.rows, max_rows, replace=False)
             return TrainingSet(self.data, np.sort(rows), self.seed)
 
-        return self.keep(("sample", most_rows), draw)
+        return self.cached(("sample", max_rows), draw)
 
     def splits(self, folds: int) -> list[tuple["TrainingSet", Ints]]:
         """Smaller training sets, each with the table's rows to test it on, by the study's rule."""
-        return self.keep(
-            ("splits", folds),
-            lambda: [
-                (TrainingSet(self.data, train, self.seed), test)
-                for train, test in self.data.rule.splits(self.rows, self.classes, folds, self.seed)
-            ],
-        )
+
+        def prepare() -> list[tuple[TrainingSet, Ints]]:
+            pairs = self.data.rule.splits(self.rows, self.classes, folds, self.seed)
+            return [(TrainingSet(self.data, train, self.seed), test) for train, test in pairs]
+
+        return self.cached(("splits", folds), prepare)

@@ -1,22 +1,5 @@
 """Ways to predict a target from a set of columns."""
 
-from fewer.lazy import exports
+import lazy_loader
 
-_MODULE_OF = {
-    "BayesNetClassifier": "bayes.classifier",
-    "BoostingClassifier": "trees.boosting",
-    "BoostingRegressor": "trees.boosting",
-    "ForestClassifier": "trees.forest",
-    "ForestRegressor": "trees.forest",
-    "GaussianNBClassifier": "gaussian",
-    "LinearClassifier": "linear",
-    "LinearRegressor": "linear",
-    "NeighboursClassifier": "neighbours",
-    "NeighboursRegressor": "neighbours",
-    "SplineClassifier": "linear",
-    "SplineRegressor": "linear",
-    "XGBoostClassifier": "xgboost",
-    "XGBoostRegressor": "xgboost",
-}
-__all__ = list(_MODULE_OF)
-__getattr__ = exports(__name__, _MODULE_OF)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,24 +1,38 @@
 """A learner has one method to write, `learn`; its scikit-learn face is the same for all."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from fewer.arrays import Array, Floats
 from fewer.data.training import Dataset, Fitted, Subset, TrainingSet
 from fewer.estimator import TableEstimator, class_codes, seed_from
 from fewer.learners.unknowns import UNSEEN, with_mean_kept
+from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes
 from fewer.outcomes.number import Number
+
+Seed = int | np.random.RandomState | None
 
 _ROWS_WORTH_A_THREAD = 2_000
 
 
+class Preset(NamedTuple):
+    """A name, the words for it in a report, and the settings that it stands for."""
+
+    name: str
+    label: str
+    options: Mapping[str, Any] = {}
+
+
 class Learner(TableEstimator, ABC):
     complexity: ClassVar[int]  # Of equally good learners, a study takes the lowest.
+    serves: ClassVar[tuple[str, ...]]  # The kinds of outcome that it can learn.
+    presets: ClassVar[Sequence[Preset]] = ()
 
     @abstractmethod
     def learn(self, train: TrainingSet, columns: Subset) -> Fitted:
@@ -34,17 +48,17 @@ class Learner(TableEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         values = self._learn_table(X)
-        target = self._checked_target(y, values.shape[1])
-        if is_classifier(self):
-            self.classes_, codes = class_codes(target)
-            data = Dataset(values, self.columns_, Classes.of(codes, self.classes_))
-        else:
-            data = Dataset(values, self.columns_, Number(target.astype(float)))
+        outcome = self._read_outcome(self._checked_target(y, values.shape[1]))
+        data = Dataset(values, self.columns_, outcome)
         train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
         fitted = self.learn(train, train.all_columns)
         self.model_ = with_mean_kept(fitted, train, train.all_columns, lazily=True)
         self._after_fit(train)
         return self
+
+    @abstractmethod
+    def _read_outcome(self, target: Array) -> Outcome:
+        """The `y` of `fit`."""
 
     def _after_fit(self, train: TrainingSet) -> None:
         """Set further fitted attributes."""
@@ -72,6 +86,12 @@ class Learner(TableEstimator, ABC):
 
 
 class Classifier(ClassifierMixin, Learner):
+    serves = (Classes.kind,)
+
+    def _read_outcome(self, target: Array) -> Outcome:
+        self.classes_, codes = class_codes(target)
+        return Classes.of(codes, self.classes_)
+
     def predict_proba(self, X: Any) -> Floats:
         return self._outputs(X)
 
@@ -81,5 +101,10 @@ class Classifier(ClassifierMixin, Learner):
 
 
 class Regressor(RegressorMixin, Learner):
+    serves = (Number.kind,)
+
+    def _read_outcome(self, target: Array) -> Outcome:
+        return Number(target.astype(float))
+
     def predict(self, X: Any) -> Floats:
         return self._outputs(X)[:, 0]

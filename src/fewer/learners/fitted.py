@@ -1,6 +1,11 @@
-"""Fitted learners that work on terms. Predicting with them needs no scikit-learn."""
+"""Fitted learners that work on terms. Predicting with them needs no scikit-learn.
+
+A model file can hold every record here that has a `stored_as`. That name and the fields are part
+of the format.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +15,7 @@ from fewer.data.terms import IS_EMPTY, RAMP, Terms
 from fewer.errors import InputError
 from fewer.learners.unknowns import Unknowns
 from fewer.learners.xgboost_limits import check_document, within_range
-from fewer.outcomes.links import softmax, to_probabilities
+from fewer.outcomes.links import Link, softmax
 
 _DISTANCES_AT_ONCE = 1 << 22
 _ROWS_AT_ONCE = 1 << 12  # So that their terms stay in the cache.
@@ -27,12 +32,14 @@ def expanded(terms: Terms, unknowns: Unknowns, values: Floats) -> tuple[Floats, 
 
 @dataclass(frozen=True, eq=False)
 class Additive:
-    """A weighted sum of terms per output: a number, or log odds."""
+    """A weighted sum of terms for each score."""
+
+    stored_as = "additive"
 
     terms: Terms
     weights: Floats
     intercept: Floats
-    n_classes: int
+    link: Link
     importance: Floats
     unknowns: Unknowns
 
@@ -42,13 +49,14 @@ class Additive:
             return np.vstack([self.predict(values[:, at : at + _ROWS_AT_ONCE]) for at in starts])
         design, unknown = expanded(self.terms, self.unknowns, values)
         scores = (self.weights @ design).T + self.intercept
-        outputs = to_probabilities(scores, self.n_classes) if self.n_classes else scores
-        return self.unknowns.shifted(outputs, unknown)
+        return self.unknowns.shifted(self.link.from_scores(scores), unknown)
 
 
 @dataclass(frozen=True, eq=False)
 class NaiveGaussian:
     """By class and term: a number's mean and variance, or a mark's chance in `means`."""
+
+    stored_as = "gaussian"
 
     terms: Terms
     log_prior: Floats
@@ -74,6 +82,8 @@ class NaiveGaussian:
 @dataclass(frozen=True, eq=False)
 class StoredRows:
     """The training rows as terms, and each one's number or 0/1 classes."""
+
+    stored_as = "neighbours"
 
     terms: Terms
     rows: Floats
@@ -113,9 +123,11 @@ def xgboost_module() -> Any:
 class XGBoostTrees:
     """XGBoost's own JSON, as bytes."""
 
+    stored_as = "xgboost"
+
     terms: Terms
     document: Array
-    n_classes: int
+    link: Link
     importance: Floats
     unknowns: Unknowns
 
@@ -124,13 +136,13 @@ class XGBoostTrees:
 
     def check(self, n_columns: int) -> None:
         installed = xgboost_module().__version__
-        check_document(self.document, len(self.terms.column), self.n_classes, installed)
+        check_document(self.document, len(self.terms.column), self.link.n_scores, installed)
+
+    @cached_property
+    def booster(self) -> Any:
+        return xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
 
     def _predict_known(self, values: Floats) -> Floats:
-        if "booster" not in self.__dict__:
-            loaded = xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
-            self.__dict__["booster"] = loaded
         rows = within_range(self.terms.expand(values)).T
-        scores = self.__dict__["booster"].inplace_predict(rows, predict_type="margin")
-        scores = scores.astype(float).reshape(len(rows), -1)
-        return to_probabilities(scores, self.n_classes) if self.n_classes else scores
+        scores = self.booster.inplace_predict(rows, predict_type="margin")
+        return self.link.from_scores(scores.astype(float).reshape(len(rows), -1))

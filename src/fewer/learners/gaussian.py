@@ -6,17 +6,29 @@ import numpy as np
 
 from fewer.data.terms import RAMP, linear_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.learners.base import Classifier
+from fewer.learners.base import Classifier, Preset
 from fewer.learners.fitted import NaiveGaussian
 from fewer.learners.unknowns import learn_unknowns
 
 
 class GaussianNBClassifier(Classifier):
-    """Numbers are normal within a class, and levels and empty cells are counted.
+    """Naive Bayes: numbers are normal within a class, and levels and empty cells are counted.
 
-    `var_smoothing` is the share of a column's variance that is added to each class's.
+    Parameters
+    ----------
+    var_smoothing
+        The share of a column's variance that is added to each class's.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.learners import GaussianNBClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> GaussianNBClassifier().fit(X, y).predict(X.iloc[[0, 60, 120]]).tolist()
+    [0, 1, 2]
     """
 
+    presets = (Preset("gaussian-nb", "Gaussian naive Bayes"),)
     complexity = 20
 
     def __init__(self, var_smoothing: float = 1e-9) -> None:
@@ -25,11 +37,10 @@ class GaussianNBClassifier(Classifier):
     def learn(self, train: TrainingSet, columns: Subset) -> NaiveGaussian:
         terms = linear_terms(train).of(columns).unfilled()
         numbers = terms.kind == RAMP
-        terms = replace(
-            terms, centre=terms.centre * numbers, scale=np.where(numbers, terms.scale, 1)
-        )
+        centre, scale = terms.centre * numbers, np.where(numbers, terms.scale, 1)
+        terms = replace(terms, centre=centre, scale=scale)
         cells = terms.expand(train.values(columns)).T
-        members = (train.target == np.arange(train.n_classes)[:, None]).astype(float)
+        members = np.ascontiguousarray(train.outcome.responses().T)
         counts, cells = members @ ~np.isnan(cells), np.nan_to_num(cells)
         sums, divisor = members @ cells, np.maximum(counts, 1)
         variances = np.maximum(members @ cells**2 / divisor - (sums / divisor) ** 2, 0)

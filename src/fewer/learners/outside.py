@@ -1,8 +1,10 @@
 """Any scikit-learn estimator as a learner."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,9 @@ from sklearn.utils import InputTags, _safe_indexing, get_tags
 from fewer.arrays import Floats
 from fewer.data.terms import Terms, linear_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.learners.base import Learner
+from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.unknowns import Unknowns, learn_unknowns
-from fewer.outcomes.links import to_probabilities
+from fewer.outcomes.links import link_for_classes
 from fewer.tables import Column
 from fewer.tables.encoding import decode
 from fewer.tables.names import unique_names
@@ -28,7 +30,7 @@ class FittedOutside:
     columns: list[Column]
     terms: Terms | None  # None for a pipeline that encodes the columns itself.
     estimator: Any
-    n_classes: int
+    predictions: Callable[[Any, Any], Floats]  # From the estimator and its rows.
     unknowns: Unknowns
 
     def rows(self, values: Floats) -> Any:
@@ -54,22 +56,9 @@ class FittedOutside:
         return self.terms.by_column(weights) if len(weights) == len(self.terms.column) else None
 
     def predict(self, values: Floats) -> Floats:
-        return self.unknowns.averaged(self._predict_known, values)
-
-    def _predict_known(self, values: Floats) -> Floats:
-        rows, estimator = self.rows(values), self.estimator
-        if not self.n_classes:
-            return np.asarray(estimator.predict(rows), float).reshape(-1, 1)
-        if hasattr(estimator, "predict_proba"):
-            known = estimator.predict_proba(rows)
-        elif hasattr(estimator, "decision_function"):
-            scores = estimator.decision_function(rows).reshape(len(rows), -1)
-            known = to_probabilities(scores, len(estimator.classes_))
-        else:
-            known = estimator.predict(rows)[:, None] == estimator.classes_
-        probabilities = np.zeros((len(rows), self.n_classes))
-        probabilities[:, estimator.classes_] = known
-        return probabilities
+        return self.unknowns.averaged(
+            lambda known: self.predictions(self.estimator, self.rows(known)), values
+        )
 
 
 class Outside(Learner):
@@ -79,6 +68,7 @@ class Outside(Learner):
     """
 
     complexity = 100
+    _dummy: ClassVar[type]  # Stands in where the estimator would use none of the columns.
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -96,11 +86,41 @@ class Outside(Learner):
         if not _encodes_columns(estimator):
             terms = linear_terms(train).of(columns).unscaled()
         elif not _narrow(estimator[0], given, train.data.columns):
-            estimator = DummyClassifier() if train.n_classes else DummyRegressor()
+            estimator = self._dummy()
         unknowns = learn_unknowns(train, columns, stand_ins=True)
-        fitted = FittedOutside(given, terms, estimator, train.n_classes, unknowns)
-        estimator.fit(fitted.rows(train.values(columns)), train.target)
+        predictions = partial(self._predictions, train.outcome.n_outputs)
+        fitted = FittedOutside(given, terms, estimator, predictions, unknowns)
+        estimator.fit(fitted.rows(train.values(columns)), train.outcome.values)
         return fitted
+
+    @staticmethod
+    @abstractmethod
+    def _predictions(n_outputs: int, estimator: Any, rows: Any) -> Floats: ...
+
+
+class OutsideClassifier(Classifier, Outside):
+    _dummy = DummyClassifier
+
+    @staticmethod
+    def _predictions(n_outputs: int, estimator: Any, rows: Any) -> Floats:
+        if hasattr(estimator, "predict_proba"):
+            known = estimator.predict_proba(rows)
+        elif hasattr(estimator, "decision_function"):
+            scores = estimator.decision_function(rows).reshape(len(rows), -1)
+            known = link_for_classes(len(estimator.classes_)).from_scores(scores)
+        else:
+            known = estimator.predict(rows)[:, None] == estimator.classes_
+        probabilities = np.zeros((len(rows), n_outputs))
+        probabilities[:, estimator.classes_] = known
+        return probabilities
+
+
+class OutsideRegressor(Regressor, Outside):
+    _dummy = DummyRegressor
+
+    @staticmethod
+    def _predictions(n_outputs: int, estimator: Any, rows: Any) -> Floats:
+        return np.asarray(estimator.predict(rows), float).reshape(-1, 1)
 
 
 def _encodes_columns(estimator: Any) -> bool:

@@ -1,20 +1,29 @@
-"""Least squares and logistic regression with a ridge penalty, on centred terms.
+"""Linear models of any loss, with a ridge penalty, on centred terms.
 
 Without a given penalty, the one that makes the training rows likeliest (the evidence) is taken.
 That needs no split of the rows, so it costs next to nothing.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from fewer.arrays import Floats, Ints
-from fewer.outcomes.links import softmax
+from fewer.arrays import Floats
+from fewer.outcomes.losses import Loss, SquaredError
 
 _PENALTIES = np.geomspace(1e-2, 1e6, 33)
-_MOST_SHRINKING = 2
+_MAX_SHRINKING = 2
 _TUNING_STEPS = 6
-_MOST_STEPS = 50
-_MOST_GRADIENT_STEPS = 30
+_MAX_STEPS = 50
+_MAX_GRADIENT_STEPS = 30
 _SETTLED = 1e-3  # A Newton step that promises less log-likelihood than this is the last.
+
+
+def fit(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, Floats]:
+    """A row of weights and an intercept for each of the loss's scores."""
+    if isinstance(loss, SquaredError):
+        return _least_squares(terms, loss.observed[0], penalty)
+    return _newton(terms, loss, penalty)
 
 
 def _axes(terms: Floats) -> tuple[Floats, Floats]:
@@ -26,8 +35,7 @@ def _axes(terms: Floats) -> tuple[Floats, Floats]:
     return (terms @ (axes / np.sqrt(squares)) if wide else axes), squares
 
 
-def least_squares(terms: Floats, target: Floats, penalty: float | None) -> tuple[Floats, Floats]:
-    """One row of weights, and its intercept."""
+def _least_squares(terms: Floats, target: Floats, penalty: float | None) -> tuple[Floats, Floats]:
     axes, squares = _axes(terms)
     centred = target - target.mean()
     along = axes.T @ (terms @ centred)
@@ -39,10 +47,7 @@ def least_squares(terms: Floats, target: Floats, penalty: float | None) -> tuple
     return (axes @ (along / (squares + penalty)))[None], target.mean(keepdims=True)
 
 
-def logistic(
-    terms: Floats, classes: Ints, n_classes: int, penalty: float | None
-) -> tuple[Floats, Floats]:
-    """A row of weights and an intercept per class; for two classes, only the second's."""
+def _newton(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, Floats]:
     n_rows = terms.shape[1]
     axes, squares = _axes(terms)
     # On principal axes the Hessian is nearly diagonal, which is all the preconditioning needed.
@@ -52,76 +57,64 @@ def logistic(
     squares = np.append(squares, n_rows)
     penalised = np.append(np.ones(len(squares) - 1), 1e-9)
 
-    observed = (classes == np.arange(n_classes)[:, None]).astype(float)
-    prior = np.log(np.maximum(observed.mean(axis=1), 1e-9))
-    if n_classes == 2:
-        observed, prior = observed[1:], prior[1:] - prior[0]
-    weights = np.zeros((len(observed), len(design)))
-    weights[:, -1] = prior
+    weights = np.zeros((len(loss.observed), len(design)))
+    weights[:, -1] = loss.start()
     scores = weights @ design
-    shares, loss = _shares_and_loss(scores, observed, n_classes)
+    expected, misfit = loss.evaluate(scores)
     strength = 1.0 if penalty is None else penalty
-    for step in range(_MOST_STEPS):
-        pull = (observed - shares) @ design.T
-        curvature = np.outer((shares * (1 - shares)).mean(axis=1) + 1e-12, squares)
+    for step in range(_MAX_STEPS):
+        descent = (loss.observed - expected) @ design.T
+        curvature = np.outer(loss.curvature(expected).mean(axis=1) + 1e-12, squares)
         before = strength
         if penalty is None and step < _TUNING_STEPS:
-            strength = _likeliest(curvature[:, :-1], (pull + curvature * weights)[:, :-1])
+            strength = _likeliest(curvature[:, :-1], (descent + curvature * weights)[:, :-1])
         ridge = strength * penalised
-        pull -= ridge * weights
-        move, shift = _newton_move(design, shares, n_classes, pull, ridge, curvature + ridge)
-        cost = loss + (ridge * weights**2).sum() / 2
+        descent -= ridge * weights
+        move, shift = _newton_move(
+            design, loss.hessian(expected), descent, ridge, curvature + ridge
+        )
+        cost = misfit + (ridge * weights**2).sum() / 2
         for _ in range(30):
-            shares, loss = _shares_and_loss(scores + shift, observed, n_classes)
-            if loss + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9:
+            expected, misfit = loss.evaluate(scores + shift)
+            if misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9:
                 break
             move, shift = move / 2, shift / 2
         weights, scores = weights + move, scores + shift
-        if strength == before and np.vdot(move, pull) < _SETTLED:
+        if strength == before and np.vdot(move, descent) < _SETTLED:
             break
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 
-def _likeliest(curvature: Floats, pull: Floats) -> float:
+def _likeliest(curvature: Floats, descent: Floats) -> float:
     """The penalty with the most evidence, were the log-likelihood this quadratic.
 
     It is at most about twice the largest curvature. More would flatten the risks, while AUC still
     reads their order. Calibration can shrink them further.
     """
-    curvature, most = curvature.ravel(), _MOST_SHRINKING * curvature.max(initial=0)
+    curvature, most = curvature.ravel(), _MAX_SHRINKING * curvature.max(initial=0)
     tried = _PENALTIES[: _PENALTIES.searchsorted(most) + 1, None]
-    evidence = pull.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
+    evidence = descent.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
     return _PENALTIES[evidence.sum(axis=1).argmax()]
 
 
-def _shares_and_loss(scores: Floats, observed: Floats, n_classes: int) -> tuple[Floats, float]:
-    if n_classes == 2:
-        odds = np.exp(np.minimum(scores, 600))
-        return odds / (1 + odds), np.log(1 + odds).sum() - np.vdot(
-            observed, np.minimum(scores, 600)
-        )
-    shares = softmax(scores.T).T
-    return shares, -np.log(np.maximum((shares * observed).sum(axis=0), 1e-300)).sum()
-
-
 def _newton_move(
-    design: Floats, shares: Floats, n_classes: int, pull: Floats, ridge: Floats, diagonal: Floats
+    design: Floats,
+    hessian: Callable[[Floats], Floats],
+    descent: Floats,
+    ridge: Floats,
+    diagonal: Floats,
 ) -> tuple[Floats, Floats]:
     """Conjugate gradients on the Newton equations: the move of the weights, and of the scores."""
-    move, shift = np.zeros_like(pull), np.zeros_like(shares)
-    residual = pull.copy()
+    move, shift = np.zeros_like(descent), np.zeros((len(descent), design.shape[1]))
+    residual = descent.copy()
     direction = residual / diagonal
     size = first_size = np.vdot(residual, direction)
-    variance = shares * (1 - shares)
-    for _ in range(_MOST_GRADIENT_STEPS):
+    for _ in range(_MAX_GRADIENT_STEPS):
         if size <= max(0.005 * first_size, 1e-20):
             break
         along = direction @ design
-        bent = (
-            variance * along if n_classes == 2 else shares * (along - (shares * along).sum(axis=0))
-        )
-        pushed = bent @ design.T + ridge * direction
-        length = size / max(np.vdot(direction, pushed), 1e-300)
+        pushed = hessian(along) @ design.T + ridge * direction
+        length = size / max(float(np.vdot(direction, pushed)), 1e-300)
         move += length * direction
         shift += length * along
         residual -= length * pushed

@@ -44,11 +44,11 @@ class Unknowns:
     offsets: "Floats | _OffsetsOnDemand"
 
     @classmethod
-    def bare(cls, empty_informs: Bools, is_category: Bools, n_classes: int) -> "Unknowns":
+    def bare(cls, empty_informs: Bools, is_category: Bools, n_outputs: int) -> "Unknowns":
         """Without absent levels, stand-ins or offsets."""
         width = len(is_category)
         absent, stand_ins = np.empty((width, 0), bool), np.empty((width, 0))
-        return cls(empty_informs, is_category, absent, stand_ins, np.zeros((width, n_classes or 1)))
+        return cls(empty_informs, is_category, absent, stand_ins, np.zeros((width, n_outputs)))
 
     def cells(self, values: Floats) -> Bools | None:
         """Which cells are unknown, or None if none is."""
@@ -89,25 +89,21 @@ class Unknowns:
 
 
 def learn_unknowns(train: TrainingSet, columns: Subset, *, stand_ins: bool = False) -> Unknowns:
-    empty_informs, absent = train.keep("unknowns", lambda: _what_was_seen(train))
+    empty_informs, absent = train.cached("unknowns", lambda: _what_was_seen(train))
     chosen = np.array(columns, np.intp)
     quantiles: Floats = np.empty((len(chosen), 0))
     if stand_ins:
-        quantiles = train.keep("stand-ins", lambda: _stand_ins(train.values()))[chosen]
-    return Unknowns(
-        empty_informs[chosen],
-        train.data.is_category[chosen],
-        absent[chosen],
-        quantiles,
-        np.zeros((len(chosen), train.n_classes or 1)),
-    )
+        quantiles = train.cached("stand-ins", lambda: _stand_ins(train.values()))[chosen]
+    is_category = train.data.is_category[chosen]
+    offsets = np.zeros((len(chosen), train.outcome.n_outputs))
+    return Unknowns(empty_informs[chosen], is_category, absent[chosen], quantiles, offsets)
 
 
 def _what_was_seen(train: TrainingSet) -> tuple[Bools, Bools]:
     values, columns = train.values(), train.data.columns
     is_empty, categories = np.isnan(values), np.flatnonzero(train.data.is_category).tolist()
-    most_levels = max((len(columns[category].levels) for category in categories), default=0)
-    absent = np.zeros((len(values), most_levels), bool)
+    max_levels = max((len(columns[category].levels) for category in categories), default=0)
+    absent = np.zeros((len(values), max_levels), bool)
     for category in categories:
         absent[category, : len(columns[category].levels)] = True
         absent[category, values[category, ~is_empty[category]].astype(np.intp)] = False

@@ -6,15 +6,23 @@ import numpy as np
 
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.learners.base import Classifier, Learner, Regressor
+from fewer.learners.base import Classifier, Learner, Preset, Regressor, Seed
 from fewer.learners.fitted import XGBoostTrees, xgboost_module
 from fewer.learners.unknowns import learn_unknowns
 from fewer.learners.xgboost_limits import check_target, within_range
+from fewer.outcomes.links import Identity, Link, Logit, Softmax
+
+_OBJECTIVES: dict[type[Link], str] = {
+    Identity: "reg:squarederror",
+    Logit: "binary:logistic",
+    Softmax: "multi:softmax",
+}
 
 
 class XGBoost(Learner):
-    """XGBoost at its own defaults. `params` passes any further ones on to it."""
+    """XGBoost at its own defaults."""
 
+    presets = (Preset("xgboost", "XGBoost"),)
     complexity = 70
 
     def __init__(
@@ -24,7 +32,7 @@ class XGBoost(Learner):
         learning_rate: float = 0.3,
         max_depth: int = 6,
         params: dict[str, Any] | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -40,41 +48,78 @@ class XGBoost(Learner):
         xgboost_module()
 
     def learn(self, train: TrainingSet, columns: Subset) -> XGBoostTrees:
-        xgboost = xgboost_module()
+        xgboost, link = xgboost_module(), train.outcome.link
         params = {
             "eta": self.learning_rate,
             "max_depth": self.max_depth,
             "seed": self._seed(train),
             "nthread": 1,
-            **_objective(train.n_classes),
+            "objective": _OBJECTIVES[type(link)],
+            "num_class": link.n_scores if isinstance(link, Softmax) else 0,
             **(self.params or {}),
         }
         terms = linear_terms(train).of(columns).unscaled().unfilled()
-        check_target(train.target)
+        check_target(train.outcome.values)
         cells = within_range(terms.expand(train.values(columns)))
-        rows = xgboost.DMatrix(cells.T, train.target, nthread=1)
+        rows = xgboost.DMatrix(cells.T, train.outcome.values, nthread=1)
         booster = xgboost.train(params, rows, self.n_estimators)
         gains = np.zeros(len(terms.column))
         for name, gain in booster.get_score(importance_type="gain").items():
             gains[int(name.removeprefix("f"))] = gain
         document = np.frombuffer(booster.save_raw("json"), np.uint8)
         unknowns = learn_unknowns(train, columns, stand_ins=True)
-        fitted = XGBoostTrees(terms, document, train.n_classes, terms.by_column(gains), unknowns)
+        fitted = XGBoostTrees(terms, document, link, terms.by_column(gains), unknowns)
         fitted.__dict__["booster"] = booster
         return fitted
 
 
-def _objective(n_classes: int) -> dict[str, Any]:
-    if not n_classes:
-        return {"objective": "reg:squarederror"}
-    if n_classes == 2:
-        return {"objective": "binary:logistic"}
-    return {"objective": "multi:softmax", "num_class": n_classes}
-
-
 class XGBoostClassifier(Classifier, XGBoost):
-    """XGBoost for classes."""
+    """XGBoost for classes.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of rounds.
+    learning_rate
+        The share of each tree's step that is taken.
+    max_depth
+        The most splits from a tree's root to a leaf.
+    params
+        Further settings, passed on to XGBoost.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.learners import XGBoostClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> XGBoostClassifier().fit(X, y).predict(X.iloc[[0, 60, 120]]).tolist()
+    [0, 1, 2]
+    """
 
 
 class XGBoostRegressor(Regressor, XGBoost):
-    """XGBoost for a number."""
+    """XGBoost for a number.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of rounds.
+    learning_rate
+        The share of each tree's step that is taken.
+    max_depth
+        The most splits from a tree's root to a leaf.
+    params
+        Further settings, passed on to XGBoost.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from fewer.learners import XGBoostRegressor
+    >>> doses = [[dose] for dose in range(100)]
+    >>> model = XGBoostRegressor().fit(doses, [dose / 10 for dose in range(100)])
+    >>> model.predict([[20], [70]]).round().tolist()
+    [2.0, 7.0]
+    """

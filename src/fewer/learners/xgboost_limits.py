@@ -31,7 +31,7 @@ def check_target(target: Array) -> None:
         raise InputError("The target's numbers are too large for XGBoost. Use a larger unit.")
 
 
-def check_document(document: Array, width: int, n_classes: int, installed: str) -> None:
+def check_document(document: Array, width: int, n_outputs: int, installed: str) -> None:
     """Refuse what XGBoost would misread, or follow out of bounds. It checks little itself."""
     stored = json.loads(document.tobytes())
     needed = stored["version"][:2]
@@ -42,7 +42,7 @@ def check_document(document: Array, width: int, n_classes: int, installed: str) 
             "installed. Upgrade XGBoost."
         )
     sizes, booster = stored["learner"]["learner_model_param"], stored["learner"]["gradient_booster"]
-    model, n_outputs = booster.get("gbtree", booster)["model"], n_classes if n_classes > 2 else 1
+    model = booster.get("gbtree", booster)["model"]
     declared = int(sizes["num_feature"]), int(sizes["num_class"]) or 1, int(sizes["num_target"])
     if document.dtype != np.uint8 or document.ndim != 1 or declared != (width, n_outputs, 1):
         raise ValueError("XGBoost's model does not fit the columns or the target")

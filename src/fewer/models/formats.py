@@ -8,25 +8,30 @@ import numpy as np
 from fewer.arrays import Array, Bools
 from fewer.data.terms import IS_EMPTY, Terms
 from fewer.learners.unknowns import Unknowns
+from fewer.outcomes.links import Identity, link_for_classes
 
 Fields = dict[str, Any]
 
 
 def from_format_1(name: str, fields: Fields) -> Fields:
-    """Format 2 added dates' cycles, and rules for unknown cells."""
+    """Format 2 added dates' cycles, links, and rules for unknown cells."""
+    if "n_classes" in fields:
+        fields = dict(fields)
+        n_classes = fields.pop("n_classes")  # 0 stood for a number.
+        fields["link"] = link_for_classes(n_classes) if n_classes else Identity()
     if name == "terms":
         return fields | {"cycle": np.zeros_like(fields["column"])}
     if name == "trees":
         # Trees kept no counts, so unknown cells still go the way of most training rows.
         is_category = fields["is_category"]
-        unknowns = Unknowns.bare(np.ones_like(is_category), is_category, fields["n_classes"])
+        unknowns = Unknowns.bare(np.ones_like(is_category), is_category, fields["link"].n_outputs)
         return fields | {"cycles": np.empty((0, 2), np.int64), "unknowns": unknowns}
     if name == "xgboost":
-        fields = _with_unknowns(fields, fields["n_classes"])
+        fields = _with_unknowns(fields, fields["link"].n_outputs)
         never_empty = ~fields["unknowns"].empty_informs[fields["terms"].column]
         return fields | {"document": _following_most_rows(fields["document"], never_empty)}
     if name == "additive":
-        return _with_unknowns(fields, fields["n_classes"])
+        return _with_unknowns(fields, fields["link"].n_outputs)
     if name == "gaussian":
         return _with_unknowns(fields, len(fields["log_prior"]))
     if name == "neighbours":
@@ -46,9 +51,9 @@ def _following_most_rows(document: Array, never_empty: Bools) -> Array:
     return np.frombuffer(json.dumps(booster, separators=(",", ":")).encode(), np.uint8)
 
 
-def _with_unknowns(fields: Fields, n_classes: int) -> Fields:
+def _with_unknowns(fields: Fields, n_outputs: int) -> Fields:
     terms: Terms = fields["terms"]
     terms.check(len(terms.column))
     had_empty_cells = terms.by_column(terms.kind == IS_EMPTY) > 0
     is_category = terms.by_column(terms.kind >= 0) > 0
-    return fields | {"unknowns": Unknowns.bare(had_empty_cells, is_category, n_classes)}
+    return fields | {"unknowns": Unknowns.bare(had_empty_cells, is_category, n_outputs)}

@@ -1,13 +1,16 @@
 """Saved objects: a zip of JSON and `.npy` arrays, with a format number and a checksum.
 
-Only the types in `STORED` can be written or read, so a file cannot make us run its code. Their
-names here and their fields are the format: changing either needs a new number and a migration.
+Only the types in `STORED`, and the records in `learners/fitted.py`, can be written or read, so a
+file cannot make us run its code. Their names and their fields are the format: changing either
+needs a new number and a migration.
 """
 
 import hashlib
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -35,16 +38,14 @@ STORED = {
     "estimate": "fewer.validation.estimate:Estimate",
     "terms": "fewer.data.terms:Terms",
     "unknowns": "fewer.learners.unknowns:Unknowns",
-    "additive": "fewer.learners.fitted:Additive",
-    "gaussian": "fewer.learners.fitted:NaiveGaussian",
-    "neighbours": "fewer.learners.fitted:StoredRows",
-    "xgboost": "fewer.learners.fitted:XGBoostTrees",
+    "identity": "fewer.outcomes.links:Identity",
+    "logit": "fewer.outcomes.links:Logit",
+    "softmax": "fewer.outcomes.links:Softmax",
     "network": "fewer.learners.bayes.network:Network",
     "questionnaire": "fewer.models.questionnaire:Questionnaire",
     "stage": "fewer.models.questionnaire:Stage",
     "trees": "fewer.learners.trees.ensemble:Ensemble",
 }
-_NAME_OF = {place: name for name, place in STORED.items()}
 _DOCUMENT, _CHECKSUM = "model.json", "checksum.txt"
 
 
@@ -127,11 +128,25 @@ def _checksum(document: bytes, arrays: list[Array]) -> str:
     return digest.hexdigest()
 
 
+def _place_of(record: type) -> str:
+    return f"{record.__module__}:{record.__name__}"
+
+
+def _fitted_places() -> dict[str, str]:
+    records = vars(import_module("fewer.learners.fitted")).values()
+    return {own.stored_as: _place_of(own) for own in records if hasattr(own, "stored_as")}
+
+
+@cache
+def _stored_names() -> dict[str, str]:
+    return {place: name for name, place in (STORED | _fitted_places()).items()}
+
+
 def _flatten(value: Any, arrays: list[Array]) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    if name := _NAME_OF.get(f"{type(value).__module__}:{type(value).__name__}"):
+    if name := _stored_names().get(_place_of(type(value))):
         names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
         return {"type": name, "fields": {n: _flatten(getattr(value, n), arrays) for n in names}}
     if isinstance(value, tuple | list):
@@ -154,7 +169,7 @@ def _rebuild(value: Any, arrays: list[Array], format_number: int) -> Any:
         return value
     if "array" in value:
         return arrays[value["array"]]
-    kind = resolve_name(STORED[value["type"]])
+    kind = resolve_name(STORED.get(value["type"]) or _fitted_places()[value["type"]])
     parts = {name: _rebuild(item, arrays, format_number) for name, item in value["fields"].items()}
     if format_number == 1:
         parts = from_format_1(value["type"], parts)

@@ -11,6 +11,8 @@ from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import METRICS, Metric, Reads, as_metric
 from fewer.outcomes.decision import Decision
+from fewer.outcomes.links import Link
+from fewer.outcomes.losses import Loss
 
 
 class Goal(NamedTuple):
@@ -53,6 +55,15 @@ class Outcome(ABC):
     @abstractmethod
     def responses(self) -> Floats:
         """A working response for selectors, by row and output."""
+
+    @property
+    @abstractmethod
+    def link(self) -> Link:
+        """What turns a model's scores into predictions."""
+
+    @abstractmethod
+    def loss(self) -> Loss:
+        """What a fit to these rows minimises, as a function of those scores."""
 
     @abstractmethod
     def strata(self) -> Ints:

@@ -14,6 +14,8 @@ from fewer.outcomes import diagnostics
 from fewer.outcomes.base import Goal, Outcome
 from fewer.outcomes.calibration import cutoff_for, platt_scaling
 from fewer.outcomes.decision import Decision
+from fewer.outcomes.links import Link, link_for_classes
+from fewer.outcomes.losses import BinaryLogLoss, LogLoss, Loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,13 @@ class Classes(Outcome):
 
     def responses(self) -> Floats:
         return np.eye(self.n_outputs)[self.values]
+
+    @property
+    def link(self) -> Link:
+        return link_for_classes(self.n_outputs)
+
+    def loss(self) -> Loss:
+        return LogLoss(np.ascontiguousarray(self.responses().T))
 
     def strata(self) -> Ints:
         return self.values
@@ -113,6 +122,9 @@ class Classes(Outcome):
 
 class TwoClasses(Classes):
     clinical = tuple(CLINICAL.values())
+
+    def loss(self) -> Loss:
+        return BinaryLogLoss(self.values[None].astype(float))
 
     def _risks(self, predicted: Floats) -> Floats:
         return predicted[:, self.positive]

@@ -1,4 +1,7 @@
-"""From scores in log odds to class probabilities."""
+"""From a model's scores to its predictions. A fitted model holds its link, and stores it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +14,58 @@ def softmax(scores: Floats) -> Floats:
     return shares / shares.sum(axis=1, keepdims=True)
 
 
-def to_probabilities(scores: Floats, n_classes: int) -> Floats:
-    """Two classes have one score, the second's log odds; more have one each."""
-    if n_classes != 2:
+class Link(ABC):
+    """A table row has `n_scores` scores, and its prediction has `n_outputs` numbers."""
+
+    n_scores: int = 1
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_scores
+
+    @abstractmethod
+    def from_scores(self, scores: Floats) -> Floats:
+        """Predictions from sums of terms or of boosted trees."""
+
+    @abstractmethod
+    def from_means(self, means: Floats) -> Floats:
+        """Predictions from averages of what was observed, as a forest's leaves hold."""
+
+
+@dataclass(frozen=True)
+class Identity(Link):
+    def from_scores(self, scores: Floats) -> Floats:
+        return scores
+
+    def from_means(self, means: Floats) -> Floats:
+        return means
+
+
+@dataclass(frozen=True)
+class Logit(Link):
+    """Two classes have one score, the second's log odds."""
+
+    n_outputs = 2
+
+    def from_scores(self, scores: Floats) -> Floats:
+        return 1 / (1 + np.exp(np.clip(np.hstack([scores, -scores]), -700, 700)))
+
+    def from_means(self, means: Floats) -> Floats:
+        return np.hstack([1 - means, means])
+
+
+@dataclass(frozen=True)
+class Softmax(Link):
+    """Each class has a score."""
+
+    n_scores: int
+
+    def from_scores(self, scores: Floats) -> Floats:
         return softmax(scores)
-    return 1 / (1 + np.exp(np.clip(np.hstack([scores, -scores]), -700, 700)))
+
+    def from_means(self, means: Floats) -> Floats:
+        return means / means.sum(axis=1, keepdims=True)
+
+
+def link_for_classes(n_classes: int) -> Link:
+    return Logit() if n_classes == 2 else Softmax(n_classes)

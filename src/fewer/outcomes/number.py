@@ -8,6 +8,8 @@ from fewer.arrays import Array, Floats, Ints
 from fewer.binning.ranks import quantile_classes
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
+from fewer.outcomes.links import Identity, Link
+from fewer.outcomes.losses import Loss, SquaredError
 
 _STRATA = 5
 _SCATTER_POINTS = 1_500
@@ -23,6 +25,13 @@ class Number(Outcome):
 
     def responses(self) -> Floats:
         return self.values[:, None]
+
+    @property
+    def link(self) -> Link:
+        return Identity()
+
+    def loss(self) -> Loss:
+        return SquaredError(self.values[None])
 
     def strata(self) -> Ints:
         return quantile_classes(self.values, _STRATA)

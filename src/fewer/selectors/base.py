@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing, check_scalar
 from sklearn.utils.multiclass import type_of_target
@@ -17,8 +17,8 @@ from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.errors import InputError, unknown
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
-from fewer.learners.base import Learner
-from fewer.learners.names import LEARNERS, as_learner
+from fewer.learners.base import Learner, Preset, Seed
+from fewer.learners.names import as_learner, kinds_served
 from fewer.measures.metrics import Metric, as_metric
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, looks_like_classes
@@ -26,21 +26,26 @@ from fewer.outcomes.number import Number
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
 
-_OUTCOMES = ("classes", "number")
+LearnerChoice: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator] | None
 
 
 class Selector(SelectorMixin, TableEstimator, ABC):
     """Keeps `size` columns; with None, as many as its own rule says, else cross-validation.
 
-    `outcome` is "classes" or "number". With None, the learner or the metric settles it if it
-    serves only one; else a few whole numbers are classes.
-
     After `fit`: `support_`, `ranking_` (1 for every kept column, then 2, 3, ...) and, where the
     selector has them, `scores_`. A frame is transformed to a frame, so its types are kept.
     """
 
-    size: int | None
-    outcome: str | None = None
+    serves: ClassVar[tuple[str, ...]] = (Classes.kind, Number.kind)  # Kinds of outcome.
+    presets: ClassVar[Sequence[Preset]] = ()
+    has_own_rule: ClassVar[bool] = False  # Whether `path` itself fills in `OWN`.
+
+    def __init__(
+        self, size: int | None = None, *, outcome: str | None = None, random_state: Seed = 0
+    ) -> None:
+        self.size = size
+        self.outcome = outcome
+        self.random_state = random_state
 
     @abstractmethod
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
@@ -54,42 +59,41 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """A sentence for the report, if on a table this large rows or columns are passed over."""
         return None
 
-    def check_ready(self, n_classes: int) -> None:
+    def check_ready(self, kind: str) -> None:
         """Say at once, before any long run, if this cannot work on such a target."""
-        self._learners(n_classes)
+        self._check_serves(kind)
+        self._learners(kind)
+
+    def _check_serves(self, kind: str) -> None:
+        if kind not in self.serves:
+            name = type(self).__name__
+            raise InputError(f"{name} does not suit this target ({kind}). Choose another selector.")
 
     def complete_path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         """The path, with `OWN` on it if that is asked for."""
-        if OWN not in places or self.has_own_rule():
+        self._check_serves(train.outcome.kind)
+        if OWN not in places or self.has_own_rule:
             return self.path(train, places)
         sizes = self._sizes_to_compare(train)
         size = self._size_by_cross_validation(train, sizes)
         path = self.path(train, [*(place for place in places if place != OWN), size])
         return replace(path, subsets={**path.subsets, OWN: path.at(size)})
 
-    def has_own_rule(self) -> bool:
-        """Whether `path` itself fills in `OWN`."""
-        return False
-
     def _learner(self, train: TrainingSet) -> Learner:
         """The wrapper's learner or, of several, the best by cross-validation on all columns."""
-        learners, columns = self._learners(train.n_classes), train.all_columns
+        learners, columns = self._learners(train.outcome.kind), train.all_columns
         if len(learners) == 1:
             return learners[0]
 
         def merit(learner: Learner) -> float:
             metric, folds = self._metric(train), train.splits(5)
-            return np.nansum(
-                [
-                    train.data.merit(learner.learn(part, columns), columns, test, metric)
-                    for part, test in folds
-                ]
-            )
+            fits = ((learner.learn(part, columns), test) for part, test in folds)
+            return np.nansum([train.data.merit(own, columns, test, metric) for own, test in fits])
 
         return max(learners, key=merit)
 
-    def _learners(self, n_classes: int) -> list[Learner]:
-        return [as_learner(learner, n_classes) for learner in self._given_learners()]
+    def _learners(self, kind: str) -> list[Learner]:
+        return [as_learner(learner, kind) for learner in self._given_learners()]
 
     def _given_learners(self) -> Sequence[Any]:
         given = getattr(self, "learner", None)
@@ -121,7 +125,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             return max(sizes)
         means = scores.mean(axis=0)
         given = getattr(self, "tolerance", None)
-        tolerance = self._metric(train).slack(given, means.max(), train.target)
+        tolerance = self._metric(train).slack(given, means.max(), train.outcome.values)
         return int(np.array(sizes)[means >= means.max() - tolerance].min())
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -134,7 +138,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         if self.size is not None:
             check_scalar(self.size, "size", (int, np.integer), min_val=1)
             place = min(int(self.size), len(values))
-        train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
+        train = TrainingSet(data, seed=seed_from(self.random_state))
         path = self.complete_path(train, [place])
         self.support_ = np.isin(train.all_columns, path.at(place))
         self.ranking_ = self._ranks(path, path.at(place))
@@ -156,18 +160,15 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return Classes.of(codes, classes)
 
     def _declared_outcome(self) -> str | None:
-        if self.outcome not in (None, *_OUTCOMES):
-            raise unknown("outcome", self.outcome, _OUTCOMES)
+        if self.outcome not in (None, *self.serves):
+            raise unknown("outcome", self.outcome, self.serves)
         if self.outcome is not None:
             return self.outcome
         for learner in self._given_learners():
-            if isinstance(learner, str):
-                if learner in LEARNERS and LEARNERS[learner].regressor is None:
-                    return "classes"
-            elif hasattr(learner, "fit") and (is_classifier(learner) or is_regressor(learner)):
-                return "classes" if is_classifier(learner) else "number"
+            if len(kinds := list(kinds_served(learner))) == 1:
+                return kinds[0]
         if (metric := getattr(self, "metric", None)) is not None:
-            return "number" if as_metric(metric).reads == "numbers" else "classes"
+            return Number.kind if as_metric(metric).reads in Number.readings else Classes.kind
         return None
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
@@ -198,13 +199,6 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
 class Ranker(Selector):
     """A selector that scores each column once."""
-
-    def __init__(
-        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
-    ) -> None:
-        self.size = size
-        self.outcome = outcome
-        self.random_state = random_state
 
     @abstractmethod
     def column_scores(self, train: TrainingSet) -> Floats:

@@ -1,27 +1,57 @@
 """Boruta: keep every column that matters more to a forest than shuffled copies do."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
 
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Binned, TrainingSet
+from fewer.learners.names import as_learner
 from fewer.learners.trees.forest import Forest
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Seed, Selector
+from fewer.selectors.correlation import by_association
 from fewer.selectors.path import OWN, Path, Place, as_subset
-from fewer.selectors.ties import by_association
 
-_FEWEST_SHADOWS = 5
+_MIN_SHADOWS = 5
 
 
 class Boruta(Selector):
-    """Kursa and Rudnicki's test, at level `alpha` over all columns. Its own rule: the confirmed.
+    """Kursa and Rudnicki's test against shuffled copies. Its own rule keeps the confirmed.
 
     Confirmed columns rank first, then undecided ones, then the rejected by how long they lasted.
     `scores_` is the mean importance, as a multiple of the best shuffled copy's.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    n_estimators
+        The number of trees in each round's forest.
+    max_depth
+        The most splits from a tree's root to a leaf. None sets no limit.
+    max_rounds
+        The most forests that are grown.
+    alpha
+        The test's level, over all columns.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Boruta
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Boruta(size=2, max_rounds=10).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    has_own_rule = True
+    presets = (Preset("boruta", "Boruta"),)
 
     def __init__(
         self,
@@ -32,18 +62,13 @@ class Boruta(Selector):
         max_rounds: int = 100,
         alpha: float = 0.05,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        self.size = size
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.n_estimators = n_estimators
         self.max_depth = max_depth
         self.max_rounds = max_rounds
         self.alpha = alpha
-        self.outcome = outcome
-        self.random_state = random_state
-
-    def has_own_rule(self) -> bool:
-        return True
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = with_dates_at_their_best(train)
@@ -51,15 +76,17 @@ class Boruta(Selector):
         width = len(binned.bins)
         hits, rounds, ratios = np.zeros(width, int), np.zeros(width, int), np.zeros(width)
         verdicts = np.zeros(width, int)
-        forest = Forest(self.n_estimators, max_depth=self.max_depth, max_features="sqrt")
+        options = {"n_estimators": self.n_estimators, "max_depth": self.max_depth}
+        forest = as_learner("forest", train.outcome.kind, max_features="sqrt", **options)
+        assert isinstance(forest, Forest)
         for done in range(1, self.max_rounds + 1):
             live = np.flatnonzero(verdicts >= 0)
             # Shadows of all columns, not only the live ones: those are the luckiest of the noise.
-            shadows = np.resize(rng.permutation(width), max(width, _FEWEST_SHADOWS))
+            shadows = np.resize(rng.permutation(width), max(width, _MIN_SHADOWS))
             taken = np.r_[live, shadows]
             both = Binned(binned.bins[taken], binned.edges[taken], binned.is_category[taken])
             both.bins[len(live) :] = both.bins[len(live) :, rng.permutation(len(train.rows))]
-            importance = forest.grow(both, train, int(rng.integers(2**31))).importance
+            *_, importance = forest.grow(both, forest.targets(train), int(rng.integers(2**31)))
             own, bar = importance[: len(live)], importance[len(live) :].max()
             hits[live] += own > bar
             rounds[live] += 1

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from fewer.clustering.base import Grouping, check_choice
-from fewer.clustering.integer.models import IntegerP, IntegerV
-from fewer.clustering.names import as_clustering
+from fewer import clustering as clusterings
+from fewer.clustering.base import ColumnClustering, Grouping, check_choice
 from fewer.data.training import Subset, TrainingSet
 from fewer.errors import InputError
-from fewer.learners.base import Learner
+from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.names import as_learner
-from fewer.selectors.base import Selector
+from fewer.measures.metrics import Metric
+from fewer.selectors.base import LearnerChoice, Selector
+from fewer.selectors.correlation import by_association
 from fewer.selectors.path import OWN, Path, Place, as_subset, best_first
-from fewer.selectors.ties import by_association
 
 CENTRES = "centres"
 _CLUSTERS = {f"cluster {rank}": rank for rank in range(1, 11)}
@@ -34,43 +35,73 @@ class Scored(NamedTuple):
 class Clusters(Selector):
     """Cluster the columns, without the target, then rank the clusters by how well they predict.
 
-    `clustering` is one from `fewer.clustering`, or its name. CoClust offers the distinct clusters
-    of all its copula families. `learner` scores them by cross-validation; by default a small
-    forest. With `take="clusters"` the best cluster is kept, and a `size` is filled cluster by
-    cluster. With `take="centres"`, the default for the integer programs, each cluster's centre is
-    kept, and a `size` is filled with centres first.
+    CoClust offers the distinct clusters of all its copula families. A study tries the places
+    "cluster 1" (the best) to "cluster 10", "best 2 clusters", "best 3 clusters", "best 5 clusters"
+    and "centres".
 
-    A study tries the places "cluster 1" (the best) to "cluster 10", "best 2 clusters", "best 3
-    clusters", "best 5 clusters" and "centres".
+    Parameters
+    ----------
+    clustering
+        One from `fewer.clustering`, or its name.
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    take
+        "clusters" keeps the best cluster, and fills a `size` cluster by cluster. "centres" keeps
+        each cluster's centre, and fills a `size` with centres first. None is "centres" for the
+        integer programs, else "clusters".
+    learner
+        A name or a scikit-learn estimator, which scores the clusters by cross-validation. None is a
+        small forest.
+    metric
+        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Clusters
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Clusters("hierarchical", size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    has_own_rule = True
+    presets = (
+        Preset("clusters", "clusters of columns"),
+        Preset("coclust", "CoClust", {"clustering": "coclust"}),
+        Preset("integer-p", "integer program P", {"clustering": "integer-p"}),
+        Preset("integer-v", "integer program V", {"clustering": "integer-v"}),
+        Preset("kmeans", "K-means", {"clustering": "kmeans"}),
+        Preset("hierarchical", "hierarchical clustering", {"clustering": "hierarchical"}),
+    )
 
     def __init__(
         self,
-        clustering: Any = "coclust",
+        clustering: str | BaseEstimator = "coclust",
         size: int | None = None,
         *,
         take: str | None = None,
-        learner: Any = None,
-        metric: str | None = None,
+        learner: LearnerChoice = None,
+        metric: str | Metric | None = None,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.clustering = clustering
-        self.size = size
         self.take = take
         self.learner = learner
         self.metric = metric
-        self.outcome = outcome
-        self.random_state = random_state
-
-    def has_own_rule(self) -> bool:
-        return True
 
     def named_places(self) -> list[Place]:
         return [*_CLUSTERS, *_UNIONS, CENTRES]
 
-    def check_ready(self, n_classes: int) -> None:
-        super().check_ready(n_classes)
+    def check_ready(self, kind: str) -> None:
+        super().check_ready(kind)
         self._takes_centres()
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
@@ -96,7 +127,7 @@ class Clusters(Selector):
         return Path(np.array(list(dict.fromkeys(ranking))), subsets)
 
     def grouping(self, train: TrainingSet) -> Grouping:
-        return as_clustering(self.clustering).repeatable().group(train.values(), train.data.columns)
+        return self._clustering().repeatable().group(train.values(), train.data.columns)
 
     def scored(self, train: TrainingSet, grouping: Grouping) -> list[Scored]:
         """Every distinct cluster, the best first. Of many, only the leaders go past one fold."""
@@ -122,14 +153,20 @@ class Clusters(Selector):
 
     def _learner(self, train: TrainingSet) -> Learner:
         if self.learner is None:
-            return as_learner("forest", train.n_classes, **_QUICK_FOREST)
+            return as_learner("forest", train.outcome.kind, **_QUICK_FOREST)
         return super()._learner(train)
 
+    def _clustering(self) -> ColumnClustering:
+        # Every study imports this file, and few need the solvers.
+        from fewer.clustering.names import as_clustering
+
+        return as_clustering(self.clustering)
+
     def _takes_centres(self) -> bool:
-        clustering = as_clustering(self.clustering)
+        clustering = self._clustering()
         if clustering.correlation == "precomputed":
             raise InputError("A selector clusters its own training rows, not a precomputed matrix.")
         if self.take is None:
-            return isinstance(clustering, IntegerP | IntegerV)
+            return isinstance(clustering, clusterings.IntegerP | clusterings.IntegerV)
         check_choice("thing to take named", self.take, ("clusters", CENTRES))
         return self.take == CENTRES

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fewer.arrays import Floats
+from fewer.arrays import Floats, Ints
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.selectors.base import Ranker
+from fewer.selectors.base import Preset, Ranker
 from fewer.selectors.path import as_subset, best_first
 
 
@@ -19,32 +19,76 @@ def _best_term(train: TrainingSet, targets: Floats, summed: bool) -> Floats:
     return np.maximum.reduceat(per_term, np.unique(terms.column, return_index=True)[1])
 
 
-def _members(train: TrainingSet) -> Floats:
-    return (train.classes == np.unique(train.classes)[:, None]).astype(float)
-
-
 class Correlation(Ranker):
     """The absolute Pearson correlation with the target.
 
     A category scores as its best level, and a column with empty cells at least as their mark.
     Past two classes, the best class against the rest counts.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Correlation
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Correlation(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
 
+    presets = (Preset("correlation", "Pearson correlation"),)
+
     def column_scores(self, train: TrainingSet) -> Floats:
-        targets = _members(train) if train.n_classes else train.target[None]
+        targets = np.ascontiguousarray(train.outcome.responses().T)
         return np.sqrt(_best_term(train, targets - targets.mean(axis=1, keepdims=True), False))
 
 
 class InertiaRatio(Ranker):
-    """The share of a column's variance that lies between the classes, or a number's fifths."""
+    """The share of a column's variance that lies between the classes, or a number's fifths.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import InertiaRatio
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> InertiaRatio(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
+    """
+
+    presets = (Preset("inertia-ratio", "inertia ratio"),)
 
     def column_scores(self, train: TrainingSet) -> Floats:
-        return _best_term(train, _members(train), True)
+        members = (train.classes == np.unique(train.classes)[:, None]).astype(float)
+        return _best_term(train, members, True)
+
+
+def by_association(train: TrainingSet) -> Ints:
+    """All columns by their correlation with the target, which needs no cuts and so rarely ties."""
+    return train.cached("association", lambda: best_first(Correlation().column_scores(train)))
 
 
 def screened(train: TrainingSet, most: int) -> Subset:
     """All columns or, if there are more than `most`, the kept and the most correlated ones."""
     if len(train.all_columns) <= most:
         return train.all_columns
-    ranking = train.keep("screening", lambda: best_first(Correlation().column_scores(train)))
-    return as_subset({*ranking[:most], *train.data.kept})
+    return as_subset({*by_association(train)[:most], *train.data.kept})

@@ -13,7 +13,7 @@ from fewer.data.terms import Terms
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
 from fewer.learners import ridge
-from fewer.outcomes.links import to_probabilities
+from fewer.outcomes.losses import Loss, SquaredError
 
 _PENALTY = 4.0  # A prior spread of half a unit of log odds, or of the noise, per standardised term.
 _TRUSTED_SHARE = 0.99
@@ -32,29 +32,14 @@ class Evidence:
 
     def refit(self, members: Sequence[int]) -> None:
         """Take the quadratic around the model of these members."""
-        target, n_classes = self._train.target, self._train.n_classes
-        own = self._design[self._terms_of(members)].astype(float)
-        own = own if len(own) else np.zeros((1, len(target)))
-        if n_classes:
-            weights, intercept = ridge.logistic(own, target, n_classes, _PENALTY)
-            scores = (weights @ own).T + intercept
-            shares = to_probabilities(scores, n_classes)
-            residuals = (np.eye(n_classes)[target] - shares)[:, -scores.shape[1] :]
-            variances = (shares * (1 - shares))[:, -scores.shape[1] :] + 1e-4
-            # The classes share one weight per row, and each has a scale of its own.
-            row_weights = variances.mean(axis=1)
-            scales = np.sqrt(variances.mean(axis=0) / row_weights.mean())
-            response = scores * scales * row_weights[:, None] + residuals / scales
+        loss, own = self._train.loss, self._design[self._terms_of(members)].astype(float)
+        own = own if len(own) else np.zeros((1, len(self._train.rows)))
+        if isinstance(loss, SquaredError):
+            row_weights, response = _robust_response(own, loss)
+            if not self._rows:  # The weights are the same around every model.
+                self._set_weights(row_weights)
         else:
-            weights, intercept = ridge.least_squares(own, target, None)
-            fitted = weights[0] @ own
-            residuals = target - intercept - fitted
-            # Or a column would be chosen for marking one wild row.
-            reach = np.quantile(np.abs(residuals), _TRUSTED_SHARE) or np.inf
-            residuals = residuals.clip(-reach, reach)
-            noise = max(residuals.std(), 1e-3 * target.std()) or 1.0
-            row_weights, response = np.ones(len(target)), ((fitted + residuals) / noise)[:, None]
-        if n_classes or not self._rows:
+            row_weights, response = _working_response(own, loss)
             self._set_weights(row_weights)
         response -= np.outer(row_weights, response.sum(axis=0) / row_weights.sum())
         self._pull = (self._design @ response.astype(np.float32)).astype(float)
@@ -88,6 +73,29 @@ class Evidence:
             ends = np.cumsum(np.diff(self._starts)[new])
             self._rows |= dict(zip(new, np.split(rows.astype(float), ends[:-1]), strict=True))
         return np.concatenate([self._rows[member] for member in members])
+
+
+def _working_response(terms: Floats, loss: Loss) -> tuple[Floats, Floats]:
+    """Row weights and the weighted response, as in iteratively reweighted least squares."""
+    weights, intercept = ridge.fit(terms, loss, _PENALTY)
+    scores = (weights @ terms).T + intercept
+    expected = loss.expected(scores.T)
+    residuals, variances = (loss.observed - expected).T, loss.curvature(expected).T + 1e-4
+    # The scores share one weight per row, and each has a scale of its own.
+    row_weights = variances.mean(axis=1)
+    scales = np.sqrt(variances.mean(axis=0) / row_weights.mean())
+    return row_weights, scores * scales * row_weights[:, None] + residuals / scales
+
+
+def _robust_response(terms: Floats, loss: SquaredError) -> tuple[Floats, Floats]:
+    """Likewise for a number, clipped so that no column gains by marking one wild row."""
+    weights, intercept = ridge.fit(terms, loss, None)
+    fitted = weights[0] @ terms
+    residuals = loss.observed[0] - intercept - fitted
+    reach = np.quantile(np.abs(residuals), _TRUSTED_SHARE) or np.inf
+    residuals = residuals.clip(-reach, reach)
+    noise = max(residuals.std(), 1e-3 * loss.observed.std()) or 1.0
+    return np.ones(len(fitted)), ((fitted + residuals) / noise)[:, None]
 
 
 @summing_kernel

@@ -1,20 +1,19 @@
 """Forward selection of whole columns as groups of spline terms, with swaps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fewer.arrays import Floats
 from fewer.data.terms import Terms, linear_terms, spline_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Seed, Selector
 from fewer.selectors.correlation import screened
 from fewer.selectors.evidence import Evidence
 from fewer.selectors.path import OWN, Path, Place, as_subset, best_first, largest_size, size_grid
 
-_MOST_ROWS = 20_000
-_MOST_COLUMNS, _POOL = 1_000, 120
+_MAX_ROWS = 20_000
+_MAX_COLUMNS, _POOL = 1_000, 120
 _SCOUTING_STEPS = 5
 _ONE_AT_A_TIME = 30  # Past this many, the best few are added together.
 _SWAP_UP_TO = 12
@@ -23,10 +22,39 @@ _SWAP_UP_TO = 12
 class Forward(Selector):
     """Add the column with the most evidence given those so far, then swap any that is outdone.
 
-    The model is additive: splines or, with `splines=False`, straight lines. Its own rule keeps
-    columns while each one's Bayes factor exceeds the number of columns. With prices, `thrift`
-    is the power of the price by which evidence is divided: 0 ignores it.
+    Its own rule keeps columns while each one's Bayes factor exceeds the number of columns.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    splines
+        Whether the additive model has splines, or straight lines.
+    thrift
+        In a study with prices, the power of the price by which evidence is divided. 0 ignores it.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Forward
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Forward(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    has_own_rule = True
+    presets = (
+        Preset("forward", "forward selection"),
+        Preset("forward-linear", "linear forward selection", {"splines": False}),
+        Preset("forward-thrifty", "forward selection, minding cost", {"thrift": 0.3}),
+        Preset("forward-by-value", "forward selection by value for money", {"thrift": 1.0}),
+    )
 
     def __init__(
         self,
@@ -35,26 +63,22 @@ class Forward(Selector):
         splines: bool = True,
         thrift: float = 0.0,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        self.size = size
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.splines = splines
         self.thrift = thrift
-        self.outcome = outcome
-        self.random_state = random_state
-
-    def has_own_rule(self) -> bool:
-        return True
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
-        steps = [f"used up to {_MOST_ROWS:,} rows"] * (n_rows > _MOST_ROWS)
-        steps += [f"screened the columns to the {_POOL} or more with most promise"] * (
-            n_columns > _POOL
-        )
+        steps = []
+        if n_rows > _MAX_ROWS:
+            steps.append(f"used up to {_MAX_ROWS:,} rows")
+        if n_columns > _POOL:
+            steps.append(f"screened the columns to the {_POOL} or more with most promise")
         return f"In each fold, forward selection {' and '.join(steps)}." if steps else None
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
-        train = train.sample(_MOST_ROWS)
+        train = train.sample(_MAX_ROWS)
         last = largest_size(places, 1)
         terms = (spline_terms if self.splines else linear_terms)(train)
         pool = _promising(train, terms, max(_POOL, 2 * last))
@@ -73,10 +97,8 @@ class Forward(Selector):
                 subsets.setdefault(OWN, as_subset(pool[member] for member in members))
             count = 1
             if len(members) >= _ONE_AT_A_TIME:
-                count = min(
-                    next(size for size in goals if size > len(members)) - len(members),
-                    len(members) // 4,
-                )
+                goal = next(size for size in goals if size > len(members))
+                count = min(goal - len(members), len(members) // 4)
             members += order[:count].tolist()
             if 1 < len(members) <= _SWAP_UP_TO:
                 self._swap(evidence, members, train, pool)
@@ -104,14 +126,13 @@ class Forward(Selector):
         if not self.thrift or prices is None or gains.max() <= chance:
             return gains
         extra = prices.extra([pool[member] for member in members])[list(pool)]
-        return (gains - chance * (extra > 0)) / (
-            extra / (prices.of_test.max() or 1) + 1e-4
-        ) ** self.thrift
+        relative_price = extra / (prices.of_test.max() or 1) + 1e-4
+        return (gains - chance * (extra > 0)) / relative_price**self.thrift
 
 
 def _promising(train: TrainingSet, terms: Terms, most: int) -> Subset:
     """The columns with the most evidence, alone or given the first few that would be chosen."""
-    pool = screened(train, max(_MOST_COLUMNS, most))
+    pool = screened(train, max(_MAX_COLUMNS, most))
     if len(pool) <= most:
         return pool
     evidence, members = Evidence(train, terms, pool), [pool.index(c) for c in train.data.kept]

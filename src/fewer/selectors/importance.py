@@ -1,41 +1,61 @@
 """Columns by their importance in a model of all of them."""
 
-from typing import Any
-
 import numpy as np
 
 from fewer.arrays import Floats
 from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.errors import unknown
-from fewer.learners.base import Learner
+from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.trees.forest import Forest
+from fewer.selectors.base import LearnerChoice
 from fewer.selectors.ties import CoarseRanker
 
 _SHUFFLE_FOLDS = 3
 
 
 class Importance(CoarseRanker):
-    """Rank by one model's importances. `learner` is a name or an estimator; None is the forest.
+    """Rank by the importances in one model of all columns.
 
-    `kind` is "own" (impurity for trees, weights for linear models) or "permutation". A learner
-    without importances of its own gets permutation importance. Of a list of learners, the best
-    by cross-validation is used.
+    Parameters
+    ----------
+    learner
+        A name such as "linear", or a scikit-learn estimator. Of a list, the best by cross-
+        validation is used. None is the forest.
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    kind
+        "own" (impurity for trees, weights for linear models) or "permutation". A learner without
+        importances of its own gets permutation importance.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Importance
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Importance(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    presets = (Preset("importance", "importance in the full model"),)
 
     def __init__(
         self,
-        learner: Any = None,
+        learner: LearnerChoice = None,
         size: int | None = None,
         *,
         kind: str = "own",
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.learner = learner
-        self.size = size
         self.kind = kind
-        self.outcome = outcome
-        self.random_state = random_state
 
     def column_scores(self, train: TrainingSet) -> Floats:
         learner = self._learner(train)

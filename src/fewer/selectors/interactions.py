@@ -1,7 +1,6 @@
 """A search for columns that only predict together."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,15 +9,15 @@ from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.terms import spline_terms
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first
 from fewer.selectors.relieff import offer, relief_scores
 
-_MOST_ROWS = 2_000
+_MAX_ROWS = 2_000
 _NARROWING = (60, 20)
 _FOLDS = 4
 _NEIGHBOURS = 12
-_MOST_QUERIES = 200  # Per fold.
+_MAX_QUERIES = 200  # Per fold.
 
 
 class Interactions(Selector):
@@ -26,22 +25,36 @@ class Interactions(Selector):
 
     Both steps see columns jointly, so they find what no column shows alone, as in exclusive or.
     Unlike importance in trees, the second step is not misled by redundant columns.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Interactions
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Interactions(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
 
-    def __init__(
-        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
-    ) -> None:
-        self.size = size
-        self.outcome = outcome
-        self.random_state = random_state
+    presets = (Preset("interactions", "a search for interactions"),)
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
-        if n_rows <= _MOST_ROWS:
+        if n_rows <= _MAX_ROWS:
             return None
-        return f"In each fold, the search for interactions used up to {_MOST_ROWS:,} rows."
+        return f"In each fold, the search for interactions used up to {_MAX_ROWS:,} rows."
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
-        train = with_dates_at_their_best(train.sample(_MOST_ROWS))
+        train = with_dates_at_their_best(train.sample(_MAX_ROWS))
         ranking, width = np.array(train.all_columns), len(train.all_columns)
         for narrower in _NARROWING:
             if width > narrower:
@@ -56,30 +69,21 @@ class Interactions(Selector):
 def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
     """Places in the pool, the last to go first."""
     points, is_category = _coordinates(train, pool), train.data.is_category[list(pool)]
-    outcomes = np.eye(train.n_classes)[train.target] if train.n_classes else train.target[:, None]
-    folds = [
-        (
-            np.searchsorted(train.rows, part.rows),
-            np.searchsorted(train.rows, test[:: len(test) // _MOST_QUERIES + 1]),
-        )
-        for part, test in train.splits(_FOLDS)
-    ]
+    outcomes = train.outcome.responses()
+    folds = []
+    for part, test in train.splits(_FOLDS):
+        queries = test[:: len(test) // _MAX_QUERIES + 1]
+        folds.append((train.rows.searchsorted(part.rows), train.rows.searchsorted(queries)))
     members, gone = list(range(len(pool))), []
     while len(members) > 1:
         losses = np.zeros(len(members))
         for known, asked in folds:
             own = points[members]
-            sides = (
-                own.take(known, axis=1),
-                own.take(asked, axis=1),
-                outcomes[known],
-                outcomes[asked],
-            )
-            _add_losses(*sides, is_category[members], losses)
+            sides = own.take(known, axis=1), own.take(asked, axis=1)
+            _add_losses(*sides, outcomes[known], outcomes[asked], is_category[members], losses)
         # While there are many, the two least missed go together.
-        for place in sorted(
-            np.argsort(losses, kind="stable")[: 1 + (len(members) > 12)], reverse=True
-        ):
+        n_going = 2 if len(members) > 12 else 1
+        for place in sorted(np.argsort(losses, kind="stable")[:n_going], reverse=True):
             gone.append(members.pop(place))
     return members + gone[::-1]
 

@@ -8,13 +8,12 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.outcomes.links import to_probabilities
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first, largest_size
 
-_MOST_ROWS = 20_000
+_MAX_ROWS = 20_000
 _PENALTY_SHARES = np.geomspace(0.95, 5e-3, 36)
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 
 
 class Lasso(Selector):
@@ -22,24 +21,37 @@ class Lasso(Selector):
 
     A category's levels, and a column's weights for all classes, enter together. With
     `size=None`, the size comes from cross-validating an unshrunk linear model on each subset.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Lasso
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Lasso(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
 
+    presets = (Preset("lasso", "the lasso"),)
     learner = "linear"
 
-    def __init__(
-        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
-    ) -> None:
-        self.size = size
-        self.outcome = outcome
-        self.random_state = random_state
-
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
-        return f"The lasso used up to {_MOST_ROWS:,} rows." if n_rows > _MOST_ROWS else None
+        return f"The lasso used up to {_MAX_ROWS:,} rows." if n_rows > _MAX_ROWS else None
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         last = largest_size(places, len(train.all_columns))
         subsets: dict[Place, Subset] = {}
-        for norms, closeness in _penalty_path(train.sample(_MOST_ROWS)):
+        for norms, closeness in _penalty_path(train.sample(_MAX_ROWS)):
             ranking = best_first(np.where(norms > 0, 2 + norms, closeness))
             for size in range(len(subsets) + 1, min(int(np.count_nonzero(norms)), last) + 1):
                 subsets[size] = as_subset(ranking[:size])
@@ -50,31 +62,21 @@ class Lasso(Selector):
 
 def _penalty_path(train: TrainingSet) -> Iterator[tuple[Floats, Floats]]:
     """As the penalty falls: each column's weight, and how near each is to entering (1 is in)."""
-    terms, n_classes = linear_terms(train), train.n_classes
-    design, group_of = terms.expand(train.values()), terms.column
-    if n_classes:
-        observed = np.eye(n_classes)[train.target][:, int(n_classes == 2) :]
-        prior = np.log(np.maximum(observed.mean(axis=0), 1e-9))
-        prior -= np.log(max(1 - observed.mean(), 1e-9)) if n_classes == 2 else 0
-    else:
-        observed, prior = (
-            ((train.target - train.target.mean()) / (train.target.std() or 1))[:, None],
-            np.zeros(1),
-        )
+    terms, loss, n_rows = linear_terms(train), train.loss.standardised(), len(train.rows)
+    design, group_of, prior = terms.expand(train.values()), terms.column, loss.start()
 
     def residuals(scores: Floats) -> Floats:
-        fitted = to_probabilities(scores, n_classes)[:, -len(prior) :] if n_classes else scores
-        return (observed - fitted) / len(observed)
+        return (loss.observed - loss.expected(scores.T)).T / n_rows
 
     # Under no signal, a group's pull grows with the root of its terms' total variance.
-    spreads = np.sqrt(terms.by_column(np.einsum("ij,ij->i", design, design) / len(observed))) + 1e-9
-    weights, scores = np.zeros((len(design), len(prior))), np.tile(prior, (len(observed), 1))
+    spreads = np.sqrt(terms.by_column(np.einsum("ij,ij->i", design, design) / n_rows)) + 1e-9
+    weights, scores = np.zeros((len(design), len(prior))), np.tile(prior, (n_rows, 1))
     pulls = _norms(design @ residuals(scores), group_of) / spreads
     step = 1.0
     for penalty in max(pulls.max(), 1e-12) * _PENALTY_SHARES:
         # Only columns that are in, or near entering, take part: the strong rule.
         active = np.flatnonzero((pulls > 0.8 * penalty)[group_of] | weights.any(axis=1))
-        rows = np.vstack([design[active], np.ones(len(observed))])
+        rows = np.vstack([design[active], np.ones(n_rows)])
         groups = np.r_[group_of[active], len(spreads)]
         start, limits = np.vstack([weights[active], prior]), np.r_[penalty * spreads, 0]
         solved, step = _descend(rows, groups, limits, start, residuals, step)
@@ -92,7 +94,7 @@ def _descend(
 ) -> tuple[Floats, float]:
     """Proximal gradient steps, each as long as the curvature just seen allows."""
     pull = rows @ residuals(rows.T @ weights)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         moved = weights + step * pull
         shrinking = np.maximum(1 - step * limits / np.maximum(_norms(moved, groups), 1e-300), 0)
         moved *= shrinking[groups, None]

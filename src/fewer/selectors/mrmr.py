@@ -1,14 +1,13 @@
 """Minimum redundancy, maximum relevance."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import TrainingSet
 from fewer.measures.entropy import information
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Selector
 from fewer.selectors.correlation import InertiaRatio
 from fewer.selectors.path import Path, Place, best_first, largest_size
 
@@ -17,14 +16,28 @@ class MRMR(Selector):
     """Peng's rule on MDL cuts: information about the class, less the mean shared with members.
 
     Columns that tell nothing alone come last, by their inertia ratio.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import MRMR
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> MRMR(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
 
-    def __init__(
-        self, size: int | None = None, *, outcome: str | None = None, random_state: Any = 0
-    ) -> None:
-        self.size = size
-        self.outcome = outcome
-        self.random_state = random_state
+    presets = (Preset("mrmr", "mRMR"),)
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = with_dates_at_their_best(train)

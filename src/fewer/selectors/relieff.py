@@ -1,6 +1,6 @@
 """ReliefF: a column matters if it differs between near rows of different outcome."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -9,7 +9,8 @@ from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import inline, summing_kernel
-from fewer.selectors.base import Ranker
+from fewer.outcomes.classes import Classes
+from fewer.selectors.base import Preset, Ranker, Seed
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
 
@@ -30,8 +31,31 @@ class Rows(NamedTuple):
 class ReliefF(Ranker):
     """Kononenko's ReliefF with Weka's conventions, and RReliefF for a number.
 
-    Its time grows with the square of the rows, so past `max_rows` it takes a random sample.
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    n_neighbors
+        How many of the nearest rows count.
+    max_rows
+        Its time grows with the square of the rows, so past this many it takes a random sample.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import ReliefF
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> ReliefF(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    presets = (Preset("relieff", "ReliefF"),)
 
     def __init__(
         self,
@@ -40,13 +64,11 @@ class ReliefF(Ranker):
         n_neighbors: int = 10,
         max_rows: int = 10_000,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        self.size = size
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.n_neighbors = n_neighbors
         self.max_rows = max_rows
-        self.outcome = outcome
-        self.random_state = random_state
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
         return f"ReliefF used up to {self.max_rows:,} rows." if n_rows > self.max_rows else None
@@ -59,19 +81,17 @@ class ReliefF(Ranker):
 def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) -> Floats:
     """A score for each of these columns, with nearness measured on them alone."""
     train = with_dates_at_their_best(train)
-    rows, n_rows, target = _as_rows(train, columns), len(train.rows), train.target
-    kinds = target if train.n_classes else np.zeros(n_rows, np.intp)
-    nearest = np.full((n_rows, max(train.n_classes, 1), n_neighbors), -1)
-    _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
-    found = nearest >= 0
-    weights = found / np.maximum(found.sum(axis=2, keepdims=True), 1)
-    if train.n_classes:
-        prior = np.bincount(kinds, minlength=train.n_classes) / n_rows
-        by_class = prior / np.maximum(1 - prior[kinds], 1e-12)[:, None]
-        by_class[np.arange(n_rows), kinds] = -1
+    rows, n_rows, outcome = _as_rows(train, columns), len(train.rows), train.outcome
+    if isinstance(outcome, Classes):
+        nearest, weights = _neighbours(rows, outcome.values, outcome.n_outputs, n_neighbors)
+        prior = outcome.counts() / n_rows
+        by_class = prior / np.maximum(1 - prior[outcome.values], 1e-12)[:, None]
+        by_class[np.arange(n_rows), outcome.values] = -1
         weights *= by_class[:, :, None] / n_rows
     else:
-        apart = np.abs(target[nearest] - target[:, None, None]) / (np.ptp(target) or 1)
+        nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, n_neighbors)
+        (response,) = outcome.responses().T
+        apart = np.abs(response[nearest] - response[:, None, None]) / (np.ptp(response) or 1)
         differing, alike = weights * apart, weights * (1 - apart)
         weights = differing / (differing.sum() or 1) - alike / (alike.sum() or 1)
     scores = np.empty(len(columns))
@@ -82,6 +102,14 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
     return scores
 
 
+def _neighbours(rows: Rows, kinds: Ints, n_kinds: int, count: int) -> tuple[Ints, Floats]:
+    """Each row's nearest of every kind, with equal weights that add up to 1 within a kind."""
+    nearest = np.full((len(kinds), n_kinds, count), -1)
+    _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
+    found = nearest >= 0
+    return nearest, found / np.maximum(found.sum(axis=2, keepdims=True), 1)
+
+
 def _as_rows(train: TrainingSet, columns: Subset) -> Rows:
     values, is_category = train.values(columns), train.data.is_category[list(columns)]
     numbers = values[~is_category].T
@@ -90,12 +118,9 @@ def _as_rows(train: TrainingSet, columns: Subset) -> Rows:
     scaled = np.ascontiguousarray((numbers - least) / np.where(span > 0, span, 1))
     empty = np.isnan(scaled)
     scaled[empty] = 0.5
-    counts = [
-        max(len(train.data.columns[columns[c]].levels), 1) for c in np.flatnonzero(is_category)
-    ]
-    return Rows(
-        scaled, empty / 2, np.ascontiguousarray(values[is_category].T), 1 - 1 / np.array(counts)
-    )
+    counts = np.array([max(len(train.data.columns[at].levels), 1) for at in columns])
+    levels = np.ascontiguousarray(values[is_category].T)
+    return Rows(scaled, empty / 2, levels, 1 - 1 / counts[is_category])
 
 
 @inline

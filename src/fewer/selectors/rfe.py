@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from numbers import Real
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Fitted, Subset, TrainingSet
-from fewer.selectors.base import Selector
+from fewer.measures.metrics import Metric
+from fewer.selectors.base import LearnerChoice, Preset, Seed, Selector
 from fewer.selectors.importance import importance_in
 from fewer.selectors.path import Path, Place, as_subset, size_grid
 from fewer.selectors.ties import untied
@@ -18,35 +19,73 @@ _HALVING_ABOVE = 50
 
 
 class RFE(Selector):
-    """With `size=None` this is RFECV: the smallest size within `tolerance` of the best.
+    """Recursive elimination: fit, drop the least important columns, and fit again.
 
-    `learner` is a name or an estimator; None is the forest. `step` is how many columns go at a
-    time: a count, a share of all columns, or "geometric" (half while there are many, then about
-    a fifth). `importance` is as `Importance`'s `kind`. `metric` is AUC or R2 by default.
+    With `size=None` this is RFECV: the smallest size within `tolerance` of the best.
+
+    Parameters
+    ----------
+    learner
+        A name such as "linear", or a scikit-learn estimator. Of a list, the best by cross-
+        validation is used. None is the forest.
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    step
+        How many columns go at a time: a count, a share of all columns, or "geometric" (half while
+        there are many, then about a fifth).
+    importance
+        As `Importance`'s `kind`.
+    cv
+        The number of folds.
+    metric
+        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+    tolerance
+        How far below the best score a smaller size is still as good. None takes the metric's own.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import RFE
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> RFE("linear", size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    presets = (
+        Preset("rfe", "recursive elimination", {"step": "geometric"}),
+        Preset(
+            "rfe-boosting",
+            "recursive elimination with boosting",
+            {"step": "geometric", "learner": "boosting"},
+        ),
+    )
 
     def __init__(
         self,
-        learner: Any = None,
+        learner: LearnerChoice = None,
         size: int | None = None,
         *,
         step: float | str = 1,
         importance: str = "own",
         cv: int = 5,
-        metric: str | None = None,
+        metric: str | Metric | None = None,
         tolerance: float | None = None,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.learner = learner
-        self.size = size
         self.step = step
         self.importance = importance
         self.cv = cv
         self.metric = metric
         self.tolerance = tolerance
-        self.outcome = outcome
-        self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         least = min((place for place in places if isinstance(place, int)), default=1)
@@ -63,10 +102,7 @@ class RFE(Selector):
                 sizes.append(sizes[-1] // 2)
             sizes += size_grid(min(sizes[-1], _HALVING_ABOVE + 1))[-2::-1]
         else:
-            check_scalar(
-                self.step, "step", (int, float, np.integer), min_val=0, include_boundaries="neither"
-            )
-            step = float(self.step)
+            step = check_scalar(self.step, "step", Real, min_val=0, include_boundaries="neither")
             sizes = list(range(n_columns, 0, -int(max(step * n_columns, 1) if step < 1 else step)))
         return [size for size in sizes if size > least] + [least]
 
@@ -90,15 +126,12 @@ class RFE(Selector):
 
     def _held_out_scores(self, train: TrainingSet, test: Ints, sizes: list[int]) -> Floats:
         """The fits that rank the columns also score the sizes."""
-        metric, scores, last = self._metric(train), np.empty(len(sizes)), None
-        for step, (columns, fitted, _) in enumerate(self._eliminate(train, sizes)):
-            scores[step] = (
-                scores[step - 1]
-                if fitted is last
-                else train.data.merit(fitted, columns, test, metric)
-            )
-            last = fitted
-        return scores
+        metric, scores, last = self._metric(train), [], None
+        for columns, fitted, _ in self._eliminate(train, sizes):
+            if fitted is not last:
+                last, score = fitted, train.data.merit(fitted, columns, test, metric)
+            scores.append(score)
+        return np.array(scores)
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
         """Columns that went in one step share a rank."""

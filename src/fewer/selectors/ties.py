@@ -7,13 +7,8 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.training import TrainingSet
 from fewer.selectors.base import Ranker
-from fewer.selectors.correlation import Correlation
+from fewer.selectors.correlation import by_association
 from fewer.selectors.path import Path, Place, best_first
-
-
-def by_association(train: TrainingSet) -> Ints:
-    """All columns by their correlation with the target, which needs no cuts and so rarely ties."""
-    return train.keep("association", lambda: best_first(Correlation().column_scores(train)))
 
 
 def untied(scores: Floats, train: TrainingSet, columns: Sequence[int]) -> Ints:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral
 from typing import Any
@@ -12,78 +13,97 @@ import pandas as pd
 from fewer.arrays import Ints
 from fewer.data.training import Subset, TrainingSet
 from fewer.errors import InputError, listing, unknown
-from fewer.learners.base import Classifier
+from fewer.learners.base import Classifier, Preset
 from fewer.learners.bayes.counts import Tally, make_tally, probability_tables
 from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, make_graph
 from fewer.learners.bayes.network import Network
 from fewer.learners.bayes.states import coded, describe_states
 from fewer.learners.bayes.structure import learn_parents
+from fewer.options import as_list
 
 STRUCTURES = ("naive", "k2", "tan")
-_MOST_PARENTS = 8
+_MAX_PARENTS = 8
+_as_list = partial(as_list, split_commas=False)
 
 
 class BayesNetClassifier(Classifier):
     """A network on MDL cuts, with the class as a parent of every column.
 
-    `structure` is "naive", "k2", "tan", or a mapping of columns to their other parents, by name
-    or number. `max_parents` is K2's limit, and counts the class. Empty cells are summed out.
-    After `fit`: `parents_` and `states_`, both by column name.
+    Empty cells are summed out. After `fit`: `parents_` and `states_`, both by column name.
+
+    Parameters
+    ----------
+    structure
+        "naive", "k2", "tan", or a mapping of columns to their other parents, by name or number.
+    max_parents
+        K2's limit for a column. It counts the class.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.learners import BayesNetClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> BayesNetClassifier().fit(X, y).predict(X.iloc[[0, 60, 120]]).tolist()
+    [0, 1, 2]
     """
 
+    presets = (
+        Preset("naive", "naive Bayesian network", {"structure": "naive"}),
+        Preset("k2", "K2 Bayesian network", {"structure": "k2"}),
+        Preset("tan", "TAN Bayesian network", {"structure": "tan"}),
+    )
     model_: Network
 
-    def __init__(self, structure: Any = "tan", max_parents: int = 2) -> None:
-        self.structure = structure
+    def __init__(self, structure: str | Mapping[Any, Any] = "tan", max_parents: int = 2) -> None:
+        self.structure: Any = structure
         self.max_parents = max_parents
 
     @property
     def complexity(self) -> int:  # type: ignore[override]
-        return 15 + self._most_parents()
+        return 15 + self._max_other_parents()
 
     def check_ready(self) -> None:
         if not isinstance(self.structure, Mapping) and self.structure not in STRUCTURES:
             raise unknown("structure", self.structure, STRUCTURES)
-        if not (isinstance(self.max_parents, Integral) and 1 <= self.max_parents <= _MOST_PARENTS):
+        if not (isinstance(self.max_parents, Integral) and 1 <= self.max_parents <= _MAX_PARENTS):
             raise InputError(
                 f"max_parents counts the class, and must be a whole number from 1 to "
-                f"{_MOST_PARENTS}, not {self.max_parents!r}."
+                f"{_MAX_PARENTS}, not {self.max_parents!r}."
             )
 
-    def _most_parents(self) -> int:
+    def _max_other_parents(self) -> int:
         """Besides the class."""
         if isinstance(self.structure, Mapping):
-            return max((len(_as_list(own)) for own in self.structure.values()), default=0)
+            return max(map(len, map(_as_list, self.structure.values())), default=0)
         return {"naive": 0, "tan": 1, "k2": int(self.max_parents) - 1}[self.structure]
 
     def tally(self, train: TrainingSet, trained_on: Sequence[Ints] | None = None) -> Tally:
         """The counts that this structure needs, for the whole set or for folds within it."""
         self.check_ready()
         _, levels, states = coded(train)
-        n_classes = train.n_classes
+        n_classes = train.outcome.n_outputs
         if states.max() * n_classes > MOST_TABLE_CELLS:
             raise InputError(f"{n_classes:,} classes are too many for a Bayesian network.")
         return make_tally(
             levels,
             states,
-            train.target,
+            train.outcome.values,
             n_classes,
-            most_parents=self._most_parents(),
+            max_other_parents=self._max_other_parents(),
             bayesian=self.structure == "k2",
             trained_on=trained_on,
         )
 
     def learn(self, train: TrainingSet, columns: Subset) -> Network:
         self.check_ready()
-        kind = "tally", self.structure == "k2", self._most_parents()
-        tally, chosen = train.keep(kind, lambda: self.tally(train)), np.array(columns, np.intp)
+        kind = "tally", self.structure == "k2", self._max_other_parents()
+        tally, chosen = train.cached(kind, lambda: self.tally(train)), np.array(columns, np.intp)
         if isinstance(self.structure, Mapping):
             parents = self._given_parents(train, columns)
         else:
             parents = learn_parents(tally, chosen)[0]
-        tables = probability_tables(
-            tally, chosen, make_graph(parents, tally.rows.states[chosen]), 0
-        )
+        graph = make_graph(parents, tally.rows.states[chosen])
+        tables = probability_tables(tally, chosen, graph, 0)
         edges, is_category = coded(train).edges[chosen], train.data.is_category[chosen]
         return Network(edges, is_category, parents, tally.rows.priors[0], tables)
 
@@ -99,11 +119,12 @@ class BayesNetClassifier(Classifier):
         except CycleError as error:
             loop = listing(names[column] for column in error.args[1])
             raise InputError(f"The structure has a cycle: {loop}. Remove one edge.") from error
-        parents = np.full((len(columns), self._most_parents()), NO_PARENT, np.intp)
+        parents = np.full((len(columns), self._max_other_parents()), NO_PARENT, np.intp)
         place_of = {column: place for place, column in enumerate(columns)}
         for column, place in place_of.items():
             own = [parent for parent in given.get(column, ()) if parent in place_of]
-            if math.prod(states[[column, *own]].tolist()) * train.n_classes > MOST_TABLE_CELLS:
+            lines = math.prod(states[[column, *own]].tolist())
+            if lines * train.outcome.n_outputs > MOST_TABLE_CELLS:
                 raise InputError(
                     f"The table of {names[column]!r} would have over {MOST_TABLE_CELLS:,} cells. "
                     "Give it fewer parents."
@@ -134,10 +155,6 @@ class BayesNetClassifier(Classifier):
             index=X.index if isinstance(X, pd.DataFrame) else None,
             columns=self.states_[self.columns_[place].name],
         )
-
-
-def _as_list(parents: Any) -> list[Any]:
-    return [parents] if isinstance(parents, str | Integral) else list(parents)
 
 
 def _number(column: Any, names: list[str]) -> int:

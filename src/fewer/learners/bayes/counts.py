@@ -12,7 +12,7 @@ from fewer.jit import inline, kernel, lean_kernel
 from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, Graph, find_lines, table_lines
 
 PSEUDO_COUNT = 0.5
-_MOST_SLOTS = 1 << 16
+_MAX_SLOTS = 1 << 16
 
 
 class Rows(NamedTuple):
@@ -52,7 +52,7 @@ def make_tally(
     classes: Ints,
     n_classes: int,
     *,
-    most_parents: int,
+    max_other_parents: int,
     bayesian: bool,
     trained_on: Sequence[Ints] | None = None,
 ) -> Tally:
@@ -72,10 +72,10 @@ def make_tally(
     priors = PSEUDO_COUNT + np.array([np.bincount(classes, ~out, n_classes) for out in absent])
     priors /= priors.sum(axis=1, keepdims=True)
 
-    halves = np.arange(2 * len(classes) + BINS if most_parents else 0) / 2
-    slots = min(_MOST_SLOTS, 4 * len(states) ** min(most_parents + 1, 3)) + 1
+    halves = np.arange(2 * len(classes) + BINS if max_other_parents else 0) / 2
+    slots = min(_MAX_SLOTS, 4 * len(states) ** min(max_other_parents + 1, 3)) + 1
     memo = Memo(
-        np.full((slots, most_parents + 1), NO_PARENT, np.intp),
+        np.full((slots, max_other_parents + 1), NO_PARENT, np.intp),
         np.empty(slots, np.intp),
         np.empty(len(absent) * (MOST_TABLE_CELLS + 1)),
         np.zeros(1, np.intp),

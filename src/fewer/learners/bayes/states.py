@@ -45,7 +45,7 @@ def coded(train: TrainingSet) -> Coded:
         levels = to_states(values, edges, is_category)
         return Coded(edges, levels, count_states(edges, is_category))
 
-    return train.keep("states", prepare)
+    return train.cached("states", prepare)
 
 
 def describe_states(network: Network, place: int, column: Column) -> list[State]:

@@ -13,11 +13,11 @@ _TIE = 1e-9  # Gains this close are equal, so that rounding never picks a parent
 @kernel
 def learn_parents(tally: Tally, columns: Ints) -> Ints:
     """By fold and column, its parents' places in `columns`: K2's if the tally is Bayesian."""
-    most_parents = tally.memo.families.shape[1] - 1
-    parents = np.full((len(tally.rows.priors), len(columns), most_parents), NO_PARENT, np.intp)
-    if most_parents and tally.halves:
+    max_other_parents = tally.memo.families.shape[1] - 1
+    parents = np.full((len(tally.rows.priors), len(columns), max_other_parents), NO_PARENT, np.intp)
+    if max_other_parents and tally.halves:
         _k2(tally, columns, parents)
-    elif most_parents:
+    elif max_other_parents:
         _tan(tally, columns, parents)
     return parents
 
@@ -32,11 +32,11 @@ def _can_join(tally: Tally, column: int, parents: Ints, newest: int) -> bool:
 @kernel
 def _k2(tally: Tally, columns: Ints, parents: Ints) -> None:
     """Each column takes the earlier one that raises its score most, while any does."""
-    n_folds, _, most_parents = parents.shape
-    family, pool = np.empty(most_parents, np.intp), tally.memo.pool
+    n_folds, _, max_other_parents = parents.shape
+    family, pool = np.empty(max_other_parents, np.intp), tally.memo.pool
     best, served_by = np.empty(n_folds), np.empty(n_folds, np.intp)
     for own in range(len(columns)):
-        for step in range(most_parents if tally.rows.states[columns[own]] > 1 else 0):
+        for step in range(max_other_parents if tally.rows.states[columns[own]] > 1 else 0):
             served_by[:], best[:] = -1, 0.0
             for leader in range(n_folds):
                 so_far = parents[leader, own, :step]

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     draws: int  # 0 takes every row once.
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """Working memory, so that the kernel allocates nothing."""
 
     weights: Array
@@ -49,9 +49,9 @@ class Tally(NamedTuple):
     by_bin: Floats
 
 
-def room_for(sample: Sample) -> tuple[Room, Tally, Cuts]:
+def allocate(sample: Sample) -> tuple[Workspace, Tally, Cuts]:
     n_columns, n_rows = sample.bins.shape
-    room = Room(
+    work = Workspace(
         weights=np.empty(n_rows, np.uint32),
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
@@ -69,12 +69,13 @@ def room_for(sample: Sample) -> tuple[Room, Tally, Cuts]:
         np.empty(k),
         np.zeros(BINS * k),
     )
-    return room, tally, splits.room_for_cuts()
+    return work, tally, splits.allocate_cuts()
 
 
-def most_words(sample: Sample) -> int:
+def max_words(sample: Sample) -> int:
     """The size of the largest tree: a leaf per row, and masks or class entries if it has them."""
-    per_row = 2 + nodes.MASK_WORDS * bool(sample.is_category.any()) + bool(sample.n_classes)
+    masks = nodes.MASK_WORDS if sample.is_category.any() else 0
+    per_row = masks + (3 if sample.n_classes else 2)
     return per_row * len(sample.targets)
 
 
@@ -98,7 +99,7 @@ def _is_mixed(rows: Array, targets: Ints) -> bool:
 
 @inline
 def _tally_classes(
-    rows: Array, sample: Sample, shift: int, room: Room, tally: Tally
+    rows: Array, sample: Sample, shift: int, work: Workspace, tally: Tally
 ) -> tuple[int, int]:
     """Count the classes present, and give the node's total.
 
@@ -108,13 +109,13 @@ def _tally_classes(
     slot_of[:] = -1
     present = total = 0
     for i in range(len(rows)):
-        label, weight = sample.targets[rows[i]], room.weights[rows[i]]
+        label, weight = sample.targets[rows[i]], work.weights[rows[i]]
         if slot_of[label] < 0:
             slot_of[label], tally.classes[present], tally.totals[present] = present, label, 0
             present += 1
         tally.slots[i] = slot_of[label]
         tally.totals[tally.slots[i]] += weight
-        room.cells[rows[i]] = cell = (((slot_of[label] == 0) << shift) + 1) * weight
+        work.cells[rows[i]] = cell = (((slot_of[label] == 0) << shift) + 1) * weight
         total += cell
     return present, total
 
@@ -167,15 +168,15 @@ def _best_split(
     state: int,
     sample: Sample,
     limits: Limits,
-    memory: tuple[Room, Tally, Cuts],
+    memory: tuple[Workspace, Tally, Cuts],
 ) -> tuple[int, int, int, int, int]:
     """The best split among random columns, for a node's total, classes and constant columns.
 
     Give its key, word and left total, the constant columns now known, and the next random state.
     The pool holds those first, then columns yet to be drawn, then the drawn ones.
     """
-    (room, tally, cuts), (total, present, constants) = memory, node
-    pool, sparse = room.pool, len(rows) <= _SPARSE_ROWS
+    (work, tally, cuts), (total, present, constants) = memory, node
+    pool, sparse = work.pool, len(rows) <= _SPARSE_ROWS
     best = word = left = tried = 0
     idle, undrawn_end = constants, len(pool)
     while constants < undrawn_end and not (best and tried >= limits.max_features):
@@ -189,17 +190,17 @@ def _best_split(
                 idle -= 1
                 continue
             place, undrawn_end = constants + drawn - idle, undrawn_end - 1
-            room.batch[size] = column = pool[place]
+            work.batch[size] = column = pool[place]
             pool[place], pool[undrawn_end] = pool[undrawn_end], column
             size += 1
         if not sparse:
-            histograms.fill(sample.bins, room.batch[:size], rows, room.cells, room.histograms)
+            histograms.fill(sample.bins, work.batch[:size], rows, work.cells, work.histograms)
         first_place = undrawn_end + size - 1
         for slot in range(size - 1, -1, -1):
-            column, histogram = room.batch[slot], room.histograms[0 if sparse else slot]
+            column, histogram = work.batch[slot], work.histograms[0 if sparse else slot]
             cells, is_category = sample.bins[column], sample.is_category[column]
             if sparse:
-                occupied = histograms.fill_and_list(cells, rows, room.cells, histogram, cuts.order)
+                occupied = histograms.fill_and_list(cells, rows, work.cells, histogram, cuts.order)
             else:
                 occupied = histograms.list_occupied(histogram, sample.widths[column], cuts.order)
             count, empty = splits.arrange(histogram, occupied, is_category, limits.shift, cuts)
@@ -210,7 +211,7 @@ def _best_split(
                 continue
             if present:
                 for i in range(len(rows)):
-                    tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += room.weights[rows[i]]
+                    tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += work.weights[rows[i]]
                 key = _best_gini_key(cuts.order[:count], empty, present, limits.min_leaf, tally)
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
@@ -227,27 +228,27 @@ def grow_tree(
     sample: Sample,
     limits: Limits,
     state: int,
-    memory: tuple[Room, Tally, Cuts],
+    memory: tuple[Workspace, Tally, Cuts],
     tree: Ints,
     gains: Floats,
 ) -> int:
     """Write one tree, add each split's gain to its column, and give the words used."""
-    room, tally, cuts = memory
-    state = draw_weights(room.weights, sample.draws, state)
+    work, tally, cuts = memory
+    state = draw_weights(work.weights, sample.draws, state)
     end = total = 0
-    for row in range(len(room.weights)):
-        room.rows[end] = row
-        end += room.weights[row] != 0
-        room.cells[row] = ((sample.targets[row] << limits.shift) + 1) * room.weights[row]
-        total += room.cells[row]
-    for column in range(len(room.pool)):
-        room.pool[column] = column
+    for row in range(len(work.weights)):
+        work.rows[end] = row
+        end += work.weights[row] != 0
+        work.cells[row] = ((sample.targets[row] << limits.shift) + 1) * work.weights[row]
+        total += work.cells[row]
+    for column in range(len(work.pool)):
+        work.pool[column] = column
     node = start = depth = waiting = constants = present = 0
     used = 1
     while True:
-        rows, key, word, left = room.rows[start:end], 0, 0, 0
+        rows, key, word, left = work.rows[start:end], 0, 0, 0
         if sample.n_classes:
-            present, total = _tally_classes(rows, sample, limits.shift, room, tally)
+            present, total = _tally_classes(rows, sample, limits.shift, work, tally)
         if (
             depth < limits.max_depth
             and len(rows) >= limits.min_split
@@ -260,9 +261,9 @@ def grow_tree(
             gains[column] += splits.gain_of(key)
             used = nodes.branch(tree, node, word, cuts.mask, used)
             middle = start + nodes.partition(
-                tree, tree[node], sample.bins[column], rows, room.spare
+                tree, tree[node], sample.bins[column], rows, work.spare
             )
-            later, depth = room.pending[waiting], depth + 1
+            later, depth = work.pending[waiting], depth + 1
             later[0], later[1], later[2] = child + 1, middle, end
             later[3], later[4], later[5] = depth, total - left, constants
             node, end, total, waiting = child, middle, left, waiting + 1
@@ -271,7 +272,7 @@ def grow_tree(
         if not waiting:
             return used
         waiting -= 1
-        later = room.pending[waiting]
+        later = work.pending[waiting]
         node, start, end = later[0], later[1], later[2]
         depth, total, constants = later[3], later[4], later[5]
 
@@ -281,7 +282,7 @@ def grow_trees(
     sample: Sample,
     limits: Limits,
     seeds: Ints,
-    memory: tuple[Room, Tally, Cuts],
+    memory: tuple[Workspace, Tally, Cuts],
     words: Ints,
     sizes: Ints,
     gains: Floats,

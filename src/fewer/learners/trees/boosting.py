@@ -1,29 +1,24 @@
 """Gradient boosting."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
-from fewer.data.cycles import telling_cycles
-from fewer.data.training import Subset, TrainingSet
-from fewer.learners.base import Classifier, Learner, Regressor
+from fewer.arrays import Ints
+from fewer.data.training import Binned, TrainingSet
+from fewer.learners.base import Classifier, Preset, Regressor, Seed
 from fewer.learners.trees import gradient, nodes, settings
-from fewer.learners.trees.ensemble import Ensemble
-from fewer.learners.trees.splits import fixed_point, room_for_cuts
-from fewer.learners.unknowns import learn_unknowns
+from fewer.learners.trees.base import Targets, Trees
+from fewer.learners.trees.splits import allocate_cuts, fixed_point
 
 
-class Boosting(Learner):
-    """Friedman's boosting: each tree fits the residuals so far. The settings are scikit-learn's.
+class Boosting(Trees):
+    """Friedman's boosting: each tree fits the residuals so far. The settings are scikit-learn's."""
 
-    `l2_regularization` shrinks leaves with few rows. Rounds depend on each other, so `n_jobs`
-    only shares out prediction.
-    """
-
+    presets = (Preset("boosting", "gradient boosting"),)
     complexity = 60
-    model_: Ensemble
+    _boosted = True
 
     def __init__(
         self,
@@ -36,7 +31,7 @@ class Boosting(Learner):
         max_features: float | str | None = None,
         subsample: float = 1.0,
         l2_regularization: float = 0.0,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -54,63 +49,113 @@ class Boosting(Learner):
     def ignores_unused_columns(self) -> bool:
         return self.max_features is None
 
-    def learn(
-        self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
-    ) -> Ensemble:
-        cycles = telling_cycles(train, columns)
-        binned = settings.binned_with(cycles, train, columns)
-        (width, n_rows), n_classes = binned.bins.shape, train.n_classes
-        targets, scale = train.target.astype(float), 1.0
-        if n_classes:
-            start = np.maximum(np.bincount(train.target, minlength=n_classes), 1e-6) / n_rows
-            base = np.log(start[1:] / start[0]) if n_classes == 2 else np.log(start)
-        else:
-            start, base, scale = np.zeros(1), targets.mean(keepdims=True), float(targets.std() or 1)
-            targets = (targets - base) / scale
+    def grow(
+        self, binned: Binned, targets: Targets, seed: int, monitor: settings.Monitor | None = None
+    ) -> settings.Batch:
+        (width, n_rows), n_scores = binned.bins.shape, len(targets.base)
+        rate = check_scalar(float(self.learning_rate), "learning_rate", float, min_val=0)
         problem = gradient.Problem(
             binned.bins,
             binned.is_category,
             settings.widths_of(binned),
-            targets,
-            n_classes,
+            targets.values,
+            targets.n_classes,
             largest_target=fixed_point(n_rows)[1],
-            learning_rate=check_scalar(
-                float(self.learning_rate), "learning_rate", float, min_val=0
-            ),
+            learning_rate=rate,
             l2=check_scalar(float(self.l2_regularization), "l2_regularization", float, min_val=0),
             draws=settings.count_of(float(self.subsample), "subsample", n_rows),
         )
         limits = settings.limits_of(self, self.max_features, width, n_rows)
-        memory = gradient.room_for(problem, limits, start), room_for_cuts()
-        most_words = (2 + nodes.MASK_WORDS) * min(2 ** min(limits.max_depth, 32), n_rows)
-        seeds = settings.tree_seeds(self._seed(train), self.n_estimators)
-        words, starts, importance = settings.join_batches(
-            settings.grow_batch(
-                partial(gradient.grow_rounds, problem, limits, batch, memory),
-                len(batch) * len(base),
-                most_words,
-                width,
-            )
-            for batch in settings.in_batches(seeds, most_words * len(base), laps)
-        )
-        return Ensemble(
-            words,
-            starts,
-            binned.edges,
-            binned.is_category,
-            base,
-            scale,
-            n_classes,
-            True,
-            settings.by_column(importance, cycles),
-            cycles,
-            learn_unknowns(train, columns, stand_ins=True),
-        )
+        memory = gradient.allocate(problem, limits, targets.start), allocate_cuts()
+        max_words = (2 + nodes.MASK_WORDS) * min(2 ** min(limits.max_depth, 32), n_rows)
+
+        def grow(seeds: Ints) -> settings.Batch:
+            kernel = partial(gradient.grow_rounds, problem, limits, seeds, memory)
+            return settings.grow_batch(kernel, len(seeds) * n_scores, max_words, width)
+
+        seeds = settings.tree_seeds(seed, self.n_estimators)
+        batches = settings.in_batches(seeds, max_words * n_scores, monitor)
+        return settings.join_batches(map(grow, batches))
 
 
 class BoostingClassifier(Classifier, Boosting):
-    """Gradient boosting on log loss, with a tree per class and round past two classes."""
+    """Gradient boosting on log loss, with a tree per class and round past two classes.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of rounds.
+    learning_rate
+        The share of each tree's step that is taken.
+    max_depth
+        The most splits from a tree's root to a leaf. None sets no limit.
+    min_samples_split
+        The fewest rows in a node that is split. A float is a share of the rows.
+    min_samples_leaf
+        The fewest rows in a leaf. A float is a share of the rows.
+    max_features
+        How many columns a node tries: a count, a share, "sqrt", "log2", or None for all.
+    subsample
+        The share of the rows that each round draws.
+    l2_regularization
+        Shrinks leaves with few rows.
+    random_state
+        The seed of every random draw.
+    n_jobs
+        The number of threads for predicting. Rounds depend on each other, so fitting takes one.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.learners import BoostingClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> BoostingClassifier().fit(X, y).predict(X.iloc[[0, 60, 120]]).tolist()
+    [0, 1, 2]
+    """
+
+    def targets(self, train: TrainingSet) -> Targets:
+        codes, n_classes = train.outcome.values, train.outcome.n_outputs
+        shares = np.maximum(np.bincount(codes, minlength=n_classes), 1e-6) / len(codes)
+        base = np.log(shares[1:] / shares[0]) if n_classes == 2 else np.log(shares)
+        return Targets(codes.astype(float), n_classes, base, start=shares)
 
 
 class BoostingRegressor(Regressor, Boosting):
-    """Gradient boosting on squared error."""
+    """Gradient boosting on squared error.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of rounds.
+    learning_rate
+        The share of each tree's step that is taken.
+    max_depth
+        The most splits from a tree's root to a leaf. None sets no limit.
+    min_samples_split
+        The fewest rows in a node that is split. A float is a share of the rows.
+    min_samples_leaf
+        The fewest rows in a leaf. A float is a share of the rows.
+    max_features
+        How many columns a node tries: a count, a share, "sqrt", "log2", or None for all.
+    subsample
+        The share of the rows that each round draws.
+    l2_regularization
+        Shrinks leaves with few rows.
+    random_state
+        The seed of every random draw.
+    n_jobs
+        The number of threads for predicting. Rounds depend on each other, so fitting takes one.
+
+    Examples
+    --------
+    >>> from fewer.learners import BoostingRegressor
+    >>> doses = [[dose] for dose in range(100)]
+    >>> model = BoostingRegressor().fit(doses, [dose / 10 for dose in range(100)])
+    >>> model.predict([[20], [70]]).round().tolist()
+    [2.0, 7.0]
+    """
+
+    def targets(self, train: TrainingSet) -> Targets:
+        numbers = train.outcome.values
+        base, scale = numbers.mean(keepdims=True), float(numbers.std() or 1)
+        return Targets((numbers - base) / scale, 0, base, scale)

@@ -11,7 +11,7 @@ from fewer.data.cycles import positions
 from fewer.jit import lean_kernel
 from fewer.learners.trees import nodes
 from fewer.learners.unknowns import Unknowns
-from fewer.outcomes.links import to_probabilities
+from fewer.outcomes.links import Link
 
 _BLOCK_ROWS = 8_192
 _SWEEP_ROWS, _SWEEP_WORDS = 128, 255
@@ -19,9 +19,9 @@ _SWEEP_ROWS, _SWEEP_WORDS = 128, 255
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Tree `i` is `words[starts[i]:starts[i + 1]]`. Each output is `base + scale * leaves`.
+    """Tree `i` is `words[starts[i]:starts[i + 1]]`. Each score is `base + scale * leaves`.
 
-    A forest averages its leaves. Boosting sums them, a tree per output in turn, in log odds.
+    A forest averages its leaves. Boosting sums them, a tree per score in turn.
     `cycles` are pairs of a date and a cycle, which the trees split as further columns.
     """
 
@@ -31,7 +31,7 @@ class Ensemble:
     is_category: Bools
     base: Floats
     scale: float
-    n_classes: int
+    link: Link
     boosted: bool
     importance: Floats
     cycles: Ints
@@ -66,25 +66,14 @@ class Ensemble:
     def _from_bins(self, bins: Array) -> Floats:
         totals = np.zeros((len(self.base), bins.shape[1]))
         block = min(bins.shape[1], _BLOCK_ROWS)
-        room = (
-            np.empty(block, np.uint32),
-            np.empty(block, np.int64),
-            np.empty(block, np.uint32),
-            np.empty(block, np.uint8),
-        )
-        _sum_leaves(self.words, self.starts, bins, self.has_entries, room, totals)
+        work = tuple(np.empty(block, own) for own in (np.uint32, np.int64, np.uint32, np.uint8))
+        _sum_leaves(self.words, self.starts, bins, self.has_entries, work, totals)
         return self.outputs(totals.T if self.boosted else totals.T / (len(self.starts) - 1))
 
     def outputs(self, leaves: Floats) -> Floats:
         """Predictions from each row's summed or averaged leaves."""
         scores = self.base + self.scale * leaves
-        if not self.n_classes:
-            return scores
-        if self.boosted:
-            return to_probabilities(scores, self.n_classes)
-        if self.n_classes <= 2:
-            return np.hstack([1 - scores, scores])[:, : self.n_classes]
-        return scores / scores.sum(axis=1, keepdims=True)
+        return self.link.from_scores(scores) if self.boosted else self.link.from_means(scores)
 
     def check(self, n_columns: int) -> None:
         """Refuse arrays that would lead the kernels out of bounds, as an altered file's could."""
@@ -92,14 +81,14 @@ class Ensemble:
         if (
             (self.edges.shape, self.is_category.shape) != ((width, BINS), (width,))
             or (self.words.dtype, self.starts.dtype) != (np.int64, np.int64)
-            or len(self.base) != (self.n_classes if self.n_classes > 2 else 1)
+            or len(self.base) != self.link.n_scores
             or self.starts[0] != 0
             or self.starts[-1] > len(self.words)
             or sizes.min() < 1
         ):
             raise ValueError("the trees' arrays do not fit together")
         reached = np.empty(sizes.max(), bool)
-        entries = self.n_classes * self.has_entries
+        entries = self.link.n_scores if self.has_entries else 0
         if not all(nodes.is_sound(tree, width, entries, reached) for tree in self.trees()):
             raise ValueError("a tree points outside itself")
 
@@ -119,10 +108,10 @@ def _sum_leaves(
     starts: Ints,
     bins: Array,
     has_entries: bool,
-    room: tuple[Array, ...],
+    work: tuple[Array, ...],
     totals: Floats,
 ) -> None:
-    all_rows, leaves, moving, places = room
+    all_rows, leaves, moving, places = work
     for first in range(0, bins.shape[1], max(len(leaves), 1)):
         rows = all_rows[: bins.shape[1] - first]
         for i in range(len(rows)):

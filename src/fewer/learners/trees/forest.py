@@ -1,35 +1,30 @@
 """The random forest."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from fewer.arrays import Floats, Ints
-from fewer.data.cycles import telling_cycles
 from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError
-from fewer.learners.base import Classifier, Learner, Regressor
+from fewer.learners.base import Classifier, Preset, Regressor, Seed
 from fewer.learners.trees import bagging, settings
+from fewer.learners.trees.base import Targets, Trees
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions
 from fewer.learners.trees.splits import fixed_point
-from fewer.learners.unknowns import Unknowns, learn_unknowns
 from fewer.measures.metrics import METRICS
 
 
-class Forest(Learner):
-    """Trees on bootstrap samples, averaged. The settings are scikit-learn's.
+class Forest(Trees):
+    """Trees on bootstrap samples, averaged. The settings are scikit-learn's."""
 
-    `min_samples_leaf` counts a row as often as it was drawn. `oob_score` sets `oob_score_`
-    (accuracy or R2) and `oob_decision_function_` or `oob_prediction_`. `oob_importance` sets
-    `oob_importances_`: the rise in a tree's squared error when a column is shuffled.
-    """
-
+    presets = (Preset("forest", "random forest"),)
     complexity = 50
-    model_: Ensemble
+    _boosted = False
+    _auto_features: ClassVar[str | None]
 
     def __init__(
         self,
@@ -43,7 +38,7 @@ class Forest(Learner):
         max_samples: float | None = None,
         oob_score: bool = False,
         oob_importance: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -58,111 +53,168 @@ class Forest(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def learn(
-        self, train: TrainingSet, columns: Subset, laps: settings.Laps | None = None
-    ) -> Ensemble:
-        cycles = telling_cycles(train, columns)
-        grown = self.grow(
-            settings.binned_with(cycles, train, columns), train, self._seed(train), laps
-        )
-        return replace(
-            grown,
-            importance=settings.by_column(grown.importance, cycles),
-            cycles=cycles,
-            unknowns=learn_unknowns(train, columns, stand_ins=True),
-        )
-
     def grow(
-        self, binned: Binned, train: TrainingSet, seed: int, laps: settings.Laps | None = None
-    ) -> Ensemble:
-        """Fit any binned columns of the training set's rows."""
-        (n_columns, n_rows), n_classes = binned.bins.shape, train.n_classes
-        base, scale, targets = np.zeros(n_classes if n_classes > 2 else 1), 1.0, train.target
-        if not n_classes:
-            base[0] = np.median(targets)
-            scale = float(np.abs(targets - base).max() or 1) / fixed_point(n_rows)[1]
-            targets = np.rint((targets - base) / scale)
+        self, binned: Binned, targets: Targets, seed: int, monitor: settings.Monitor | None = None
+    ) -> settings.Batch:
+        n_columns, n_rows = binned.bins.shape
         sample = bagging.Sample(
             binned.bins,
             binned.is_category,
             settings.widths_of(binned),
-            targets.astype(np.int64),
-            n_classes if n_classes > 2 else 0,
-            self._draws(train),
+            targets.values.astype(np.int64),
+            targets.n_classes,
+            self._draws(n_rows),
         )
-        rule = self.max_features
-        if rule == "auto":
-            rule = "sqrt" if n_classes else None
+        rule = self._auto_features if self.max_features == "auto" else self.max_features
         limits = settings.limits_of(self, rule, n_columns, n_rows)
-        most_words = bagging.most_words(sample)
+        max_words = bagging.max_words(sample)
 
         def grow(seeds: Ints) -> settings.Batch:
-            kernel = partial(bagging.grow_trees, sample, limits, seeds, bagging.room_for(sample))
-            return settings.grow_batch(kernel, len(seeds), most_words, n_columns)
+            kernel = partial(bagging.grow_trees, sample, limits, seeds, bagging.allocate(sample))
+            return settings.grow_batch(kernel, len(seeds), max_words, n_columns)
 
-        batches = settings.in_batches(
-            settings.tree_seeds(seed, self.n_estimators), most_words, laps
-        )
+        seeds = settings.tree_seeds(seed, self.n_estimators)
+        batches = settings.in_batches(seeds, max_words, monitor)
         if self.n_jobs in (None, 1):
-            grown = map(grow, batches)
-        else:
-            grown = Parallel(self.n_jobs, require="sharedmem", return_as="generator")(
-                map(delayed(grow), batches)
-            )
-        words, starts, importance = settings.join_batches(grown)
-        return Ensemble(
-            words,
-            starts,
-            binned.edges,
-            binned.is_category,
-            base,
-            scale,
-            n_classes,
-            False,
-            importance,
-            np.empty((0, 2), np.int64),
-            Unknowns.bare(np.ones(n_columns, bool), binned.is_category, n_classes),
-        )
+            return settings.join_batches(map(grow, batches))
+        threads = Parallel(self.n_jobs, require="sharedmem", return_as="generator")
+        return settings.join_batches(threads(map(delayed(grow), batches)))
 
     def out_of_bag(self, train: TrainingSet, columns: Subset, forest: Ensemble) -> Floats:
         """The training rows' predictions, by the forest that `learn` gave for these columns."""
         bins = settings.binned_with(forest.cycles, train, columns).bins
-        return out_of_bag_predictions(forest, bins, self._seeds(train), self._draws(train))
+        return out_of_bag_predictions(
+            forest, bins, self._seeds(train), self._draws(len(train.rows))
+        )
 
     def shuffled_importance(self, train: TrainingSet, columns: Subset, forest: Ensemble) -> Floats:
         """Out-of-bag permutation importance, of the forest that `learn` gave for these columns."""
         bins, seeds = settings.binned_with(forest.cycles, train, columns).bins, self._seeds(train)
-        return out_of_bag_importance(forest, bins, train.target, seeds, self._draws(train))
+        draws = self._draws(len(train.rows))
+        return out_of_bag_importance(forest, bins, train.outcome.values, seeds, draws)
 
     def _seeds(self, train: TrainingSet) -> Ints:
         return settings.tree_seeds(self._seed(train), self.n_estimators)
 
-    def _draws(self, train: TrainingSet) -> int:
+    def _draws(self, n_rows: int) -> int:
         if not self.bootstrap:
             if self.oob_score or self.oob_importance or self.max_samples is not None:
                 raise InputError("oob_score, oob_importance and max_samples need bootstrap=True.")
             return 0
-        n_rows = len(train.rows)
         return min(settings.count_of(self.max_samples or n_rows, "max_samples", n_rows), n_rows)
 
     def _after_fit(self, train: TrainingSet) -> None:
         if self.oob_importance:
             self.oob_importances_ = self.shuffled_importance(train, train.all_columns, self.model_)
-        if not self.oob_score:
-            return
+
+    def _score_out_of_bag(self, train: TrainingSet, metric: str) -> Floats:
         predicted = self.out_of_bag(train, train.all_columns, self.model_)
         voted = ~np.isnan(predicted[:, 0])
-        metric = METRICS["accuracy" if train.n_classes else "r2"]
-        self.oob_score_ = train.outcome.take(voted).score(metric, predicted[voted])
-        if train.n_classes:
-            self.oob_decision_function_ = predicted
-        else:
-            self.oob_prediction_ = predicted[:, 0]
+        self.oob_score_ = train.outcome.take(voted).score(METRICS[metric], predicted[voted])
+        return predicted
 
 
 class ForestClassifier(Classifier, Forest):
-    """A random forest for classes. By default each node tries the square root of the columns."""
+    """A random forest for classes.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of trees.
+    max_depth
+        The most splits from a tree's root to a leaf. None sets no limit.
+    min_samples_split
+        The fewest rows in a node that is split. A float is a share of the rows.
+    min_samples_leaf
+        The fewest rows in a leaf. A float is a share of the rows. A row counts as often as it was
+        drawn.
+    max_features
+        How many columns a node tries: a count, a share, "sqrt", "log2", or None for all. "auto" is
+        "sqrt".
+    bootstrap
+        Whether each tree draws its rows with replacement, or takes them all.
+    max_samples
+        How many rows a tree draws: a count or a share. None is as many as there are.
+    oob_score
+        Sets `oob_score_`, an accuracy, and `oob_decision_function_`.
+    oob_importance
+        Sets `oob_importances_`: the rise in a tree's squared error when a column is shuffled.
+    random_state
+        The seed of every random draw.
+    n_jobs
+        The number of threads. The result does not depend on it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.learners import ForestClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> ForestClassifier().fit(X, y).predict(X.iloc[[0, 60, 120]]).tolist()
+    [0, 1, 2]
+    """
+
+    _auto_features = "sqrt"
+
+    def targets(self, train: TrainingSet) -> Targets:
+        codes, n_classes = train.outcome.values, train.outcome.n_outputs
+        if n_classes > 2:
+            return Targets(codes, n_classes, np.zeros(n_classes))
+        return Targets(codes == n_classes - 1, 0, np.zeros(1))  # One sum is enough.
+
+    def _after_fit(self, train: TrainingSet) -> None:
+        super()._after_fit(train)
+        if self.oob_score:
+            self.oob_decision_function_ = self._score_out_of_bag(train, "accuracy")
 
 
 class ForestRegressor(Regressor, Forest):
-    """A random forest for a number. By default each node tries every column."""
+    """A random forest for a number.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of trees.
+    max_depth
+        The most splits from a tree's root to a leaf. None sets no limit.
+    min_samples_split
+        The fewest rows in a node that is split. A float is a share of the rows.
+    min_samples_leaf
+        The fewest rows in a leaf. A float is a share of the rows. A row counts as often as it was
+        drawn.
+    max_features
+        How many columns a node tries: a count, a share, "sqrt", "log2", or None for all. "auto" is
+        all.
+    bootstrap
+        Whether each tree draws its rows with replacement, or takes them all.
+    max_samples
+        How many rows a tree draws: a count or a share. None is as many as there are.
+    oob_score
+        Sets `oob_score_`, an R2, and `oob_prediction_`.
+    oob_importance
+        Sets `oob_importances_`: the rise in a tree's squared error when a column is shuffled.
+    random_state
+        The seed of every random draw.
+    n_jobs
+        The number of threads. The result does not depend on it.
+
+    Examples
+    --------
+    >>> from fewer.learners import ForestRegressor
+    >>> doses = [[dose] for dose in range(100)]
+    >>> model = ForestRegressor().fit(doses, [dose / 10 for dose in range(100)])
+    >>> model.predict([[20], [70]]).round().tolist()
+    [2.0, 7.0]
+    """
+
+    _auto_features = None
+
+    def targets(self, train: TrainingSet) -> Targets:
+        numbers = train.outcome.values
+        base = np.median(numbers, keepdims=True)
+        scale = float(np.abs(numbers - base).max() or 1) / fixed_point(len(numbers))[1]
+        return Targets(np.rint((numbers - base) / scale), 0, base, scale)
+
+    def _after_fit(self, train: TrainingSet) -> None:
+        super()._after_fit(train)
+        if self.oob_score:
+            self.oob_prediction_ = self._score_out_of_bag(train, "r2")[:, 0]

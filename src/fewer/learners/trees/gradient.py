@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     draws: int
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """Working memory, so that the kernel allocates nothing."""
 
     fitted: Floats  # A row of probabilities per class, or one row of numbers.
@@ -45,11 +45,11 @@ class Room(NamedTuple):
     histograms: Ints
 
 
-def room_for(problem: Problem, limits: Limits, start: Floats) -> Room:
+def allocate(problem: Problem, limits: Limits, start: Floats) -> Workspace:
     n_columns, n_rows = problem.bins.shape
     # The smaller child goes first, so at most log2(rows) nodes ever wait.
     waiting = min(limits.max_depth, n_rows.bit_length()) + 1
-    return Room(
+    return Workspace(
         fitted=np.repeat(start[:, None], n_rows, axis=1),
         residuals=np.empty(n_rows),
         cells=np.empty(n_rows, np.int64),
@@ -65,11 +65,11 @@ def room_for(problem: Problem, limits: Limits, start: Floats) -> Room:
 
 
 @inline
-def _fill(problem: Problem, rows: Array, room: Room, histograms: Ints) -> None:
+def _fill(problem: Problem, rows: Array, work: Workspace, histograms: Ints) -> None:
     for column in range(len(histograms)):
         histograms[column, : problem.widths[column]] = 0
         histograms[column, EMPTY] = 0
-    fill(problem.bins, room.columns, rows, room.cells, histograms)
+    fill(problem.bins, work.columns, rows, work.cells, histograms)
 
 
 @inline
@@ -125,13 +125,13 @@ def _best_split(
 
 
 @inline
-def _step_leaf(problem: Problem, output: int, rows: Array, room: Room) -> float:
+def _step_leaf(problem: Problem, output: int, rows: Array, work: Workspace) -> float:
     """Take a shrunken Newton step on a leaf's rows, and give its size."""
-    fitted = room.fitted[output]
+    fitted = work.fitted[output]
     slope, curvature = 0.0, problem.l2
     for row in rows:
-        if room.in_sample[row]:
-            residual = room.residuals[row]
+        if work.in_sample[row]:
+            residual = work.residuals[row]
             slope += residual
             # For classes |r| is p or 1 - p, even after this round's earlier trees have moved p.
             curvature += abs(residual) * (1 - abs(residual)) if problem.n_classes else 1.0
@@ -150,9 +150,9 @@ def _step_leaf(problem: Problem, output: int, rows: Array, room: Room) -> float:
 
 
 @inline
-def _set_residuals(problem: Problem, output: int, shift: int, room: Room) -> float:
+def _set_residuals(problem: Problem, output: int, shift: int, work: Workspace) -> float:
     """Set each row's residual and histogram cell; give the size of one fixed-point unit."""
-    fitted, residuals, largest = room.fitted[output], room.residuals, 1
+    fitted, residuals, largest = work.fitted[output], work.residuals, 1
     for row in range(len(residuals)):
         target = problem.targets[row]
         residuals[row] = (1.0 * (target == output) if problem.n_classes else target) - fitted[row]
@@ -160,8 +160,8 @@ def _set_residuals(problem: Problem, output: int, shift: int, room: Room) -> flo
         largest = max(largest, np.float64(abs(residuals[row])).view(np.int64))
     scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)
     for row in range(len(residuals)):
-        room.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * room.in_sample[row]
-        room.rows[row] = row
+        work.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * work.in_sample[row]
+        work.rows[row] = row
     return 1 / scale
 
 
@@ -171,29 +171,29 @@ def _grow_tree(
     output: int,
     limits: Limits,
     state: int,
-    memory: tuple[Room, Cuts],
+    memory: tuple[Workspace, Cuts],
     tree: Ints,
     gains: Floats,
 ) -> tuple[int, int]:
     """Write one tree for one output; give the words used and the next random state."""
-    room, cuts = memory
-    unit = _set_residuals(problem, output, limits.shift, room)
-    _fill(problem, room.rows, room, room.histograms[0])
+    work, cuts = memory
+    unit = _set_residuals(problem, output, limits.shift, work)
+    _fill(problem, work.rows, work, work.histograms[0])
     node = start = depth = waiting = 0
-    end, used = len(room.rows), 1
+    end, used = len(work.rows), 1
     while True:
-        rows, key, word = room.rows[start:end], 0, 0
+        rows, key, word = work.rows[start:end], 0, 0
         if depth < limits.max_depth and len(rows) >= limits.min_split:
-            histograms = room.histograms[waiting]
-            key, word, state = _best_split(problem, histograms, limits, state, room.pool, cuts)
+            histograms = work.histograms[waiting]
+            key, word, state = _best_split(problem, histograms, limits, state, work.pool, cuts)
         if key:
             column, child = nodes.column_of(word), used
             gains[column] += splits.gain_of(key) * unit * unit
             used = nodes.branch(tree, node, word, cuts.mask, used)
             middle = start + nodes.partition(
-                tree, tree[node], problem.bins[column], rows, room.spare
+                tree, tree[node], problem.bins[column], rows, work.spare
             )
-            later, depth = room.pending[waiting], depth + 1
+            later, depth = work.pending[waiting], depth + 1
             if middle - start <= end - middle:
                 later[0], later[1], later[2], later[3] = child + 1, middle, end, depth
                 node, end = child, middle
@@ -202,14 +202,14 @@ def _grow_tree(
                 node, start = child + 1, middle
             waiting += 1
             if depth < limits.max_depth:  # The larger child gets what is left of its parent's.
-                _fill(problem, room.rows[start:end], room, room.histograms[waiting])
-                _subtract(problem.widths, room.histograms[waiting - 1], room.histograms[waiting])
+                _fill(problem, work.rows[start:end], work, work.histograms[waiting])
+                _subtract(problem.widths, work.histograms[waiting - 1], work.histograms[waiting])
             continue
-        tree[node] = nodes.with_value(nodes.LEAF, _step_leaf(problem, output, rows, room))
+        tree[node] = nodes.with_value(nodes.LEAF, _step_leaf(problem, output, rows, work))
         if not waiting:
             return used, state
         waiting -= 1
-        later = room.pending[waiting]
+        later = work.pending[waiting]
         node, start, end, depth = later[0], later[1], later[2], later[3]
 
 
@@ -229,23 +229,23 @@ def grow_rounds(
     problem: Problem,
     limits: Limits,
     seeds: Ints,
-    memory: tuple[Room, Cuts],
+    memory: tuple[Workspace, Cuts],
     words: Ints,
     sizes: Ints,
     gains: Floats,
 ) -> None:
     """Write a round per seed: one tree, or past two classes one per class."""
-    room = memory[0]
+    work = memory[0]
     used = made = 0
     for state in seeds:
-        if problem.draws < len(room.rows):
-            room.in_sample[:] = False
+        if problem.draws < len(work.rows):
+            work.in_sample[:] = False
             for taken in range(problem.draws):
-                row, state = draw_next(room.shuffled, taken, state)
-                room.in_sample[row] = True
-        for output in range(int(problem.n_classes == 2), len(room.fitted)):
+                row, state = draw_next(work.shuffled, taken, state)
+                work.in_sample[row] = True
+        for output in range(int(problem.n_classes == 2), len(work.fitted)):
             size, state = _grow_tree(problem, output, limits, state, memory, words[used:], gains)
             sizes[made] = size
             used, made = used + size, made + 1
         if problem.n_classes:
-            _normalise(room.fitted, room.residuals)
+            _normalise(work.fitted, work.residuals)

@@ -37,26 +37,14 @@ def out_of_bag_importance(
     owner = owners(n_columns, forest.cycles)
     in_leaf_units = target if forest.has_entries else (target - forest.base) / forest.scale
     in_leaf_units = in_leaf_units.astype(float)
-    importance, leaves, moving = (
-        np.zeros(n_columns),
-        np.empty(n_rows, np.int64),
-        np.empty(n_rows, np.uint32),
-    )
+    importance, has_entries = np.zeros(n_columns), forest.has_entries
+    leaves, moving = np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
     for tree, seed in zip(forest.trees(), seeds, strict=False):
         rows = _left_out(seed, n_rows, draws)
         donors = np.random.default_rng(abs(seed)).permutation(rows)
         nodes.descend(tree, bins, rows, leaves, moving)
-        visited = np.full(n_columns, -1)
-        _add_losses(
-            tree,
-            bins,
-            owner,
-            in_leaf_units,
-            forest.has_entries,
-            (rows, donors, leaves),
-            visited,
-            importance,
-        )
+        left_out, visited = (rows, donors, leaves), np.full(n_columns, -1)
+        _add_losses(tree, bins, owner, in_leaf_units, has_entries, left_out, visited, importance)
     return importance * forest.scale**2 / len(seeds)
 
 
@@ -93,9 +81,7 @@ def _add_losses(
             visited[shuffled] = i
             while not astray & nodes.LEAF:
                 column = nodes.column_of(astray)
-                astray = nodes.step(
-                    tree, astray, bins[column, donor if owner[column] == shuffled else row]
-                )
-            losses[shuffled] += (_loss(tree, astray, target[row], has_entries) - own_loss) / len(
-                rows
-            )
+                source = donor if owner[column] == shuffled else row
+                astray = nodes.step(tree, astray, bins[column, source])
+            rise = _loss(tree, astray, target[row], has_entries) - own_loss
+            losses[shuffled] += rise / len(rows)

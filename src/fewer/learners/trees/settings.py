@@ -1,9 +1,7 @@
-"""What the forest and boosting share: scikit-learn's settings as the kernels need them."""
+"""scikit-learn's settings as the tree kernels need them, and growing trees in batches."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -17,7 +15,7 @@ from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.trees.splits import Limits, fixed_point
 
-Laps = dict[int, float]
+Monitor = Callable[[int], None]  # Is told how many trees, or rounds, have been grown so far.
 Batch = tuple[Ints, Ints, Floats]  # Some trees' words, their sizes, and the gain by column.
 
 _BATCH_WORDS = 1 << 21
@@ -44,15 +42,12 @@ def limits_of(learner: Any, rule: Any, n_columns: int, n_rows: int) -> Limits:
     else:
         tried = count_of(rule, "max_features", n_columns)
     min_leaf = count_of(learner.min_samples_leaf, "min_samples_leaf", n_rows)
-    depth = (
-        n_rows if learner.max_depth is None else count_of(learner.max_depth, "max_depth", n_rows)
-    )
+    min_split = count_of(learner.min_samples_split, "min_samples_split", n_rows)
+    depth = n_rows if learner.max_depth is None else learner.max_depth
     return Limits(
         shift=fixed_point(n_rows)[0],
-        max_depth=min(depth, n_rows),
-        min_split=max(
-            count_of(learner.min_samples_split, "min_samples_split", n_rows), 2 * min_leaf
-        ),
+        max_depth=min(count_of(depth, "max_depth", n_rows), n_rows),
+        min_split=max(min_split, 2 * min_leaf),
         min_leaf=min_leaf,
         max_features=min(max(int(tried), 1), n_columns),
     )
@@ -69,7 +64,7 @@ def binned_with(cycles: Ints, train: TrainingSet, columns: Subset) -> Binned:
     parts = [train.binned(columns)]
     for place, cycle in cycles.tolist():
         date = columns[place]
-        parts.append(train.keep(("bins", date, cycle), partial(of_cycle, date, cycle)))
+        parts.append(train.cached(("bins", date, cycle), partial(of_cycle, date, cycle)))
     return Binned(*map(np.concatenate, zip(*parts, strict=True))) if len(cycles) else parts[0]
 
 
@@ -93,21 +88,18 @@ def tree_seeds(seed: int, n_estimators: int) -> Ints:
     return np.random.default_rng(seed).integers(2**63, size=n_estimators)
 
 
-def in_batches(seeds: Ints, words_per_seed: int, laps: Laps | None = None) -> Iterator[Ints]:
-    """Seeds in batches whose trees surely fit a modest buffer, the same for any `n_jobs`.
-
-    A batch also ends at each count of seeds in `laps`, which is given this thread's CPU clock
-    once that batch has been grown.
-    """
+def in_batches(seeds: Ints, words_per_seed: int, monitor: Monitor | None) -> Iterator[Ints]:
+    """Seeds in batches whose trees surely fit a modest buffer, the same for any `n_jobs`."""
     size = min(max(_BATCH_WORDS // words_per_seed, 1), _BATCH_SEEDS)
-    for start, stop in pairwise(sorted({*range(0, len(seeds), size), *(laps or ()), len(seeds)})):
-        yield seeds[start:stop]
-        if laps and stop in laps:
-            laps[stop] = time.thread_time()
+    for start in [*range(0, len(seeds), size), len(seeds)]:
+        if monitor is not None:
+            monitor(start)
+        if start < len(seeds):
+            yield seeds[start : start + size]
 
 
-def grow_batch(grow: Callable[..., None], n_trees: int, most_words: int, n_columns: int) -> Batch:
-    words, sizes = np.empty(n_trees * most_words, np.int64), np.empty(n_trees, np.int64)
+def grow_batch(grow: Callable[..., None], n_trees: int, max_words: int, n_columns: int) -> Batch:
+    words, sizes = np.empty(n_trees * max_words, np.int64), np.empty(n_trees, np.int64)
     gains = np.zeros(n_columns)
     grow(words, sizes, gains)
     return words[: sizes.sum()].copy(), sizes, gains

@@ -31,7 +31,7 @@ class Limits(NamedTuple):
 
 
 class Cuts(NamedTuple):
-    """Room to search one column: its occupied bins in order, and the sums up to each."""
+    """Workspace to search one column: its occupied bins in order, and the sums up to each."""
 
     order: Array
     running: Ints
@@ -40,7 +40,7 @@ class Cuts(NamedTuple):
     copy: Ints  # For a histogram that has to outlast `arrange`.
 
 
-def room_for_cuts() -> Cuts:
+def allocate_cuts() -> Cuts:
     return Cuts(
         np.empty(BINS + 8, np.uint8),
         np.empty(BINS, np.int64),

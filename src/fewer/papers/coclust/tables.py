@@ -182,15 +182,15 @@ def _out_of_bag(run: Run, forest: Forest, columns: Subset) -> float:
 
 def _growth(run: Run, learner: Forest | Boosting, columns: Subset) -> Data:
     """Grow the largest model once, and read the CPU time and the score off at each size."""
-    fold, laps = _largest_fold(run), dict.fromkeys(TREE_COUNTS, 0.0)
+    fold, clock = _largest_fold(run), dict[int, float]()
     train = run.training_set(fold)
     largest = clone(learner).set_params(n_estimators=max(TREE_COUNTS), n_jobs=None)
     started = time.thread_time()
-    grown = largest.learn(train, columns, laps)
+    grown = largest.learn(train, columns, lambda count: clock.update({count: time.thread_time()}))
     cells = run.data.cells(columns, fold.rows)
     predictions = (grown.first(count).predict(cells) for count in TREE_COUNTS)
     return {
-        "seconds": [lap - started for lap in laps.values()],
+        "seconds": (np.interp(TREE_COUNTS, list(clock), list(clock.values())) - started).tolist(),
         "scores": [fold.outcome.score(run.metric, raw) for raw in predictions],
     }
 

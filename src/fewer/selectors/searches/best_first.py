@@ -2,48 +2,77 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
 
 from sklearn.utils import check_scalar
 
 from fewer.data.training import TrainingSet
+from fewer.measures.metrics import Metric
+from fewer.selectors.base import LearnerChoice, Preset, Seed
 from fewer.selectors.path import Path, Place
 from fewer.selectors.searches.search import PATIENCE, best_first_search, path_through
 from fewer.selectors.searches.wrapper import Wrapper
 
 
 class BestFirst(Wrapper):
-    """Grows subsets from none, and stops after `patience` expansions that find nothing better.
+    """Best-first search around a learner, which grows subsets from none.
 
-    `learner` is a name or an estimator. None is the naive network, which takes a number by its
-    fifths; for a number with a `metric` it is the linear model. A subset's merit is `metric` on
-    the pooled predictions of `cv` folds, averaged over up to `repeats` runs: by default 10 folds
-    and 5 runs for a network, else 5 and 1. A network's cuts are learned before the search or,
-    without `cut_first`, inside each of its folds.
+    A subset's merit is `metric` on the pooled predictions of the folds, averaged over the runs.
+
+    Parameters
+    ----------
+    learner
+        A name or a scikit-learn estimator. None is the naive network, which takes a number by its
+        fifths. For a number with a `metric`, None is the linear model.
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    patience
+        The search stops after this many expansions that find nothing better.
+    cv
+        The number of folds. None is 10 for a network, else 5.
+    repeats
+        The most runs of the folds. None is 5 for a network, else 1.
+    metric
+        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+    cut_first
+        Whether a network's cuts are learned before the search, or inside each of its folds.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import BestFirst
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> BestFirst(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    presets = (Preset("best-first", "best-first search"),)
 
     def __init__(
         self,
-        learner: Any = None,
+        learner: LearnerChoice = None,
         size: int | None = None,
         *,
         patience: int = PATIENCE,
         cv: int | None = None,
         repeats: int | None = None,
-        metric: str | None = None,
+        metric: str | Metric | None = None,
         cut_first: bool = True,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.learner = learner
-        self.size = size
         self.patience = patience
         self.cv = cv
         self.repeats = repeats
         self.metric = metric
         self.cut_first = cut_first
-        self.outcome = outcome
-        self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         check_scalar(self.patience, "patience", Integral, min_val=1)

@@ -1,7 +1,6 @@
 """Hall's correlation-based selection: columns close to the class, and far from each other."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,18 +8,41 @@ from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
 from fewer.measures.entropy import information
-from fewer.selectors.base import Selector
+from fewer.selectors.base import Preset, Seed, Selector
+from fewer.selectors.correlation import by_association
 from fewer.selectors.path import Path, Place, as_subset, best_first
 from fewer.selectors.searches.search import Merit, best_first_search, path_through
-from fewer.selectors.ties import by_association
 
 
 class CFS(Selector):
     """Best-first search on the merit `k*rcf / sqrt(k + k*(k-1)*rff)`.
 
-    The correlation is symmetric uncertainty on MDL cuts. With `locally_predictive`, a column
-    that is closer to the class than to any chosen column is then added too.
+    The correlation is symmetric uncertainty on MDL cuts.
+
+    Parameters
+    ----------
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    locally_predictive
+        Whether to add each column that is closer to the class than to any chosen column.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import CFS
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> CFS(size=2).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    has_own_rule = True
+    presets = (Preset("cfs", "correlation-based selection"),)
 
     def __init__(
         self,
@@ -28,15 +50,10 @@ class CFS(Selector):
         *,
         locally_predictive: bool = True,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        self.size = size
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.locally_predictive = locally_predictive
-        self.outcome = outcome
-        self.random_state = random_state
-
-    def has_own_rule(self) -> bool:
-        return True
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         merit = CorrelationMerit(train)
@@ -53,18 +70,15 @@ class CorrelationMerit(Merit):
         self._levels = with_dates_at_their_best(train).discrete().levels
         with_class = information(self._levels, train.classes)
         super().__init__(np.flatnonzero(with_class.entropy > 0), by_association(train))
-        self._with_class, self._varying = (
-            with_class.symmetric_uncertainty,
-            self._levels[self.columns],
-        )
+        self._with_class = with_class.symmetric_uncertainty
+        self._varying = self._levels[self.columns]
         self._with_column: dict[int, Floats] = {}
 
     def _correlations(self, column: int) -> Floats:
         if column not in self._with_column:
             found = np.zeros(self.n_columns)
-            found[self.columns] = information(
-                self._varying, self._levels[column]
-            ).symmetric_uncertainty
+            shared = information(self._varying, self._levels[column])
+            found[self.columns] = shared.symmetric_uncertainty
             found[column] = 1
             self._with_column[column] = found
         return self._with_column[column]

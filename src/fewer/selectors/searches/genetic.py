@@ -2,28 +2,68 @@
 
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Bools, Floats
 from fewer.data.training import TrainingSet
+from fewer.measures.metrics import Metric
+from fewer.selectors.base import LearnerChoice, Preset, Seed
 from fewer.selectors.path import Path, Place, as_subset
 from fewer.selectors.searches.search import path_through
 from fewer.selectors.searches.wrapper import Wrapper
 
 
 class Genetic(Wrapper):
-    """Breeds `population` subsets of random sizes for `generations`. The best always survives.
+    """Goldberg's simple genetic algorithm around a learner. The best subset always survives.
 
-    `crossover` is the chance that a pair swaps tails, and `mutation` that a column is flipped.
-    The other settings are as `BestFirst`'s.
+    The first subsets have random sizes. A subset's merit is as `BestFirst`'s.
+
+    Parameters
+    ----------
+    learner
+        A name or a scikit-learn estimator. None is the naive network, which takes a number by its
+        fifths. For a number with a `metric`, None is the linear model.
+    size
+        How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
+        cross-validation.
+    population
+        The number of subsets in a generation.
+    generations
+        How often they breed.
+    crossover
+        The chance that a pair swaps tails.
+    mutation
+        The chance that a column is flipped.
+    cv
+        The number of folds. None is 10 for a network, else 5.
+    repeats
+        The most runs of the folds. None is 5 for a network, else 1.
+    metric
+        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+    cut_first
+        Whether a network's cuts are learned before the search, or inside each of its folds.
+    outcome
+        "classes" or "number". With None, a learner or metric that serves only one settles it.
+        Otherwise text and a few whole numbers are classes.
+    random_state
+        The seed of every random draw.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fewer.selectors import Genetic
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> Genetic(size=2, generations=3).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
+
+    presets = (Preset("genetic", "genetic search"),)
 
     def __init__(
         self,
-        learner: Any = None,
+        learner: LearnerChoice = None,
         size: int | None = None,
         *,
         population: int = 20,
@@ -32,13 +72,13 @@ class Genetic(Wrapper):
         mutation: float = 0.033,
         cv: int | None = None,
         repeats: int | None = None,
-        metric: str | None = None,
+        metric: str | Metric | None = None,
         cut_first: bool = True,
         outcome: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
+        super().__init__(size, outcome=outcome, random_state=random_state)
         self.learner = learner
-        self.size = size
         self.population = population
         self.generations = generations
         self.crossover = crossover
@@ -47,8 +87,6 @@ class Genetic(Wrapper):
         self.repeats = repeats
         self.metric = metric
         self.cut_first = cut_first
-        self.outcome = outcome
-        self.random_state = random_state
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         check_scalar(self.population, "population", Integral, min_val=2)
@@ -73,9 +111,8 @@ class Genetic(Wrapper):
         mothers, fathers = genes[rng.choice(len(genes), (2, pairs), p=_chances(merits))]
         swapped = np.arange(width) >= rng.integers(1, max(width, 2), (pairs, 1))
         swapped &= rng.random((pairs, 1)) < self.crossover
-        children = np.vstack(
-            [np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)]
-        )[:count]
+        both = np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)
+        children = np.vstack(both)[:count]
         children ^= rng.random(children.shape) < self.mutation
         empty = np.flatnonzero(~children.any(axis=1))
         children[empty, rng.integers(width, size=len(empty))] = True

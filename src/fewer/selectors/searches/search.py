@@ -11,7 +11,7 @@ from fewer.selectors.path import OWN, Path, Place, as_subset, best_first, larges
 
 PATIENCE = 5
 _LEAST_GAIN = 1e-5
-_MOST_GREEDY_STEPS = 30
+_MAX_GREEDY_STEPS = 30
 
 
 class Merit(ABC):
@@ -71,7 +71,7 @@ def path_through(answer: Subset, merit: Merit, places: Sequence[Place]) -> Path:
 
     A small size takes the best subset of that size that was ever scored.
     """
-    steps = min(largest_size(places, 0), _MOST_GREEDY_STEPS, len(merit.columns))
+    steps = min(largest_size(places, 0), _MAX_GREEDY_STEPS, len(merit.columns))
     greedy: list[int] = []
     members = merit.columns[np.isin(merit.columns, answer)]
     while len(greedy) < steps:

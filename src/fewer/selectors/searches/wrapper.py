@@ -20,9 +20,10 @@ from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes
 from fewer.selectors.base import Selector
+from fewer.selectors.correlation import by_association
 from fewer.selectors.path import as_subset
 from fewer.selectors.searches.search import Merit
-from fewer.selectors.ties import by_association, untied
+from fewer.selectors.ties import untied
 
 _SETTLED = 0.01  # Runs stop once their deviation is this share of their mean.
 _POOL = 100
@@ -35,14 +36,12 @@ Predictor = Callable[[Subset], Floats]
 class Wrapper(Selector):
     """The base of `BestFirst` and `Genetic`."""
 
+    has_own_rule = True
     learner: Any
-    metric: str | None
+    metric: str | Metric | None
     cv: int | None
     repeats: int | None
     cut_first: bool
-
-    def has_own_rule(self) -> bool:
-        return True
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
         if n_columns <= _POOL:
@@ -55,14 +54,16 @@ class Wrapper(Selector):
     def _learner(self, train: TrainingSet) -> Learner:
         if self.learner is not None:
             return super()._learner(train)
-        return as_learner("naive" if train.n_classes else "linear", train.n_classes)
+        kind = train.outcome.kind
+        return as_learner("naive" if kind in BayesNetClassifier.serves else "linear", kind)
 
     def merit(self, train: TrainingSet) -> "HeldOutMerit":
         for name, least in (("cv", 2), ("repeats", 1)):
             if (value := getattr(self, name)) is not None:
                 check_scalar(value, name, Integral, min_val=least)
-        if not train.n_classes and self.learner is None and self.metric is None:
-            train = _in_fifths(train)
+        is_default = self.learner is None and self.metric is None
+        if is_default and train.outcome.kind not in BayesNetClassifier.serves:
+            train = _in_strata(train)
         learner, metric = self._learner(train), self._metric(train)
         return HeldOutMerit(train, learner, metric, self.cv, self.repeats, self.cut_first)
 
@@ -128,9 +129,9 @@ class HeldOutMerit(Merit):
         ]
 
 
-def _in_fifths(train: TrainingSet) -> TrainingSet:
-    """The same rows with a number's fifths for classes, so that a search can work from counts."""
-    classes = np.zeros(len(train.data.target), np.intp)
+def _in_strata(train: TrainingSet) -> TrainingSet:
+    """The same rows with their strata for classes, so that a search can work from counts."""
+    classes = np.zeros(len(train.data.outcome), np.intp)
     classes[train.rows] = train.classes
     data = replace(train.data, outcome=Classes.of(classes, range(max(int(classes.max()) + 1, 2))))
     return TrainingSet(data, train.rows, train.seed)

@@ -61,12 +61,12 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         if not (_suits(entry.pop("when", {}), data) or settings.learners):
             continue
         widest[label] = most if settings.learners is None else math.inf
-        learners[label] = as_learner(use, data.n_classes, **entry)
+        learners[label] = as_learner(use, data.outcome.kind, **entry)
         titles[label] = LEARNERS[label].label if label in LEARNERS else label
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
-            learners[variant] = as_learner(use, data.n_classes, **entry | changes)
+            learners[variant] = as_learner(use, data.outcome.kind, **entry | changes)
             titles[variant] = f"{titles[label]}, tuned"
     if not learners:
         raise InputError("A study needs at least one learner.")
@@ -125,9 +125,9 @@ def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
 def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:
     if isinstance(inner := options.get("learner"), Mapping):
         inner = dict(inner)
-        options["learner"] = as_learner(inner.pop("use", "forest"), data.n_classes, **inner)
+        options["learner"] = as_learner(inner.pop("use", "forest"), data.outcome.kind, **inner)
     selector = as_selector(use, **options)
-    selector.check_ready(data.n_classes)
+    selector.check_ready(data.outcome.kind)
     return selector
 
 
@@ -145,7 +145,7 @@ def _places(
     if most < fewest:
         raise InputError(f"--keep names {fewest} columns, more than --max-columns allows.")
     if sizes is None:
-        sizes = selector.size or ["grid", "named", *([OWN] if selector.has_own_rule() else [])]
+        sizes = selector.size or ["grid", "named", *([OWN] if selector.has_own_rule else [])]
     places: list[Place] = []
     for size in as_list(sizes):
         if size == "grid":  # All columns are the baseline already.
