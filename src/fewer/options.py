@@ -4,13 +4,12 @@ In `Annotated[python, typed]`, the second type is what the command line parses. 
 is its heading in `--help`. `studies/settings.py` holds a study's values, and their defaults.
 """
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from typing_extensions import TypedDict  # Before Python 3.12, only this one knows its bases.
-
-from fewer.files import PathLike
 
 if TYPE_CHECKING:
     import fewer
@@ -23,6 +22,7 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
+PathLike = str | os.PathLike[str]  # As in `fewer.files`, which `--help` would wait for.
 Table = PathLike | Frame
 Names = Annotated[str | Iterable[str] | None, list[str]]  # A text may hold commas and patterns.
 Codes = Annotated[str | float | Iterable[str | float] | None, list[str]]

@@ -1,13 +1,15 @@
 """The groups in `fewer.options`, spelt out for `help`, notebooks and the command line."""
 
+import ast
 import inspect
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, wraps
+from itertools import pairwise
 from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
-from docstring_parser import DocstringStyle, parse_from_object
 from typing_extensions import get_original_bases, is_typeddict
 
+import fewer.options
 from fewer.errors import unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,17 +23,29 @@ class Option(NamedTuple):
     heading: str | None  # None if only Python has the option.
 
 
+def _read_helps() -> Iterator[tuple[tuple[str, str], str]]:
+    """In one pass: docstring-parser reads the file once per class, which `--help` would feel."""
+    for group in ast.parse(inspect.getsource(fewer.options)).body:
+        if isinstance(group, ast.ClassDef):
+            for pair in pairwise(group.body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        yield (group.name, name), " ".join(text.split())
+
+
+_HELPS = dict(_read_helps())
+
+
 @cache
 def options_in(group: Any) -> dict[str, Option]:
     """Those of a group, or of the groups that it joins, by name."""
     parts = [base for base in get_original_bases(group) if is_typeddict(base)]
     found = {name: option for part in parts for name, option in options_in(part).items()}
     heading = None if parts else group.__doc__ or "Options"
-    described = parse_from_object(group, DocstringStyle.NUMPYDOC).params
-    helps = {own.arg_name: " ".join(str(own.description).split()) for own in described}
     for name, hint in group.__annotations__.items():
         python_type, typed_as = get_args(hint) if get_origin(hint) is Annotated else (hint, hint)
-        found.setdefault(name, Option(name, python_type, typed_as, helps.get(name, ""), heading))
+        if name not in found:
+            found[name] = Option(name, python_type, typed_as, _HELPS[group.__name__, name], heading)
     return found
 
 
