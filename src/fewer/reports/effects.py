@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from fewer.data.cycles import CYCLES
 from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
-from fewer.reports.wording import Summary
+from fewer.studies.result.types import Summary
 
 _ACROSS = 3
 _ENDS_SHOWN = 5

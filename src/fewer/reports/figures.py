@@ -11,7 +11,8 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from fewer.measures.metrics import metric_label
 from fewer.measures.scores import class_recalls
 from fewer.reports.drawing import BLUE, GREY, ORANGE, PALETTE, canvas, figure, shortened
-from fewer.reports.wording import Summary
+from fewer.reports.wording import Data
+from fewer.studies.result.types import Summary
 
 _SQUARE = (4.2, 3.9)
 
@@ -28,7 +29,7 @@ def score_by_size(summary: Summary) -> Figure:
 @figure
 def score_by_cost(summary: Summary) -> Figure:
     budgets = [point["budget"] for point in summary["cost_curve"]]
-    sheet, axes = _score_curve(summary, summary["cost_curve"], budgets, summary["cost"])
+    sheet, axes = _score_curve(summary, summary["cost_curve"], budgets, summary["cost"] or 0)
     axes.set_xscale("symlog", linthresh=min(filter(None, budgets)), linscale=0.3)
     axes.set_xlabel("Cost per row")
     axes.set_xticks(budgets, [f"{budget:,.6g}" for budget in budgets])
@@ -37,7 +38,7 @@ def score_by_cost(summary: Summary) -> Figure:
 
 
 def _score_curve(
-    summary: Summary, points: Sequence[Summary], sizes: Sequence[float], chosen: float
+    summary: Summary, points: Sequence[Data], sizes: Sequence[float], chosen: float
 ) -> tuple[Figure, Axes]:
     sheet, axes = canvas(8.6, 3.5)
     value, low, high = ([p["estimate"][key] for p in points] for key in ("value", "low", "high"))

@@ -1,9 +1,9 @@
 """The paragraph for a paper's methods section. Each sentence is said only where it is true."""
 
-from fewer.errors import listing
+from fewer.errors import counted, listing
 from fewer.measures.metrics import metric_label
 from fewer.reports.outcomes import presentation
-from fewer.reports.wording import counted, leaked
+from fewer.reports.wording import leaked
 from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from fewer.reports.effects import curves_of, effect_panels
 from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
-from fewer.reports.wording import Summary
+from fewer.reports.wording import Data
+from fewer.studies.result.types import Summary
 
 _MOST_PANELS = 36
 
 
-def overview_page(overview: Summary, summaries: Mapping[str, Summary]) -> str:
+def overview_page(overview: Data, summaries: Mapping[str, Summary]) -> str:
     shares = {target: own for target, own in summaries.items() if own["cutoff"] is not None}
     # Probabilities share an axis. Any other target has a scale, and so a figure, of its own.
     families = [shares] + [

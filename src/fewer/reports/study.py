@@ -9,7 +9,8 @@ import pandas as pd
 from fewer.reports import effects, figures
 from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
-from fewer.reports.wording import Summary
+from fewer.reports.wording import Data
+from fewer.studies.result.types import Summary
 
 _MOST_CANDIDATES = 15
 _MOST_CLASSES_IN_A_TABLE = 9
@@ -35,7 +36,7 @@ def study_page(summary: Summary, candidates: pd.DataFrame, paper_figures: dict[s
     )
 
 
-def evaluation_page(summary: Summary) -> str:
+def evaluation_page(summary: Data) -> str:
     return render("evaluation.html", summary=summary, drawn=_diagnostic_figures(summary))
 
 
@@ -45,7 +46,7 @@ def _effects_figure(summary: Summary) -> Any:
     return effects.effect_panels(panels, shown.axis(summary), shown.gives_probabilities)
 
 
-def _diagnostic_figures(summary: Summary) -> dict[str, Any]:
+def _diagnostic_figures(summary: Data) -> dict[str, Any]:
     data, classes = summary["diagnostics"], summary["classes"]
     if "scatter" in data:
         return {"scatter": figures.predicted_against_observed(data["scatter"], summary["target"])}

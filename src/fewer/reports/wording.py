@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fewer.errors import listing
+from fewer.errors import counted, listing
 from fewer.measures.metrics import metric_label
 from fewer.reports.outcomes import presentation
+from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 
-Summary = Mapping[str, Any]
+Data = Mapping[str, Any]  # Any other part of a result.
 
 _MOST_NAMED = 30
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def scored(metric: str, estimate: Mapping[str, float]) -> str:
@@ -56,9 +53,9 @@ def outcome_line(summary: Summary) -> str:
     return f"{kind}. {used} used, {left_out} left out."
 
 
-def loss_line(summary: Summary) -> str:
+def loss_line(baseline: Data) -> str:
     """What the chosen columns give up against all columns, on the same rows."""
-    loss = Estimate(**summary["baseline"]["loss"])
+    loss = Estimate(**baseline["loss"])
     if not any(loss):
         return "the scores are the same"
     if round(loss.value, loss.digits) < 0:
@@ -66,7 +63,7 @@ def loss_line(summary: Summary) -> str:
     return f"the chosen columns lose {loss}"
 
 
-def leaning_line(leaning: Summary, metric: str) -> str:
+def leaning_line(leaning: Data, metric: str) -> str:
     test = {
         "time": "On later rows than it learned from",
         "coordinates": "In areas that it never saw",
@@ -88,9 +85,9 @@ def terminal_lines(summary: Summary) -> list[str]:
         f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}",
         f"Method:  {titles[summary['selector']]}, then {titles[summary['learner']]}",
     ]
-    if summary["baseline"] and summary["can_be_scored"]:
-        score = scored(summary["metric"], summary["baseline"]["estimate"])
-        lines.append(f"With all columns: {score}; {loss_line(summary)}.")
+    if (baseline := summary["baseline"]) and summary["can_be_scored"]:
+        score = scored(summary["metric"], baseline["estimate"])
+        lines.append(f"With all columns: {score}; {loss_line(baseline)}.")
     if summary["cost"] is not None:
         lines.append(f"Cost:    {summary['cost']:,.6g} per row")
     if excluded := summary["excluded"]:
@@ -98,14 +95,14 @@ def terminal_lines(summary: Summary) -> list[str]:
     return lines
 
 
-def evaluation_headline(summary: Summary) -> str:
+def evaluation_headline(summary: Data) -> str:
     score = scored(summary["metric"], summary["estimate"])
     return (
         f"On these {summary['rows']:,} rows, the model predicts {summary['target']} with {score}."
     )
 
 
-def evaluation_lines(summary: Summary) -> list[str]:
+def evaluation_lines(summary: Data) -> list[str]:
     return [
         evaluation_headline(summary),
         f"The study expected {scored(**summary['study'])}.",

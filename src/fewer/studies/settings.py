@@ -8,7 +8,7 @@ from typing import Any, Self
 from fewer.errors import InputError
 from fewer.files import PathLike
 from fewer.measures.metrics import Metric
-from fewer.options import Codes, Methods, Names, as_list  # noqa: F401
+from fewer.options import Codes, Methods, Names
 
 _WHOLE_NUMBERS = {"max_columns": 1, "repeats": 1, "seed": 0}
 _SHARES = ("cutoff", "min_sensitivity")

@@ -10,7 +10,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
 from fewer.reports.drawing import BLUE, GREY, INK, ORANGE, canvas, figure, shortened
-from fewer.reports.wording import Summary
+from fewer.studies.result.types import Summary
 
 Plain = Mapping[str, Any]
 

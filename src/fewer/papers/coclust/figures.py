@@ -7,7 +7,7 @@ from matplotlib.ticker import NullLocator
 
 from fewer.reports.drawing import canvas, figure
 from fewer.reports.figures import roc
-from fewer.reports.wording import Summary
+from fewer.studies.result.types import Summary
 
 
 def figures(data: dict[str, Any], summary: Summary) -> dict[str, Any]:

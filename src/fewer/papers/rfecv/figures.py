@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from fewer.measures.metrics import METRICS, Metric
 from fewer.reports.drawing import BLUE, GREY, PALETTE, canvas, figure, shortened
-from fewer.reports.wording import Summary
+from fewer.studies.result.types import Summary
 
 _MOST_BARS = 25
 

@@ -10,14 +10,14 @@ from fewer.clustering.indexes import INDEXES
 from fewer.clustering.names import METHODS
 from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
 from fewer.reports.page import render
-from fewer.reports.wording import Summary
+from fewer.reports.wording import Data
 
 _MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MOST_SHEETS + 1))]
 _MOST_IN_DETAIL = 60
 _NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 
 
-def draw(summary: Summary, correlation: pd.DataFrame) -> dict[str, Markup]:
+def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Markup]:
     """Each figure by the stem of its file."""
     clusters = [[name for name, _ in own] for own in _by_closeness(summary, correlation)]
     drawn = {"heat-map": heat_map.heat_map(clusters, summary["dropped"], correlation)}
@@ -45,7 +45,7 @@ def draw(summary: Summary, correlation: pd.DataFrame) -> dict[str, Markup]:
     return drawn
 
 
-def page(summary: Summary, correlation: pd.DataFrame, drawn: dict[str, Markup]) -> str:
+def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Markup]) -> str:
     by_reason = defaultdict(list)
     for column, reason in summary["excluded"].items():
         by_reason[reason].append(column)
@@ -74,7 +74,7 @@ def as_file(svg: Markup) -> str:
     return str(svg).replace("<svg", f"<svg {_NAMESPACES}", 1)
 
 
-def _by_closeness(summary: Summary, correlation: pd.DataFrame) -> list[list[tuple[str, float]]]:
+def _by_closeness(summary: Data, correlation: pd.DataFrame) -> list[list[tuple[str, float]]]:
     """Each cluster's names and correlations to its centre: the centre first, then the closest."""
     clusters = []
     for own, centre in zip(summary["clusters"], summary["centres"], strict=True):

@@ -1,13 +1,13 @@
 """What is said about a clustering, in the terminal and on the page alike."""
 
 from fewer.errors import counted, listing
-from fewer.reports.wording import Summary
+from fewer.reports.wording import Data
 
 _MOST_CLUSTERS, _MOST_NAMES = 20, 8
 _CLOSE = 0.7  # Its square, the share of variation in common, is just under a half.
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: Data) -> str:
     considered, clusters = counted(summary["columns_considered"], "column"), summary["clusters"]
     if not clusters:
         return f"No clusters: among the {considered}, no group of the sizes tried fits a copula."
@@ -30,7 +30,7 @@ def closeness(clusters: list[list[tuple[str, float]]]) -> str:
     return f"{measured} So a centre can stand for the others in its cluster."
 
 
-def verdict(summary: Summary) -> str:
+def verdict(summary: Data) -> str:
     """What the method has to say for its result; nothing for K-means and the hierarchy."""
     if "proven" in summary:
         return _set_aside(summary) + _optimality(summary)
@@ -42,13 +42,13 @@ def verdict(summary: Summary) -> str:
     return ""
 
 
-def _set_aside(summary: Summary) -> str:
+def _set_aside(summary: Data) -> str:
     if count := summary["columns_considered"] - summary["n_entrants"]:
         return f"The search left out {counted(count, 'column')} with no close relative. "
     return ""
 
 
-def _optimality(summary: Summary) -> str:
+def _optimality(summary: Data) -> str:
     if summary["proven"]:
         return f"The objective is {summary['objective']:.4f}, and is proven to be the optimum."
     return (
@@ -62,7 +62,7 @@ def family_name(family: str) -> str:
     return family if family == "t" else family.capitalize()
 
 
-def terminal_lines(summary: Summary) -> list[str]:
+def terminal_lines(summary: Data) -> list[str]:
     lines, clusters = [headline(summary)], summary["clusters"]
     for number, (own, centre) in enumerate(zip(clusters, summary["centres"], strict=True), 1):
         if number > _MOST_CLUSTERS:

@@ -8,6 +8,7 @@ from fewer.data.prices import Prices
 from fewer.data.training import Dataset
 from fewer.errors import InputError
 from fewer.learners.linear import is_straight
+from fewer.options import as_list
 from fewer.outcomes.base import Goal
 from fewer.studies.engine import choice, race
 from fewer.studies.engine.archive import Archive, Runner
@@ -16,7 +17,7 @@ from fewer.studies.engine.recipe import ALL, Candidate, make_recipe, sizes_from_
 from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.studies.prepare.preparation import Prepared
-from fewer.studies.settings import Settings, as_list
+from fewer.studies.settings import Settings
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
 _BUDGETS = 11

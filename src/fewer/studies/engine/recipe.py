@@ -13,11 +13,12 @@ from fewer.data.training import Dataset
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
+from fewer.options import as_list
 from fewer.selectors.base import Selector
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.selectors.path import OWN, Place, size_grid
 from fewer.studies.engine.protocol import Entries, Protocol, entries
-from fewer.studies.settings import Settings, as_list
+from fewer.studies.settings import Settings
 
 ALL = "all"  # The baseline's selector and place.
 LARGEST_GRID_SIZE = 500

@@ -110,7 +110,7 @@ def _grid(column: Column, cells: Floats) -> Floats:
             else np.quantile(grid, np.linspace(0, 0.9, _POINTS), method="nearest")
         )
     grid = np.union1d(grid, list(named_extremes(column)))
-    return np.r_[grid, [np.nan] * (len(known) < 0.98 * len(cells))].astype(float)
+    return np.append(grid, np.nan) if len(known) < 0.98 * len(cells) else grid
 
 
 def _shown_outputs(model: Model, means: Floats) -> Ints:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from fewer.errors import InputError
 from fewer.models.model import Model
 from fewer.models.sizes import ModelsBySize
+from fewer.options import as_list
 from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import Protocol
 from fewer.studies.engine.run import CHOICE, LINEAR, Run
@@ -24,7 +25,7 @@ from fewer.studies.explain.substitutes import losses
 from fewer.studies.prepare.preparation import Prepared
 from fewer.studies.result.summary import candidate_table, summarise
 from fewer.studies.result.types import Explanation, Record, Summary
-from fewer.studies.settings import Settings, as_list
+from fewer.studies.settings import Settings
 from fewer.tables.screening import Exclusion
 from fewer.validation.estimate import Estimate
 

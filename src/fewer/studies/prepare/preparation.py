@@ -9,12 +9,13 @@ import pandas as pd
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset
 from fewer.errors import InputError, listing
+from fewer.options import Names
 from fewer.studies.prepare.costs import as_prices, read_prices
 from fewer.studies.prepare.dependence import Roles, given_roles, row_rule
 from fewer.studies.prepare.leaks import find_leaks
 from fewer.studies.prepare.subjects import subject_column
 from fewer.studies.prepare.target import Target, read_target
-from fewer.studies.settings import Names, Settings
+from fewer.studies.settings import Settings
 from fewer.tables import describe_columns, encode, match_columns, screen_columns
 from fewer.tables.screening import Exclusion
 from fewer.text import Encoder, embed_columns, resolve_encoder

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fewer.arrays import Array, Ints
+from fewer.tables.screening import ends_in_id
 
 _SUBJECT_NAME = re.compile(
     r"(?i)(?P<noun>subject|subj|patient|pat|participant|person|individual|animal|customer|user"
     r"|speaker|household|donor)(?:[\W_]?(?:id|no|nr|num|number|code|name))?|id|pid|mrn|usubjid"
 )
-_ID_NAME = re.compile(r".*(?:[\W_](?i:id)|[a-z](?:ID|Id))")
 _FEWEST_SUBJECTS = 10
 _COLUMNS_COMPARED, _ROWS_COMPARED = 50, 100_000
 # A value with this share of the rows, and so many times the usual count, stands for "no one".
@@ -31,7 +31,7 @@ def subject_column(rows: pd.DataFrame, predictors: list[str], target: Array) -> 
     offered, found = set(predictors), []
     numbers = {name for name in predictors if kinds[name] in "iuf"}
     for name, kind in kinds.items():
-        named, is_id = _SUBJECT_NAME.fullmatch(name), _ID_NAME.fullmatch(name)
+        named, is_id = _SUBJECT_NAME.fullmatch(name), ends_in_id(name)
         if not (named or is_id or (kind == "O" and name in offered)):
             continue
         if kind == "M" or (kind == "f" and (rows[name].dropna() % 1).any()):

@@ -9,12 +9,13 @@ import pandas as pd
 from fewer.arrays import Array, Bools
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import as_metric
+from fewer.options import as_list
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, looks_like_classes
 from fewer.outcomes.number import Number
 from fewer.studies.prepare.far_values import far_values
 from fewer.studies.prepare.positive import positive_class
-from fewer.studies.settings import Settings, as_list
+from fewer.studies.settings import Settings
 from fewer.tables import describe_columns, encode, find_column, level_name
 
 FEWEST_ROWS = 20

@@ -12,12 +12,12 @@ from fewer.errors import listing
 from fewer.learners.fitted import StoredRows
 from fewer.measures.metrics import METRICS, Metric
 from fewer.models.model import Model
+from fewer.options import as_list
 from fewer.studies.engine import choice
 from fewer.studies.engine.recipe import ALL, LARGEST_GRID_SIZE, Candidate
 from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.studies.result.types import FORMAT, Explanation, Figure, Method, Record, Summary
-from fewer.studies.settings import as_list
 from fewer.tables.screening import reasons
 from fewer.validation.grouping import scott_knott
 from fewer.validation.intervals import can_be_scored, corrected_error, pooled
