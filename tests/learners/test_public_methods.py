@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from fewer import learners, selectors
 from fewer.data.training import Dataset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.names import LEARNERS, as_learner
+from fewer.learners.presets import methods_in
 from fewer.outcomes.number import Number
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.tables import Column
@@ -35,6 +37,23 @@ def test_a_docstring_names_each_keyword_and_its_example_runs(public):
     example = doctest.DocTestParser().get_doctest(doc, {}, public.__name__, None, None)
     failed, tried = doctest.DocTestRunner().run(example)
     assert tried and not failed
+
+
+def test_a_class_that_inherits_a_name_is_refused():
+    class Other(learners.LinearRegressor):
+        pass
+
+    package = SimpleNamespace(__all__=["a", "b"], a=learners.LinearRegressor, b=Other)
+    with pytest.raises(TypeError, match="Other needs presets of its own"):
+        methods_in(package)
+
+
+@pytest.mark.parametrize("name", ["forest", "boosting"])
+def test_trees_tell_a_monitor_how_many_have_grown(name):
+    values, counts = np.arange(20.0), []
+    train = TrainingSet(Dataset(values[None], [Column("x", "number")], Number(values)))
+    as_learner(name, Number.kind, n_estimators=60).learn(train, (0,), counts.append)
+    assert counts == [0, 25, 50, 60]
 
 
 class Duration(Number):
@@ -71,6 +90,17 @@ class HalvedRegressor(LinearRegressor):
         fitted = super().learn(train, columns)
         return replace(fitted, weights=fitted.weights / 2)
 """
+NEW_RECORD = """
+@dataclass(frozen=True, eq=False)
+class Slope:
+    stored_as = "slope"
+
+    slope: float
+    importance: None = None
+
+    def predict(self, values):
+        return self.slope * np.nan_to_num(values[:1].T)
+"""
 NEW_SELECTOR = """
 from fewer.selectors.base import Preset, Ranker
 
@@ -93,7 +123,14 @@ PREDICT = """
 import fewer, sys
 
 low, high = fewer.load("out").predict([{"b": 0}, {"b": 2}])
-assert abs(high - low - 1) < 0.15 and not {"sklearn", "matplotlib"} & sys.modules.keys()
+assert abs(high - low - 1) < 0.15
+
+from dataclasses import replace
+from fewer.learners.fitted import Slope
+
+replace(fewer.load("out"), fitted=Slope(3.0)).save("slope.fewer")
+assert fewer.load("slope.fewer").predict([{"b": 2}]).tolist() == [6]
+assert not {"sklearn", "matplotlib"} & sys.modules.keys()
 """
 
 
@@ -106,6 +143,8 @@ def test_a_new_learner_or_selector_is_one_file_and_one_line(tmp_path):
         (package / folder / f"{module}.py").write_text(source)
         with (package / folder / "__init__.pyi").open("a") as stub:
             stub.write(f"from .{module} import {name} as {name}\n")
+    with (package / "learners" / "fitted.py").open("a") as records:
+        records.write(NEW_RECORD)
     for script in (STUDY, PREDICT):
         environment = os.environ | {"PYTHONPATH": str(tmp_path)}
         subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)

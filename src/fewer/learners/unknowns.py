@@ -18,7 +18,7 @@ from fewer.jit import kernel, lean_kernel
 F = TypeVar("F", bound=Fitted)
 
 UNSEEN = -1.0  # The code of a level that the training table did not have.
-FEWEST_EMPTY = 5  # Fewer empty cells than this cannot show what emptiness means.
+MIN_EMPTY = 5  # Fewer empty cells than this cannot show what emptiness means.
 
 _STAND_INS = 16
 _CELLS_AT_ONCE = 1 << 20
@@ -107,7 +107,7 @@ def _what_was_seen(train: TrainingSet) -> tuple[Bools, Bools]:
     for category in categories:
         absent[category, : len(columns[category].levels)] = True
         absent[category, values[category, ~is_empty[category]].astype(np.intp)] = False
-    return np.count_nonzero(is_empty, axis=1) >= FEWEST_EMPTY, absent
+    return np.count_nonzero(is_empty, axis=1) >= MIN_EMPTY, absent
 
 
 def _stand_ins(values: Floats) -> Floats:

@@ -27,8 +27,8 @@ from fewer.tables.limits import check_zip
 T = TypeVar("T")
 
 FORMAT = 2
-MOST_BYTES = 1 << 30
-MOST_JSON_BYTES = 1 << 26
+MAX_BYTES = 1 << 30
+MAX_JSON_BYTES = 1 << 26
 STORED = {
     "model": "fewer.models.model:Model",
     "sizes": "fewer.models.sizes:ModelsBySize",
@@ -56,7 +56,7 @@ class NotStorableError(InputError):
 def write_archive(path: Path, content: Any) -> None:
     arrays: list[Array] = []
     document = json.dumps({"format": FORMAT, "content": _flatten(content, arrays)}).encode()
-    if sum(array.nbytes for array in arrays) > 0.9 * MOST_BYTES or len(document) > MOST_JSON_BYTES:
+    if sum(array.nbytes for array in arrays) > 0.9 * MAX_BYTES or len(document) > MAX_JSON_BYTES:
         raise NotStorableError(
             "The model is too large to save: the limit is 1 GiB. Use fewer trees."
         )
@@ -91,12 +91,12 @@ def read_archive(path: PathLike, expected: type[T]) -> T:
 def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
     check_zip(archive)
     if (
-        sum(member.file_size for member in archive.infolist()) > MOST_BYTES
-        or archive.getinfo(_DOCUMENT).file_size > MOST_JSON_BYTES
+        sum(member.file_size for member in archive.infolist()) > MAX_BYTES
+        or archive.getinfo(_DOCUMENT).file_size > MAX_JSON_BYTES
     ):
         raise InputError(f"{path} unpacks to more than a model may: 1 GiB, with 64 MiB of JSON.")
     with archive.open(_DOCUMENT) as member:
-        document = member.read(MOST_JSON_BYTES)
+        document = member.read(MAX_JSON_BYTES)
     stored = json.loads(document)
     if stored["format"] > FORMAT:
         raise InputError(

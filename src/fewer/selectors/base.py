@@ -149,7 +149,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
     def _coded(self, target: Array) -> Outcome:
         type_of_target(target, input_name="y", raise_unknown=True)
         outcome = self._declared_outcome()
-        if outcome == "number" or (outcome is None and not looks_like_classes(target)):
+        if outcome == Number.kind or (outcome is None and not looks_like_classes(target)):
             try:
                 return Number(target.astype(float))
             except ValueError as error:

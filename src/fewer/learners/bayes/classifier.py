@@ -15,7 +15,7 @@ from fewer.data.training import Subset, TrainingSet
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.base import Classifier, Preset
 from fewer.learners.bayes.counts import Tally, make_tally, probability_tables
-from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, make_graph
+from fewer.learners.bayes.graph import MAX_TABLE_CELLS, NO_PARENT, make_graph
 from fewer.learners.bayes.network import Network
 from fewer.learners.bayes.states import coded, describe_states
 from fewer.learners.bayes.structure import learn_parents
@@ -82,7 +82,7 @@ class BayesNetClassifier(Classifier):
         self.check_ready()
         _, levels, states = coded(train)
         n_classes = train.outcome.n_outputs
-        if states.max() * n_classes > MOST_TABLE_CELLS:
+        if states.max() * n_classes > MAX_TABLE_CELLS:
             raise InputError(f"{n_classes:,} classes are too many for a Bayesian network.")
         return make_tally(
             levels,
@@ -124,9 +124,9 @@ class BayesNetClassifier(Classifier):
         for column, place in place_of.items():
             own = [parent for parent in given.get(column, ()) if parent in place_of]
             lines = math.prod(states[[column, *own]].tolist())
-            if lines * train.outcome.n_outputs > MOST_TABLE_CELLS:
+            if lines * train.outcome.n_outputs > MAX_TABLE_CELLS:
                 raise InputError(
-                    f"The table of {names[column]!r} would have over {MOST_TABLE_CELLS:,} cells. "
+                    f"The table of {names[column]!r} would have over {MAX_TABLE_CELLS:,} cells. "
                     "Give it fewer parents."
                 )
             parents[place, : len(own)] = [place_of[parent] for parent in own]

@@ -9,7 +9,7 @@ from scipy.special import gammaln, xlogy
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.ranks import BINS
 from fewer.jit import inline, kernel, lean_kernel
-from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, Graph, find_lines, table_lines
+from fewer.learners.bayes.graph import MAX_TABLE_CELLS, NO_PARENT, Graph, find_lines, table_lines
 
 PSEUDO_COUNT = 0.5
 _MAX_SLOTS = 1 << 16
@@ -77,7 +77,7 @@ def make_tally(
     memo = Memo(
         np.full((slots, max_other_parents + 1), NO_PARENT, np.intp),
         np.empty(slots, np.intp),
-        np.empty(len(absent) * (MOST_TABLE_CELLS + 1)),
+        np.empty(len(absent) * (MAX_TABLE_CELLS + 1)),
         np.zeros(1, np.intp),
     )
     left_out = np.ascontiguousarray(np.argwhere(leaves_out))
@@ -87,7 +87,7 @@ def make_tally(
         gammaln(halves) if bayesian else xlogy(halves, halves),
         int(bayesian),
         np.empty(len(classes), np.int32),
-        np.empty(leaves_out.shape[1] * MOST_TABLE_CELLS, np.int32),
+        np.empty(leaves_out.shape[1] * MAX_TABLE_CELLS, np.int32),
     )
 
 
@@ -124,7 +124,7 @@ def counted(tally: Tally, column: int, parents: Ints) -> int:
 def _count(tally: Tally, column: int, parents: Ints, entry: Floats) -> None:
     levels, states, classes, blocks, left_out, priors = tally.rows
     (n_folds, n_classes), lines, by_block = priors.shape, tally.lines, tally.by_block
-    cells, n_blocks = len(entry) // n_folds - 1, len(by_block) // MOST_TABLE_CELLS
+    cells, n_blocks = len(entry) // n_folds - 1, len(by_block) // MAX_TABLE_CELLS
     by_block[: n_blocks * cells] = 0
     find_lines(levels, 0, states, column, parents, lines)
     for row in range(len(lines)):

@@ -9,7 +9,7 @@ from fewer.binning.ranks import EMPTY
 from fewer.jit import inline, kernel
 
 NO_PARENT = -1
-MOST_TABLE_CELLS = 1 << 18  # Over the states of a column, its parents and the class.
+MAX_TABLE_CELLS = 1 << 18  # Over the states of a column, its parents and the class.
 
 
 class Graph(NamedTuple):

@@ -46,7 +46,7 @@ def _predict_folds(tally: Tally, columns: Ints, levels: Array, bounds: Ints) -> 
         tables = probability_tables(tally, columns, graph, fold)
         shares = np.empty((priors.shape[1], bounds[fold + 1] - start))
         query = inference.Query(
-            inference.CLASSES, levels, start, shares, no_beliefs, inference.MOST_CELLS
+            inference.CLASSES, levels, start, shares, no_beliefs, inference.MAX_CELLS
         )
         is_exact = inference.infer(graph, priors[fold], tables, query)
         for label in range(len(shares)):

@@ -14,7 +14,7 @@ from fewer.jit import inline, kernel, lean_kernel
 from fewer.learners.bayes.graph import NO_PARENT, Graph, elimination_order, find_lines
 
 CLASSES, BELIEFS, HIGHEST = range(3)  # HIGHEST takes the best completion in place of the sum.
-MOST_CELLS = 1 << 24  # In the working tables of one row.
+MAX_CELLS = 1 << 24  # In the working tables of one row.
 
 _FIRST_LINES = 1 << 10
 _WIDEST = 25  # Unknown columns have two states or more, so a wider table is past the limit.
@@ -34,7 +34,7 @@ class Query(NamedTuple):
     first_row: int
     shares: Floats
     beliefs: Floats
-    most_cells: int
+    max_cells: int
 
 
 class _Buckets(NamedTuple):
@@ -58,7 +58,7 @@ class _Buckets(NamedTuple):
 
 @kernel
 def infer(graph: Graph, prior: Floats, tables: Floats, query: Query) -> bool:
-    """Fill in the query. False if some row needs more than its `most_cells`."""
+    """Fill in the query. False if some row needs more than its `max_cells`."""
     scores, n_classes = query.shares, len(prior)
     unfinished = _add_known_families(graph, prior, tables, query)
     if unfinished.any() and not _add_unknown_families(graph, tables, query, unfinished):
@@ -130,7 +130,7 @@ def _add_unknown_families(graph: Graph, tables: Floats, query: Query, unfinished
         for column in range(n):
             answers[column] = query.levels[column, query.first_row + row]
         _deal_tables(graph, answers, query.mode != CLASSES, buckets, pending)
-        lines = _plan(graph, answers, buckets, query.most_cells // n_classes)
+        lines = _plan(graph, answers, buckets, query.max_cells // n_classes)
         if lines < 0:
             return False
         if lines > len(work):

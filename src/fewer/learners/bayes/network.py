@@ -11,7 +11,7 @@ from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import ranks
 from fewer.errors import InputError
 from fewer.learners.bayes import inference
-from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, Graph, make_graph
+from fewer.learners.bayes.graph import MAX_TABLE_CELLS, NO_PARENT, Graph, make_graph
 
 _BELIEFS_AT_ONCE = 1 << 18
 _ROWS_AT_ONCE = 1 << 13  # So that a pass over each column finds the scores in the cache.
@@ -71,10 +71,10 @@ class Network:
     def predict(self, values: Floats) -> Floats:
         return self.posterior(self.levels(values))
 
-    def posterior(self, levels: Array, most_cells: int = inference.MOST_CELLS) -> Floats:
+    def posterior(self, levels: Array, max_cells: int = inference.MAX_CELLS) -> Floats:
         """Class probabilities by row, with whatever is unknown summed out."""
         parts = [
-            self._infer(inference.CLASSES, levels[:, start : start + _ROWS_AT_ONCE], most_cells)[0]
+            self._infer(inference.CLASSES, levels[:, start : start + _ROWS_AT_ONCE], max_cells)[0]
             for start in range(0, max(levels.shape[1], 1), _ROWS_AT_ONCE)
         ]
         return np.concatenate(parts)
@@ -116,13 +116,13 @@ class Network:
         self,
         mode: int,
         levels: Array,
-        most_cells: int = inference.MOST_CELLS,
+        max_cells: int = inference.MAX_CELLS,
         tables: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         n_rows, n_classes = levels.shape[1], len(self.prior)
         shares = np.empty((n_classes, n_rows))
         beliefs = np.zeros((n_rows * (mode == inference.BELIEFS), self.states.sum(), n_classes))
-        query = inference.Query(mode, np.ascontiguousarray(levels), 0, shares, beliefs, most_cells)
+        query = inference.Query(mode, np.ascontiguousarray(levels), 0, shares, beliefs, max_cells)
         tables = self.tables if tables is None else tables
         if not inference.infer(self.graph, self.prior, tables, query):
             raise TooDenseError(
@@ -151,7 +151,7 @@ class Network:
         for column, own in parents.items():
             if not all(0 <= parent < n_columns for parent in own) or len(set(own)) < len(own):
                 raise ValueError("a parent is not a column")
-            if math.prod(states[[column, *own]].tolist()) * len(self.prior) > MOST_TABLE_CELLS:
+            if math.prod(states[[column, *own]].tolist()) * len(self.prior) > MAX_TABLE_CELLS:
                 raise ValueError("a table is too large")
         TopologicalSorter(parents).prepare()
         if self.tables.shape != (self.graph.starts[-1], len(self.prior)):

@@ -5,7 +5,7 @@ import numpy as np
 from fewer.arrays import Ints
 from fewer.jit import inline, kernel
 from fewer.learners.bayes.counts import Tally, counted
-from fewer.learners.bayes.graph import MOST_TABLE_CELLS, NO_PARENT, table_lines
+from fewer.learners.bayes.graph import MAX_TABLE_CELLS, NO_PARENT, table_lines
 
 _TIE = 1e-9  # Gains this close are equal, so that rounding never picks a parent.
 
@@ -25,7 +25,7 @@ def learn_parents(tally: Tally, columns: Ints) -> Ints:
 @inline
 def _can_join(tally: Tally, column: int, parents: Ints, newest: int) -> bool:
     states, n_classes = tally.rows.states, tally.rows.priors.shape[1]
-    fits = table_lines(states, column, parents) * n_classes <= MOST_TABLE_CELLS
+    fits = table_lines(states, column, parents) * n_classes <= MAX_TABLE_CELLS
     return fits and states[column] > 1 and states[newest] > 1
 
 

@@ -249,20 +249,16 @@ def grow_tree(
         rows, key, word, left = work.rows[start:end], 0, 0, 0
         if sample.n_classes:
             present, total = _tally_classes(rows, sample, limits.shift, work, tally)
-        if (
-            depth < limits.max_depth
-            and len(rows) >= limits.min_split
-            and _is_mixed(rows, sample.targets)
-        ):
+        may_split = depth < limits.max_depth and len(rows) >= limits.min_split
+        if may_split and _is_mixed(rows, sample.targets):
             found = _best_split(rows, (total, present, constants), state, sample, limits, memory)
             key, word, left, constants, state = found
         if key:
             column, child = nodes.column_of(word), used
             gains[column] += splits.gain_of(key)
             used = nodes.branch(tree, node, word, cuts.mask, used)
-            middle = start + nodes.partition(
-                tree, tree[node], sample.bins[column], rows, work.spare
-            )
+            n_left = nodes.partition(tree, tree[node], sample.bins[column], rows, work.spare)
+            middle = start + n_left
             later, depth = work.pending[waiting], depth + 1
             later[0], later[1], later[2] = child + 1, middle, end
             later[3], later[4], later[5] = depth, total - left, constants

@@ -190,9 +190,8 @@ def _grow_tree(
             column, child = nodes.column_of(word), used
             gains[column] += splits.gain_of(key) * unit * unit
             used = nodes.branch(tree, node, word, cuts.mask, used)
-            middle = start + nodes.partition(
-                tree, tree[node], problem.bins[column], rows, work.spare
-            )
+            n_left = nodes.partition(tree, tree[node], problem.bins[column], rows, work.spare)
+            middle = start + n_left
             later, depth = work.pending[waiting], depth + 1
             if middle - start <= end - middle:
                 later[0], later[1], later[2], later[3] = child + 1, middle, end, depth

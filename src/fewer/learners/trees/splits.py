@@ -31,7 +31,7 @@ class Limits(NamedTuple):
 
 
 class Cuts(NamedTuple):
-    """Workspace to search one column: its occupied bins in order, and the sums up to each."""
+    """Working memory to search one column: its occupied bins in order, and the sums up to each."""
 
     order: Array
     running: Ints
@@ -74,10 +74,8 @@ def gain_of(key: int) -> float:
 @inline
 def cut_key(left: int, total: int, place: int, limits: Limits) -> int:
     """The key of sending `left` one way and the rest of `total` the other."""
-    weight, left_weight = (
-        float(weight_of(total, limits.shift)),
-        float(weight_of(left, limits.shift)),
-    )
+    weight = float(weight_of(total, limits.shift))
+    left_weight = float(weight_of(left, limits.shift))
     right_weight = weight - left_weight
     excess = float(left >> limits.shift) * weight - float(total >> limits.shift) * left_weight
     key = key_of(excess * excess / (left_weight * right_weight * weight), place)
