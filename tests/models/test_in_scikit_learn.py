@@ -8,7 +8,7 @@ import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.inspection import permutation_importance
-from sklearn.metrics import log_loss
+from sklearn.metrics import get_scorer, log_loss
 
 import fewer
 
@@ -42,6 +42,19 @@ def test_calibration_follows_a_new_prevalence(make_patients, tmp_path, wrap):
     assert after[:, 1].mean() == pytest.approx((y == "yes").mean(), abs=0.005)
     assert log_loss(y, after) < 0.8 * log_loss(y, before)
     assert (model.predict_proba(X) == before).all()
+
+
+def test_classes_that_a_study_sorts_as_numbers_keep_their_probabilities(make_patients, tmp_path):
+    table, fresh = (
+        make_patients(seed=seed).replace({"died": {"no": "5", "yes": "10-20"}}) for seed in (0, 1)
+    )
+    model, y = loaded(table, "died", tmp_path), fresh["died"]
+    auc = get_scorer("roc_auc")(model, fresh, y)
+    assert auc > 0.8
+    assert fewer.evaluate(model, fresh).metrics["auc"].value == pytest.approx(auc)
+    assert CalibratedClassifierCV(model).fit(fresh, y).score(fresh, y) > 0.75
+    predictions = model.as_table(model.apply(fresh))
+    assert predictions["p_10-20"][y == "10-20"].mean() > 0.5
 
 
 def test_loading_and_predicting_import_no_scikit_learn(make_patients, tmp_path):

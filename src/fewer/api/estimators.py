@@ -105,8 +105,8 @@ class StudyClassifier(ClassifierMixin, _Study):
         return probabilities[:, self._model_places()]
 
     def _model_places(self) -> list[int]:
-        """Where each of `classes_` is among the model's, which sorts "2" before "10"."""
-        known, labels = _keys(self.model_.classes), _keys(self.classes_)
+        """Where each of `classes_` is among the model's."""
+        known, labels = _keys(self.model_.classes_), _keys(self.classes_)
         if sorted(known) != sorted(labels):
             raise InputError("Some classes differ only in case or spaces, or mean an empty cell.")
         return [known.index(label) for label in labels]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Array, Floats
+from fewer.arrays import Array, Floats, Ints
 from fewer.data.training import Fitted
 from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
@@ -85,10 +85,18 @@ class Model(Frozen):
 
     @property
     def classes_(self) -> Array:
-        """The classes, in the order of `predict_proba`'s columns."""
+        """The classes, in the order of `predict_proba`'s columns: sorted, for scikit-learn."""
         if not self.classes:
             raise AttributeError(f"This model predicts a number, {self.target!r}, not classes.")
+        return np.sort(self._labels)
+
+    @property
+    def _labels(self) -> Array:
         return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def in_study_order(self, probabilities: Floats) -> Floats:
+        """Its columns in the order of `classes`, where "5" comes before "10-20"."""
+        return probabilities[:, self.classes_.searchsorted(self._labels)]
 
     @property
     def network(self) -> Network:
@@ -115,15 +123,16 @@ class Model(Frozen):
         if refuse_unreadable:
             encoded.refuse_unreadable(self.inputs)
         notes = cell_notes(encoded)
+        labels: Ints | None
         if self.questionnaire is not None:
             levels = self.network.levels(encoded.values)
             raw, n_answers = self.network.posterior(levels), self.network.n_answers(levels)
-            probabilities, verdicts = self.questionnaire.decide(raw, n_answers)
-            return Prediction(self.classes_[verdicts], probabilities, notes)
-        predicted, labels = decided(self.fitted.predict(encoded.values), self.decision)
+            predicted, labels = self.questionnaire.decide(raw, n_answers)
+        else:
+            predicted, labels = decided(self.fitted.predict(encoded.values), self.decision)
         if labels is None:
             return Prediction(predicted[:, 0], None, notes)
-        return Prediction(self.classes_[labels], predicted, notes)
+        return Prediction(self._labels[labels], predicted[:, self._labels.argsort()], notes)
 
     def _embedded(self, frame: pd.DataFrame) -> pd.DataFrame:
         if self.encoder is None:
@@ -137,7 +146,9 @@ class Model(Frozen):
         if prediction.probabilities is None:
             return table
         names = [f"p_{level_name(label)}" for label in self.classes]
-        return table.join(pd.DataFrame(prediction.probabilities, columns=names))
+        return table.join(
+            pd.DataFrame(self.in_study_order(prediction.probabilities), columns=names)
+        )
 
     def save(self, path: PathLike) -> None:
         """Write one file that `fewer.load` opens. It holds no code."""

@@ -85,6 +85,8 @@ class Service:
         values, probabilities, _ = model.apply(row)
         if not np.isfinite(values if probabilities is None else probabilities).all():
             raise InputError("These answers are too far outside the training range.")
+        if probabilities is not None:
+            probabilities = model.in_study_order(probabilities)
         # A network on text has a cut-off per number of the encoder's columns, not one to show.
         decision = None if model.questionnaire else model.decision
         return {

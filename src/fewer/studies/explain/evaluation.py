@@ -73,8 +73,8 @@ def held_out_of(model: Model, observed: Floats, prediction: Prediction) -> HeldO
     if model.decision is None or prediction.probabilities is None:
         return HeldOut(rows, Number(observed), prediction.values[:, None])
     outcome = Classes.of(observed.astype(np.intp), model.classes, model.decision.positive)
-    labels = pd.Index(model.classes_).get_indexer(prediction.values)
-    return HeldOut(rows, outcome, prediction.probabilities, labels)
+    labels = pd.Index(model.classes).get_indexer(prediction.values)
+    return HeldOut(rows, outcome, model.in_study_order(prediction.probabilities), labels)
 
 
 def _groups(
