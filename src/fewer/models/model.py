@@ -92,11 +92,13 @@ class Model(Frozen):
 
     @property
     def _labels(self) -> Array:
-        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+        is_text = any(isinstance(label, str) for label in self.classes)
+        return np.array(self.classes, dtype=object if is_text else None)
 
-    def in_study_order(self, probabilities: Floats) -> Floats:
-        """Its columns in the order of `classes`, where "5" comes before "10-20"."""
-        return probabilities[:, self.classes_.searchsorted(self._labels)]
+    def by_class(self, prediction: Prediction) -> dict[str, Floats]:
+        """Each class's probabilities, in the study's order, where "5" comes before "10-20"."""
+        columns, places = np.asarray(prediction.probabilities).T, self._labels.argsort().argsort()
+        return {level_name(own): columns[at] for own, at in zip(self.classes, places, strict=True)}
 
     @property
     def network(self) -> Network:
@@ -142,13 +144,8 @@ class Model(Frozen):
 
     def as_table(self, prediction: Prediction) -> pd.DataFrame:
         """`prediction`, then `p_<class>` for each class."""
-        table = pd.DataFrame({"prediction": prediction.values})
-        if prediction.probabilities is None:
-            return table
-        names = [f"p_{level_name(label)}" for label in self.classes]
-        return table.join(
-            pd.DataFrame(self.in_study_order(prediction.probabilities), columns=names)
-        )
+        risks = {f"p_{name}": own for name, own in self.by_class(prediction).items()}
+        return pd.DataFrame({"prediction": prediction.values, **risks})
 
     def save(self, path: PathLike) -> None:
         """Write one file that `fewer.load` opens. It holds no code."""

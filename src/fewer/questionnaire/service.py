@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Floats
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.bayes.states import describe_states
 from fewer.measures.metrics import metric_label
@@ -82,16 +81,15 @@ class Service:
 
     def _to_form(self, row: pd.DataFrame, n_answers: int) -> dict[str, Any]:
         model = self.model
-        values, probabilities, _ = model.apply(row)
-        if not np.isfinite(values if probabilities is None else probabilities).all():
+        prediction = model.apply(row)
+        shares = {name: float(own[0]) for name, own in model.by_class(prediction).items()}
+        if not np.isfinite([*shares.values()] or prediction.values).all():
             raise InputError("These answers are too far outside the training range.")
-        if probabilities is not None:
-            probabilities = model.in_study_order(probabilities)
         # A network on text has a cut-off per number of the encoder's columns, not one to show.
         decision = None if model.questionnaire else model.decision
         return {
-            "prediction": values.tolist()[0],
-            "probabilities": None if probabilities is None else self._by_class(probabilities[0]),
+            "prediction": prediction.values.tolist()[0],
+            "probabilities": shares or None,
             "cutoff": decision and decision.cutoff,
             "answered": n_answers,
         }
@@ -100,7 +98,7 @@ class Service:
         reply = reply_to(self.model, encoded.values)
         return {
             "prediction": reply.prediction,
-            "probabilities": self._by_class(reply.probabilities),
+            "probabilities": dict(zip(self._classes, reply.probabilities.tolist(), strict=True)),
             "cutoff": reply.stage.decision.cutoff,
             "answered": reply.n_answers,
             "accuracy": {
@@ -113,9 +111,6 @@ class Service:
             "next": reply.next_questions,
             "settled": reply.settled,
         }
-
-    def _by_class(self, probabilities: Floats) -> dict[str, float]:
-        return dict(zip(self._classes, probabilities.tolist(), strict=True))
 
     def _known(self, answers: dict[str, Any]) -> dict[str, Any]:
         for name, value in answers.items():

@@ -47,9 +47,16 @@ def _effects_figure(summary: Summary) -> Any:
 
 
 def _diagnostic_figures(summary: Data) -> dict[str, Any]:
+    return {"classes": _class_figures, "number": _number_figures}[summary["outcome"]](summary)
+
+
+def _number_figures(summary: Data) -> dict[str, Any]:
+    points = summary["diagnostics"]["scatter"]
+    return {"scatter": figures.predicted_against_observed(points, summary["target"])}
+
+
+def _class_figures(summary: Data) -> dict[str, Any]:
     data, classes = summary["diagnostics"], summary["classes"]
-    if "scatter" in data:
-        return {"scatter": figures.predicted_against_observed(data["scatter"], summary["target"])}
     counts, at_cutoff = np.array(data["confusion"]), None
     if len(classes) == 2:
         at_cutoff = counts if summary["positive"] == classes[1] else counts[::-1, ::-1]

@@ -70,11 +70,11 @@ def evaluate_model(
 def held_out_of(model: Model, observed: Floats, prediction: Prediction) -> HeldOut:
     """`observed` is encoded as `target_column` reads it."""
     rows = np.arange(len(observed))
-    if model.decision is None or prediction.probabilities is None:
+    if model.decision is None:
         return HeldOut(rows, Number(observed), prediction.values[:, None])
     outcome = Classes.of(observed.astype(np.intp), model.classes, model.decision.positive)
     labels = pd.Index(model.classes).get_indexer(prediction.values)
-    return HeldOut(rows, outcome, model.in_study_order(prediction.probabilities), labels)
+    return HeldOut(rows, outcome, np.column_stack([*model.by_class(prediction).values()]), labels)
 
 
 def _groups(

@@ -10,7 +10,7 @@ from fewer.data.terms import IS_EMPTY, named_extremes
 from fewer.learners.fitted import Additive, expanded
 from fewer.learners.unknowns import UNSEEN
 from fewer.models.model import Model
-from fewer.outcomes.decision import FLOOR
+from fewer.outcomes.decision import FLOOR, Decision
 from fewer.tables import level_name
 
 Row = dict[str, Any]
@@ -25,45 +25,40 @@ def formula(model: Model) -> dict[str, Any]:
 
     `weight` is exact, and `printed` has as many digits as a reader needs.
     """
-    writer = _Writer(model)
-    positive = writer.positive
+    writer = _Writer(model) if model.decision is None else _OddsWriter(model, model.decision)
     places = sorted(range(len(model.inputs)), key=lambda place: model.inputs[place].name)
     columns = [_ColumnTerms(writer, place) for place in places]
-    fitted, decision = writer.fitted, model.decision
-    intercept = writer.sign * fitted.intercept[0] + sum(column.base for column in columns)
+    intercept = writer.sign * writer.fitted.intercept[0] + sum(column.base for column in columns)
     return {
         "intercept": float(intercept),
         "printed_intercept": writer.printed(intercept),
         "terms": [row for column in columns for row in column.rows()],
         "has_dates": any(column.kind == "date" for column in model.inputs),
         "text": list(model.text),
-        "calibration": decision
-        and {
-            "slope": float(decision.slope),
-            "offset": float(decision.offsets[positive] - decision.offsets[1 - positive]),
-            "floor": FLOOR,
-        },
-        "cutoff": decision and decision.cutoff,
+        **writer.steps(),
         "example": _example(writer, columns, intercept),
     }
 
 
 class _Writer:
-    """The model seen from its positive class, and how finely its figures must be written."""
+    """A number's formula, and how finely its figures must be written."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, sign: int = 1) -> None:
         assert isinstance(model.fitted, Additive)
-        self.model, self.fitted = model, model.fitted
-        self.positive = positive = getattr(model.decision, "positive", 1)
-        self.sign = -1 if positive == 0 else 1
-        self.weights = self.sign * self.fitted.weights[0]
-        offsets = np.asarray(self.fitted.unknowns.offsets)
-        if model.decision is None:
-            self.offsets = offsets[:, 0]
-            self.tolerance = _ROUNDING * (float(np.linalg.norm(self.fitted.importance)) or 1)
-        else:
-            self.offsets = offsets[:, positive] - offsets[:, 1 - positive]
-            self.tolerance = _ROUNDING / max(model.decision.slope, 1)
+        self.model, self.fitted, self.sign = model, model.fitted, sign
+        self.weights = sign * self.fitted.weights[0]
+        self.offsets = np.asarray(self.fitted.unknowns.offsets)[:, 0]
+        self.tolerance = _ROUNDING * (float(np.linalg.norm(self.fitted.importance)) or 1)
+
+    def steps(self) -> Row:
+        """What leads from the sum to the answer."""
+        return {"calibration": None, "cutoff": None}
+
+    def ratio(self, weight: float | None) -> Row:
+        return {}
+
+    def answer(self, values: Floats) -> Row:
+        return {}
 
     def printed(self, value: float, multiplier: float = 1) -> str:
         """A figure that will be multiplied by at most so much."""
@@ -71,6 +66,33 @@ class _Writer:
         if value:
             decimals = max(decimals, 2 - int(np.floor(np.log10(abs(value)))))
         return _plain(round(float(value), max(decimals, 0)))
+
+
+class _OddsWriter(_Writer):
+    """The formula for the log odds of the positive class."""
+
+    def __init__(self, model: Model, decision: Decision) -> None:
+        super().__init__(model, -1 if decision.positive == 0 else 1)
+        self.decision, offsets = decision, np.asarray(self.fitted.unknowns.offsets)
+        self.offsets = self.sign * (offsets[:, 1] - offsets[:, 0])
+        self.tolerance = _ROUNDING / max(decision.slope, 1)
+
+    def steps(self) -> Row:
+        first, second = self.decision.offsets
+        calibration = {"slope": self.decision.slope, "offset": self.sign * (second - first)}
+        return {"calibration": calibration | {"floor": FLOOR}, "cutoff": self.decision.cutoff}
+
+    def ratio(self, weight: float | None) -> Row:
+        return {"odds_ratio": None if weight is None else float(np.exp(min(weight, 700)))}
+
+    def answer(self, values: Floats) -> Row:
+        raw, positive = self.fitted.predict(values), self.decision.positive
+        probabilities = self.decision.probabilities(raw)
+        return {
+            "raw": float(raw[0, positive]),
+            "probability": float(probabilities[0, positive]),
+            "prediction": self.model.classes[self.decision.labels(probabilities)[0]],
+        }
 
 
 class _ColumnTerms:
@@ -151,9 +173,7 @@ class _ColumnTerms:
     def _row(self, term: str, weight: float, has_ratio: bool = True) -> Row:
         row = {"column": self.column.name, "term": term, "weight": float(weight)}
         row |= {"printed": self.writer.printed(weight), "mean": None, "spread": None}
-        if self.writer.model.classes:
-            row["odds_ratio"] = float(np.exp(min(weight, 700))) if has_ratio else None
-        return row
+        return row | self.writer.ratio(weight if has_ratio else None)
 
     def typical(self) -> tuple[float, str]:
         """A made-up cell, encoded and in words: the commonest level, or a round mean."""
@@ -180,7 +200,6 @@ class _ColumnTerms:
 
 def _example(writer: _Writer, columns: list[_ColumnTerms], intercept: float) -> Row:
     """A row of typical cells. One is of a kind that training never had, so that it is no one's."""
-    model = writer.model
     cells = {column: column.typical() for column in columns}
     weakest_first = sorted(columns, key=lambda column: writer.fitted.importance[column.place])
     filled = [column for column in weakest_first if column.was_always_filled]
@@ -194,16 +213,7 @@ def _example(writer: _Writer, columns: list[_ColumnTerms], intercept: float) -> 
         values[column.place], added = cell, column.added_by([cell])[0]
         rows.append({"column": column.column.name, "cell": words, "adds": writer.printed(added)})
         total += added
-    example = {"cells": rows, "sum": writer.printed(total)}
-    if model.decision is None:
-        return example
-    raw = writer.fitted.predict(values)
-    probabilities = model.decision.probabilities(raw)
-    return example | {
-        "raw": float(raw[0, writer.positive]),
-        "probability": float(probabilities[0, writer.positive]),
-        "prediction": model.classes[model.decision.labels(probabilities)[0]],
-    }
+    return {"cells": rows, "sum": writer.printed(total), **writer.answer(values)}
 
 
 def _plain(number: float) -> str:
