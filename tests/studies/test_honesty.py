@@ -131,11 +131,12 @@ def test_the_mosquito_model_is_the_one_that_the_headline_describes(shared):
     assert 0 < result.model.predict(sites).mean() < 0.5
 
 
-def test_folds_with_unlike_shares_of_a_class_do_not_flatten_the_calibration():
+@pytest.mark.parametrize("learner", ["linear", "naive"])
+def test_folds_with_unlike_shares_of_a_class_do_not_flatten_the_calibration(learner):
     rng = np.random.default_rng(0)
-    site, dose = np.arange(3).repeat(400), rng.normal(size=1_200)
-    sick = 0.5 * dose + np.array([-3.0, -2, 1.5])[site] + rng.logistic(size=1_200) > 0
-    table = pd.DataFrame({"dose": dose, "site": site, "y": sick})
-    model = fewer.study(table, "y", group="site", selectors="all", learners="linear").model
-    low, high = model.predict_proba({"dose": [-2, 2]})[:, 1]
-    assert high - low > 0.1
+    site, (dose, sign) = np.arange(3).repeat(400), rng.integers(2, size=(2, 1_200))
+    sick = dose + sign / 2 + np.array([-3.5, -2.5, 1])[site] + rng.logistic(size=1_200) > 0
+    table = pd.DataFrame({"dose": dose > 0, "sign": sign > 0, "site": site, "y": sick})
+    model = fewer.study(table, "y", group="site", selectors="all", learners=learner).model
+    low, high = model.predict_proba({"dose": [False, True], "sign": [None, None]})[:, 1]
+    assert high - low > 0.04  # Flattened, it is 0.001.

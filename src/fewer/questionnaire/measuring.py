@@ -116,9 +116,10 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
     assert whole is not None
     observed, stages = [fold.observed for fold in same.folds], [_no_answers(run, whole.positive)]
     tested = run.data.outcome.take(np.concatenate(same.tested))
+    fold_of = board.fold_numbers([len(rows) for rows in same.tested])
     for count in counts[:-1]:
         if count in of_same and count in of_chosen:
-            decision = tested.calibrate(np.concatenate(of_same[count]), board.goal)
+            decision = tested.calibrate(np.concatenate(of_same[count]), board.goal, fold_of)
             assert decision is not None
             recalls = _recalls(run, decision, observed, of_same[count])
             stages.append(Stage(count, decision, chosen.auc(of_chosen[count]), *recalls))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fewer.arrays import Floats
+from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Goal
@@ -28,10 +28,15 @@ class Scoreboard:
         self.outcome = folds[0].outcome.joined([fold.outcome for fold in folds[1:]])
         lengths = [len(fold.rows) for fold in folds]
         self.test_share = sum(lengths) / sum(len(fold.fits.rows) for fold in folds)
-        self._fold_of = np.repeat(range(len(folds)), lengths) if is_dependent else None
+        self._is_dependent = is_dependent
+        self._fold_of = self.fold_numbers(lengths)
         self._rebasings = [refit.outcome.rebasing(fold.fits.outcome) for fold in folds]
         self._decisions: dict[Candidate, Decision | None] = {}
         self._scores: dict[tuple[Candidate, str], Floats] = {}
+
+    def fold_numbers(self, lengths: Sequence[int]) -> Ints | None:
+        """Each pooled row's fold, where folds differ by more than chance."""
+        return np.repeat(range(len(lengths)), lengths) if self._is_dependent else None
 
     def enter(self, candidates: Iterable[Candidate]) -> None:
         """Score candidates that have been fitted. One that failed in any fold is left out."""
