@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from benchmarks.timing import DATA
 from fewer import read_table
 
-MOST_ROWS = 3_000
+MAX_ROWS = 3_000
 
 _SUPPORT_LATER = "id death d.time slos sfdm2 charges totcst totmcst avtisst dnr dnrday"
 _SUPPORT_PROGNOSES = "surv2m surv6m prg2m prg6m sps aps"
@@ -54,10 +54,10 @@ def whole(name):
 
 @cache
 def case(name):
-    """At most `MOST_ROWS` distinct rows, in five folds that every method shares."""
+    """At most `MAX_ROWS` distinct rows, in five folds that every method shares."""
     X, y = whole(name)
     X = X.drop_duplicates()
-    X = X.sample(min(len(X), MOST_ROWS), random_state=0)
+    X = X.sample(min(len(X), MAX_ROWS), random_state=0)
     X, y = X.reset_index(drop=True), y[X.index].reset_index(drop=True)
     is_number = name in ("ames", "who-gho")
     groups = X.pop("country") if "country" in X else None

@@ -31,7 +31,7 @@ _WEKA_NETWORK = (
     "-Q weka.classifiers.bayes.net.search.local.TAN -- -S BAYES "
     "-E weka.classifiers.bayes.net.estimate.SimpleEstimator -- -A 0.5"
 )
-_MOST_PREDICTED = 500
+_MAX_PREDICTED = 500
 
 
 def as_in_the_paper(X):
@@ -79,7 +79,7 @@ def _against_pyagrum(name, structure):
     X, y = whole(name)
     X, y = as_states(as_in_the_paper(X), y), y.astype(str).to_numpy()
     # pyAgrum's structure learning takes no empty cells, so both learn from a filled table.
-    filled, tested = X.fillna(X.mode().iloc[0]), X[:_MOST_PREDICTED]
+    filled, tested = X.fillna(X.mode().iloc[0]), X[:_MAX_PREDICTED]
     ours, theirs = BayesNetClassifier(structure, 3), {}
     pyagrum.setNumberOfThreads(1)
 

@@ -21,7 +21,7 @@ from fewer.tables import encode
 CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
 FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.
 DRAWS, DOUBTFUL_DRAWS, DEFAULT_DRAWS = 100, 1_000, 2
-LEAST_HELD, MOST_CLAIMED = 0.9, 0.07
+LEAST_HELD, MAX_CLAIMED = 0.9, 0.07
 # The forest can memorise a subject, a site or a copy, which the linear model cannot.
 CHEAP = {
     "selectors": {"correlation": {"sizes": [2, 6]}},
@@ -93,7 +93,7 @@ def cell_rows(tables, claimed):
         if by_cell_and_metric(table)["held"].min() < LEAST_HELD:
             draws = DOUBTFUL_DRAWS
             table = pd.concat([table, intervals(cell, range(DRAWS, draws))])
-        if np.mean(on_noise) > MOST_CLAIMED:
+        if np.mean(on_noise) > MAX_CLAIMED:
             on_noise = on_noise + claims(cell, range(DRAWS, DOUBTFUL_DRAWS))
         means = by_cell_and_metric(table).droplevel("cell")
         least = f"{means['held'].min():.1%} ({means['held'].idxmin()})"

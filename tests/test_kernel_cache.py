@@ -75,7 +75,7 @@ def test_a_kernel_is_compiled_again_only_when_it_must_be(project):
         return bool(hits)
 
     assert not is_cached()
-    edit(package / "errors.py", "_MOST_LISTED = 12", "_MOST_LISTED = 13")
+    edit(package / "errors.py", "help with wording it", "help with its words")
     assert is_cached()
 
     folder = package / "learners" / "trees" / "__pycache__"
@@ -99,5 +99,5 @@ def test_the_digest_of_the_code_follows_any_edit_but_not_line_ends(project):
     before, path = digest(), project / "src" / "fewer" / "errors.py"
     path.write_text(path.read_text("utf-8"), "utf-8", newline="\r\n")
     assert digest() == before
-    edit(path, "_MOST_LISTED = 12", "_MOST_LISTED = 13")
+    edit(path, "help with wording it", "help with its words")
     assert digest() != before

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fewer import InputError
-from fewer.questionnaire.server import MOST_BODY_BYTES, Server
+from fewer.questionnaire.server import MAX_BODY_BYTES, Server
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def test_a_mistake_is_named(client, body, cause):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_an_oversized_body_is_refused(client, chunked):
-    body = b" " * (MOST_BODY_BYTES + 1)
+    body = b" " * (MAX_BODY_BYTES + 1)
     response = client.post("/predict", content=iter([body]) if chunked else body)
     assert response.status_code == 413
     assert "too large" in response.json()["error"]

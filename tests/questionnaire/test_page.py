@@ -86,7 +86,7 @@ def test_answering_skipping_adding_and_clearing(page, url, network_model):
     page.get_by_role("button", name="Start again").click()
     shows(page, model, {})
     page.get_by_role("checkbox").uncheck()
-    assert names(page) == [model.columns[place] for place in model.questionnaire.order[:8]]
+    assert names(page) == [model.inputs[place].name for place in model.questionnaire.order[:8]]
 
 
 def test_the_keyboard_alone_will_do(page, url, network_model):

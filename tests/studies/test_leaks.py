@@ -110,5 +110,6 @@ def test_other_times_are_honest(rng):
     assert not left_out({"time": time, "duration": time, "os": time}, event, "fraud")
     assert not left_out({"surgery_time": time}, event, "surgery_outcome")
     assert not left_out({"time": time[:200].repeat(2)}, np.arange(ROWS) % 2, "event")
+    assert not left_out({"years": 30 + 6 * time}, event, "died")
     term = 12 * (rng.integers(1, 5, ROWS) + event)
     assert not left_out({"Time": term}, event, "Status")

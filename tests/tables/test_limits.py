@@ -19,7 +19,7 @@ def test_too_many_rows_or_columns(read):
 
 
 def test_unpacked_size(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     content = b"a,b\n" + b"1,2\n" * 30_000
     with zipfile.ZipFile(tmp_path / "table.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("table.csv", content)
@@ -29,7 +29,7 @@ def test_unpacked_size(read, tmp_path, monkeypatch):
 
 
 def test_parquet_is_refused_by_its_metadata(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 10)
+    monkeypatch.setattr(limits, "MAX_ROWS", 10)
     pd.DataFrame({"a": range(11)}).to_parquet(tmp_path / "table.parquet")
     with pytest.raises(InputError, match="10 rows"):
         read_table(tmp_path / "table.parquet")

@@ -30,7 +30,7 @@ def test_five_folds_share_sixteen_training_sets_and_are_stratified():
     plan = plan_folds(RowRule(), STRATA, 5, 1, 0)
     assert len(plan.training_sets) == 16
     assert [np.bincount(STRATA[block]).tolist() for block in plan.blocks] == [[30, 10]] * 5
-    assert plan.test_share == 0.25
+    assert [len(plan.training_sets[trial.training_set]) for trial in plan.final.trials] == [160] * 5
 
 
 @given(st.integers(0, 999), st.integers(2, 6), st.booleans(), st.booleans(), st.integers(1, 2))

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from fewer.cli.options import AsJson
 from fewer.options import Reading
 
-_MOST_SHOWN = 200
+_MAX_SHOWN = 200
 
 
 def run(
@@ -49,15 +49,15 @@ def _show(summary: dict[str, Any]) -> None:
     grid = Table(box=None, pad_edge=False)
     for title in ("column", "type", "empty", "values"):
         grid.add_column(title, justify="right" if title == "empty" else "left", overflow="fold")
-    for column in columns[:_MOST_SHOWN]:
+    for column in columns[:_MAX_SHOWN]:
         name = column["name"] + (f" ({column['label']})" if column["label"] else "")
         grid.add_row(
             _printable(name), column["kind"], f"{column['empty']:,}", _printable(_values(column))
         )
     lines = []
-    if len(columns) > _MOST_SHOWN:
-        lines.append(f"... and {len(columns) - _MOST_SHOWN:,} more; --json lists all.")
-    if excluded := list(summary["excluded"].items())[:_MOST_SHOWN]:
+    if len(columns) > _MAX_SHOWN:
+        lines.append(f"... and {len(columns) - _MAX_SHOWN:,} more; --json lists all.")
+    if excluded := list(summary["excluded"].items())[:_MAX_SHOWN]:
         lines += ["", "A study would leave out:", *(f"  {name}: {why}" for name, why in excluded)]
     if summary["notes"]:
         lines += ["", *summary["notes"]]

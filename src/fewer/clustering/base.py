@@ -17,7 +17,7 @@ from fewer.estimator import TableEstimator
 from fewer.measures.correlation import pearson, spearman
 from fewer.tables import Column
 
-MOST_COLUMNS = 10_000
+MAX_COLUMNS = 10_000
 # Two columns that share only a few rows correlate strongly by chance.
 FEWEST_SHARED_ROWS = 10
 _MEASURES = {"pearson": pearson, "spearman": spearman}
@@ -66,9 +66,9 @@ class ColumnClustering(SelectorMixin, TableEstimator, ABC):
 
     def group(self, values: Floats, columns: Sequence[Column]) -> Grouping:
         """Cluster encoded values, [columns, rows]. The estimator itself is left as it is."""
-        if len(columns) > MOST_COLUMNS:
+        if len(columns) > MAX_COLUMNS:
             raise InputError(
-                f"Clustering takes at most {MOST_COLUMNS:,} columns, and the table has "
+                f"Clustering takes at most {MAX_COLUMNS:,} columns, and the table has "
                 f"{len(columns):,}. Narrow it with --only or --ignore."
             )
         check_choice("correlation", self.correlation, [*_MEASURES, "precomputed"])

@@ -18,7 +18,7 @@ from fewer.errors import InputError
 _STARTING_KPLETS = 2
 _CRITERIA = ("bic", "aic", "loglik", "log-likelihood")
 # Orders x stacked cells x families, summed over the k-plets: some ten minutes.
-_MOST_STACKED_WORK = 2e10
+_MAX_STACKED_WORK = 2e10
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def _refuse_long_stacks(shape: tuple[int, ...], sizes: list[int], families: int)
     size = max((size for size in sizes if size <= columns), default=2)
     # Each candidate is tried in every order, on top of the few k-plets that are usually kept.
     cells = (columns // size) * min(columns, 10 * size) * (rows + 1000)
-    if families * math.factorial(min(size, 20)) * cells > _MOST_STACKED_WORK:
+    if families * math.factorial(min(size, 20)) * cells > _MAX_STACKED_WORK:
         raise InputError(
             f"Stacked margins try every order of each {size}-plet, which would take too long on "
             f"{columns:,} columns of {rows:,} rows. Lower --sizes, name one --copula, or use "

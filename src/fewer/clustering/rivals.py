@@ -24,7 +24,7 @@ from fewer.clustering.base import (
 from fewer.clustering.indexes import silhouettes
 from fewer.estimator import seed_from
 
-_MOST_CHOSEN = 20
+_MAX_CHOSEN = 20
 _SEARCH_DIMENSIONS = 64
 
 
@@ -142,7 +142,7 @@ def kmeans(points: Floats, counts: range, seed: int) -> tuple[list[Ints], list[i
 
 def _counts_to_try(n_clusters: int | None, columns: int) -> range:
     if n_clusters is None:
-        return range(2, min(columns - 1, _MOST_CHOSEN) + 1) or range(1, 2)
+        return range(2, min(columns - 1, _MAX_CHOSEN) + 1) or range(1, 2)
     check_count("--clusters", n_clusters, columns)
     return range(n_clusters, n_clusters + 1)
 

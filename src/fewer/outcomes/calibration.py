@@ -10,7 +10,7 @@ from fewer.outcomes.decision import log_evidence
 from fewer.outcomes.links import softmax
 
 _SLOPES = 0.02, 20.0  # Above zero, so that calibration never changes the order of risks.
-_MOST_CALIBRATION_ROWS = 100_000
+_MAX_CALIBRATION_ROWS = 100_000
 
 
 def cutoff_for(is_positive: Bools, risks: Floats, goal: Goal) -> float:
@@ -48,7 +48,7 @@ def _likeliest(
     observed: Ints, raw: Floats, fold_of: Ints, slopes: tuple[float, float]
 ) -> tuple[float, Floats]:
     """The likeliest slope, and offsets by fold, drawn a little towards no change at all."""
-    stride = len(observed) // _MOST_CALIBRATION_ROWS + 1
+    stride = len(observed) // _MAX_CALIBRATION_ROWS + 1
     evidence, n_classes = log_evidence(raw[::stride]), raw.shape[1]
     members, fold_of = np.eye(n_classes)[observed[::stride]], fold_of[::stride]
     cell_of = (fold_of[:, None] * n_classes + np.arange(n_classes)).ravel()

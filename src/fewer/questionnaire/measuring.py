@@ -22,8 +22,8 @@ from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.validation.estimate import Estimate
 
 _EVERY_COUNT_UP_TO = 30
-_MOST_ROWS = 30_000
-_MOST_ADAPTIVE_CELLS = 5e8
+_MAX_ROWS = 30_000
+_MAX_ADAPTIVE_CELLS = 5e8
 
 
 def answer_counts(n_questions: int) -> list[int]:
@@ -39,7 +39,7 @@ class Rehearsals:
         self.run, self.folds, self.tested = run, [], []
         for fold, candidate in zip(run.final.folds, candidates, strict=True):
             train, test, columns = run.training_set(fold), fold.rows, fold.fits.columns(candidate)
-            if len(test) > (most := _MOST_ROWS // len(candidates)):
+            if len(test) > (most := _MAX_ROWS // len(candidates)):
                 test = np.random.default_rng(train.seed).choice(test, most, replace=False)
             network = run.recipe.learners[candidate.learner].learn(train, columns)
             assert isinstance(network, Network)
@@ -48,7 +48,7 @@ class Rehearsals:
 
     @property
     def can_adapt(self) -> bool:
-        return sum(fold.adaptive_cost for fold in self.folds) <= _MOST_ADAPTIVE_CELLS
+        return sum(fold.adaptive_cost for fold in self.folds) <= _MAX_ADAPTIVE_CELLS
 
     def play(self, order: Order, counts: list[int]) -> dict[int, list[Floats]]:
         """Each fold's raw probabilities by number of answers.

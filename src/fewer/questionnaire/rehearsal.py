@@ -17,7 +17,7 @@ from fewer.measures.entropy import information
 
 Order = Literal["adaptive", "gain-ratio", "random"]
 
-_MOST_CELLS = 1 << 17  # Per row. A number of answers that needs more goes unmeasured.
+_MAX_CELLS = 1 << 17  # Per row. A number of answers that needs more goes unmeasured.
 
 
 def by_gain_ratio(train: TrainingSet, columns: Subset) -> list[int]:
@@ -61,7 +61,7 @@ class Rehearsal:
         for count in counts:
             given = np.where(turns < count, self.levels, np.uint8(EMPTY))
             try:
-                found.append(self.network.posterior(given, _MOST_CELLS))
+                found.append(self.network.posterior(given, _MAX_CELLS))
             except TooDenseError:
                 found.append(None)
         return found

@@ -21,7 +21,7 @@ from fewer.errors import InputError
 from fewer.models.model import Model
 from fewer.questionnaire.service import Service
 
-MOST_BODY_BYTES = 1 << 18
+MAX_BODY_BYTES = 1 << 18
 _STOP_SECONDS = 1  # How long a stalled upload may hold up the stop.
 _FILES = {
     "/": ("index.html", "text/html"),
@@ -82,8 +82,8 @@ async def _body(request: Request) -> bytes:
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MOST_BODY_BYTES:
-                limit = MOST_BODY_BYTES >> 10
+            if len(body) > MAX_BODY_BYTES:
+                limit = MAX_BODY_BYTES >> 10
                 raise HTTPException(413, f"The body is too large: the limit is {limit} KiB.")
     except asyncio.CancelledError:  # Uvicorn would print it as a traceback.
         raise HTTPException(503, "The server is stopping.") from None

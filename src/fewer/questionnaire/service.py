@@ -16,7 +16,7 @@ from fewer.tables import Column, Encoded, encode, level_name
 from fewer.tables.known import declared_empty
 from fewer.validation.estimate import Estimate
 
-_MOST_QUOTED = 80
+_MAX_QUOTED = 80
 _SHAPE = 'Send {"answers": {"column": value}}.'
 
 
@@ -28,7 +28,7 @@ class Service:
         # A person cannot answer what an encoder makes of their text.
         self._questionnaire = None if model.text else model.questionnaire
         self._columns = {column.name: column for column in model.raw_inputs}
-        self._plain = [c for c in model.raw_inputs if c.name not in model.text]
+        self._plain = [c for c in model.inputs if not model.is_from_text(c)]  # In its own order.
         self._classes = [level_name(label) for label in model.classes]
         decision = model.decision if len(model.classes) == 2 else None
         self._positive = decision and self._classes[decision.positive]
@@ -115,7 +115,7 @@ class Service:
     def _known(self, answers: dict[str, Any]) -> dict[str, Any]:
         for name, value in answers.items():
             if name not in self._columns:
-                raise unknown("column", name[:_MOST_QUOTED], self._columns)
+                raise unknown("column", name[:_MAX_QUOTED], self._columns)
             if isinstance(value, list | dict):
                 raise InputError(f"The answer to {name!r} must be one number or text, or null.")
             if isinstance(value, float) and not math.isfinite(value):
@@ -133,11 +133,11 @@ class Service:
                 continue
             if column.kind == "category":
                 raise InputError(
-                    f"Column {name!r} has no state {text[:_MOST_QUOTED]!r}. "
+                    f"Column {name!r} has no state {text[:_MAX_QUOTED]!r}. "
                     f"Choose from {listing(column.levels)}, or send null."
                 )
             raise InputError(
-                f"The answer to {name!r} is {text[:_MOST_QUOTED]!r}, not a {column.kind}. "
+                f"The answer to {name!r} is {text[:_MAX_QUOTED]!r}, not a {column.kind}. "
                 "For no answer, send null or leave it out."
             )
 

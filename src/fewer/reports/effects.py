@@ -18,7 +18,7 @@ from fewer.studies.result.types import Summary
 _ACROSS = 3
 _ENDS_SHOWN = 5
 _MINOR_PART = 0.1  # A date's trend or cycle with less than this share of its spread is not drawn.
-_MOST_STEPS_NAMED = 7
+_MAX_STEPS_NAMED = 7
 
 Effect = Mapping[str, Any]
 Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
@@ -51,7 +51,7 @@ def effect_panels(
             colour = PALETTE[(place if crowded else names.index(name)) % len(PALETTE)]
             _draw(axes, effect, row, levels, {"color": colour, "label": shortened(name, 14)})
         if cycle:
-            every = ceil(len(levels) / _MOST_STEPS_NAMED)
+            every = ceil(len(levels) / _MAX_STEPS_NAMED)
             short = [level[:2] if cycle == "hour" else level[:3] for level in levels]
             axes.set_xticks(range(0, len(levels), every), short[::every], rotation=0, ha="center")
             axes.margins(x=0.05)

@@ -8,7 +8,7 @@ from fewer.reports.page import render
 from fewer.reports.wording import Data
 from fewer.studies.result.types import Summary
 
-_MOST_PANELS = 36
+_MAX_PANELS = 36
 
 
 def overview_page(overview: Data, summaries: Mapping[str, Summary]) -> str:
@@ -34,5 +34,5 @@ def overview_page(overview: Data, summaries: Mapping[str, Summary]) -> str:
         if panels:
             label = "Probability" if family is shares else next(iter(family))
             as_shares = all(presentation(own).gives_probabilities for own in family.values())
-            figures.append(effect_panels(dict(panels), label, as_shares, _MOST_PANELS))
+            figures.append(effect_panels(dict(panels), label, as_shares, _MAX_PANELS))
     return render("overview.html", overview=overview, figures=figures)

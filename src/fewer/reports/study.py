@@ -12,15 +12,15 @@ from fewer.reports.page import render
 from fewer.reports.wording import Data
 from fewer.studies.result.types import Summary
 
-_MOST_CANDIDATES = 15
-_MOST_CLASSES_IN_A_TABLE = 9
+_MAX_CANDIDATES = 15
+_MAX_CLASSES_IN_A_TABLE = 9
 
 
 def study_page(summary: Summary, candidates: pd.DataFrame, paper_figures: dict[str, Any]) -> str:
     by_reason = defaultdict(list)
     for column, reason in summary["excluded"].items():
         by_reason[reason].append(column)
-    shown = (np.arange(len(candidates)) < _MOST_CANDIDATES) | candidates["chosen"]
+    shown = (np.arange(len(candidates)) < _MAX_CANDIDATES) | candidates["chosen"]
     return render(
         "study.html",
         summary=summary,
@@ -68,6 +68,6 @@ def _class_figures(summary: Data) -> dict[str, Any]:
     }
     if data["decision_curve"]:
         drawn["decision_curve"] = effects.decision_curve(data["decision_curve"])
-    if len(classes) > _MOST_CLASSES_IN_A_TABLE:
+    if len(classes) > _MAX_CLASSES_IN_A_TABLE:
         drawn["confusion"] = figures.confusion_map(data["confusion"], classes)
     return drawn

@@ -11,7 +11,7 @@ from fewer.validation.estimate import Estimate
 
 Data = Mapping[str, Any]  # Any other part of a result.
 
-_MOST_NAMED = 30
+_MAX_NAMED = 30
 
 
 def scored(metric: str, estimate: Mapping[str, float]) -> str:
@@ -77,12 +77,12 @@ def leaning_line(leaning: Data, metric: str) -> str:
 
 def terminal_lines(summary: Summary) -> list[str]:
     titles, columns = summary["method"]["titles"], summary["columns"]
-    more = f" and {len(columns) - _MOST_NAMED} more" if len(columns) > _MOST_NAMED else ""
+    more = f" and {len(columns) - _MAX_NAMED} more" if len(columns) > _MAX_NAMED else ""
     lines = [
         headline(summary),
         *(leaning_line(leaning, summary["metric"]) for leaning in summary["leans_on"]),
         f"Outcome: {outcome_line(summary)}",
-        f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}",
+        f"Columns: {', '.join(columns[:_MAX_NAMED])}{more}",
         f"Method:  {titles[summary['selector']]}, then {titles[summary['learner']]}",
     ]
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:

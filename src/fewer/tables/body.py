@@ -14,7 +14,7 @@ from fewer.tables.header import Header, is_value, is_word
 from fewer.tables.names import tidy
 from fewer.tables.raw import Raw, Request
 
-_MOST_FOOTER_ROWS = 40
+_MAX_FOOTER_ROWS = 40
 _TOTAL = r"(?:grand )?totals?|totale|sum|summe|gesamt|mean|average|median"
 _SUMMARY = re.compile(rf"({_TOTAL})|sd|std|n|count|min|max", re.IGNORECASE)
 _FOOTNOTE = re.compile(
@@ -131,7 +131,7 @@ class _Body:
 
     def footer(self, is_skipped: Bools) -> Iterator[int]:
         """Sparse rows that an empty row sets apart at the end, then rows of totals."""
-        last = np.flatnonzero(~is_skipped)[::-1][:_MOST_FOOTER_ROWS].tolist()
+        last = np.flatnonzero(~is_skipped)[::-1][:_MAX_FOOTER_ROWS].tolist()
         cut = 0
         for count, at in enumerate(last[:-1], 1):
             if self._looks_like_a_case(at):

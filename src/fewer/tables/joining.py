@@ -11,7 +11,7 @@ import pyarrow as pa
 from fewer.errors import InputError, counted, listing
 from fewer.tables.formats.arrow import as_text, is_text
 from fewer.tables.header import is_value
-from fewer.tables.limits import MOST_COLUMNS, check_shape
+from fewer.tables.limits import MAX_COLUMNS, check_shape
 from fewer.tables.names import name_key, tidy
 from fewer.tables.raw import Cells, Raw, Request, text_column
 from fewer.tables.screening import is_id_name
@@ -81,7 +81,7 @@ def row_names_wanted(raw: Raw, request: Request) -> list[str]:
     if (
         in_header == request.needed
         or not is_text(raw.columns[0])
-        or len(raw.columns[0]) > MOST_COLUMNS
+        or len(raw.columns[0]) > MAX_COLUMNS
     ):
         return []
     counts = Counter(_texts(raw.columns[0]))

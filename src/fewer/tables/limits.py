@@ -6,18 +6,18 @@ from typing import IO
 
 from fewer.errors import InputError
 
-MOST_ROWS = 10_000_000
-MOST_COLUMNS = 200_000
-MOST_CELLS = 200_000_000
-MOST_SHEET_CELLS = 20_000_000
-MOST_BYTES = 2_000_000_000
-MOST_LEVELS = 1_000
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 200_000
+MAX_CELLS = 200_000_000
+MAX_SHEET_CELLS = 20_000_000
+MAX_BYTES = 2_000_000_000
+MAX_LEVELS = 1_000
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
     for count, most, what in (
-        (rows, MOST_ROWS, "rows"),
-        (columns, MOST_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
         (rows * columns, most_cells, "cells"),
     ):
         if count > most:
@@ -25,9 +25,9 @@ def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
 
 
 def check_bytes(size: int) -> None:
-    if size > MOST_BYTES:
+    if size > MAX_BYTES:
         raise InputError(
-            f"It is past the limit of {MOST_BYTES / 1e9:g} GB, unpacked. Use a part of it."
+            f"It is past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use a part of it."
         )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from fewer.arrays import Floats
 from fewer.tables.columns import Column, describe_columns
 from fewer.tables.encoding import encode
-from fewer.tables.limits import MOST_LEVELS
+from fewer.tables.limits import MAX_LEVELS
 
 _ID_SUFFIX = re.compile(r"(?:[\W_](?i:id)|[a-z](?:ID|Id))$")
 _IDENTIFIER = re.compile(
@@ -99,7 +99,7 @@ def _fault(column: Column, cells: Floats) -> str | None:
         column.kind == "number" and _is_numeric_id(column.name, filled)
     ):
         return "an id: it tells the rows apart, but measures nothing"
-    if levels > MOST_LEVELS or levels > max(2 * _FEWEST_FOR_ID, len(filled) / 2):
+    if levels > MAX_LEVELS or levels > max(2 * _FEWEST_FOR_ID, len(filled) / 2):
         return f"too many levels: {levels:,} different labels in {len(filled):,} rows"
     return None
 
@@ -115,7 +115,7 @@ def is_id_name(name: str) -> bool:
 
 def is_free_text(column: Column, filled: int) -> bool:
     levels = column.levels
-    if len(levels) < 3 or len(levels) <= min(filled / 5, MOST_LEVELS):
+    if len(levels) < 3 or len(levels) <= min(filled / 5, MAX_LEVELS):
         return False
     sample = levels[:: len(levels) // 1000 + 1]
     words = np.mean([len(level.split()) for level in sample])

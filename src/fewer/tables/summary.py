@@ -10,7 +10,7 @@ from fewer.tables.columns import describe_columns, level_name
 from fewer.tables.encoding import encode
 from fewer.tables.screening import reasons, screen_columns
 
-_MOST_LEVELS_LISTED = 50
+_MAX_LEVELS_LISTED = 50
 
 
 def summarise(frame: pd.DataFrame, text: Sequence[str], keep: Sequence[str]) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def summarise(frame: pd.DataFrame, text: Sequence[str], keep: Sequence[str]) -> 
                 "low": shown(column.low, column.kind),
                 "high": shown(column.high, column.kind),
                 "distinct": len(column.levels) if column.kind == "category" else None,
-                "levels": list(column.levels[:_MOST_LEVELS_LISTED]),
+                "levels": list(column.levels[:_MAX_LEVELS_LISTED]),
                 "label": column.label,
                 "unit": column.unit,
                 "extremes": [name for name in column.extreme_names if name],

@@ -18,8 +18,8 @@ from fewer.text.encoders import Encoder, folder_of
 
 # Enough rows for fast matrix products, and few enough to stay in the processor's cache.
 _TOKENS_PER_BATCH = 1024
-_MOST_TOKENS = 512
-_MOST_LETTERS = 50 * _MOST_TOKENS
+_MAX_TOKENS = 512
+_MAX_LETTERS = 50 * _MAX_TOKENS
 _TEXTS_PER_ROUND = 20_000
 # A tokenizer may not be used by two threads at once, as a web server would.
 _TOKENIZING = Lock()
@@ -30,12 +30,12 @@ def vector_batches(texts: Sequence[str], encoder: Encoder) -> Iterator[tuple[lis
     tokenizer, model = _load(encoder)
     limit = min(
         tokenizer.model_max_length,
-        getattr(model.config, "max_position_embeddings", _MOST_TOKENS),
-        _MOST_TOKENS,
+        getattr(model.config, "max_position_embeddings", _MAX_TOKENS),
+        _MAX_TOKENS,
     )
     cut = 0
     for start in range(0, len(texts), _TEXTS_PER_ROUND):
-        some = [text[:_MOST_LETTERS] for text in texts[start : start + _TEXTS_PER_ROUND]]
+        some = [text[:_MAX_LETTERS] for text in texts[start : start + _TEXTS_PER_ROUND]]
         with _TOKENIZING:
             tokens = tokenizer(some, truncation=True, max_length=limit)["input_ids"]
         cut += sum(len(ids) == limit for ids in tokens)
@@ -95,6 +95,8 @@ def _load(encoder: Encoder) -> tuple[Any, Any]:
         raise InputError(
             f"The text encoder {encoder.name!r} has no [CLS] token. Choose a model of BERT's kind."
         )
+    # No library does these two steps for us. Transformers has no option to stop at [CLS], and
+    # `torch.utils.mkldnn` is built on TorchScript, which is deprecated.
     _finish_first_token_only(model)
     if torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64"):
         for layer in model.modules():

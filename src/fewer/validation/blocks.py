@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import linkage
 
 from fewer.arrays import Floats, Ints
 
-_ROWS_PER_BLOCK, _MOST_HALVINGS = 8, 5
-_MOST_CELLS = 3_000
+_ROWS_PER_BLOCK, _MAX_HALVINGS = 8, 5
+_MAX_CELLS = 3_000
 # A cluster is this many times further from other sites than its own are from their neighbours.
 _GAP = 3
 # As shares of the rows. A large cluster's gap must beat its longest link, not only the mean.
@@ -36,7 +36,7 @@ def spatial_blocks(points: Floats, groups: Ints | None) -> Blocks:
         clusters = _site_clusters(points, _SMALL_CLUSTER)
     points = _centres(points, clusters)
     blocks = np.zeros(len(points), np.intp)
-    for _ in range(int(np.clip(np.log2(len(points) / _ROWS_PER_BLOCK), 3, _MOST_HALVINGS))):
+    for _ in range(int(np.clip(np.log2(len(points) / _ROWS_PER_BLOCK), 3, _MAX_HALVINGS))):
         halves = 2 * blocks
         for block in np.unique(blocks):
             inside = points[blocks == block]
@@ -84,6 +84,6 @@ def _cells(points: Floats) -> Ints:
     for halvings in range(20, 0, -1):
         corners = pd.DataFrame((unit * 2**halvings).astype(np.int64))
         cell_of = corners.groupby(list(corners)).ngroup().to_numpy()
-        if cell_of.max() < _MOST_CELLS:
+        if cell_of.max() < _MAX_CELLS:
             break
     return cell_of

@@ -12,8 +12,8 @@ from fewer.arrays import Ints
 from fewer.errors import InputError
 from fewer.validation.folds import RowRule, Split
 
-MOST_OUTER_FOLDS = 100
-MOST_TRAINING_SETS = 1_200
+MAX_OUTER_FOLDS = 100
+MAX_TRAINING_SETS = 1_200
 _INNER_FOLDS = 4
 _ROWS_PER_RARE_ROW = 25
 _LEAST_SHARE_LEFT, _FEWEST_ROWS_LEFT = 0.25, 10
@@ -97,7 +97,7 @@ def plan_from_splitter(splitter: Any, rule: RowRule, strata: Ints, seed: int) ->
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             drawn = splitter.split(np.zeros((len(strata), 1)), strata, rule.groups)
-            pairs = list(islice(drawn, MOST_OUTER_FOLDS + 1))
+            pairs = list(islice(drawn, MAX_OUTER_FOLDS + 1))
     outer, rows = [], np.arange(len(strata))
     for train, test in pairs:
         is_whole = len(train) and len(test) and np.isin(np.r_[train, test], rows).all()
@@ -164,10 +164,10 @@ def _plan(n_rows: int, nested: Sequence[tuple[Split, Sequence[Split]]]) -> FoldP
         for test, (_, inner) in zip(tests, nested, strict=True)
     )
     final = Judge(tests, place(np.arange(n_rows), training_sets))
-    if len(training_sets) > MOST_TRAINING_SETS:
+    if len(training_sets) > MAX_TRAINING_SETS:
         raise InputError(
             f"These folds need {len(training_sets):,} training sets; the limit is "
-            f"{MOST_TRAINING_SETS:,}. Lower --folds or --repeats."
+            f"{MAX_TRAINING_SETS:,}. Lower --folds or --repeats."
         )
     sets, tested = (
         [np.frombuffer(key, np.intp).copy() for key in k] for k in (training_sets, blocks)
@@ -176,7 +176,7 @@ def _plan(n_rows: int, nested: Sequence[tuple[Split, Sequence[Split]]]) -> FoldP
 
 
 def _check_fold_count(count: int) -> None:
-    if count > MOST_OUTER_FOLDS:
+    if count > MAX_OUTER_FOLDS:
         raise InputError(
-            f"The limit is {MOST_OUTER_FOLDS} folds in all. Lower --folds or --repeats."
+            f"The limit is {MAX_OUTER_FOLDS} folds in all. Lower --folds or --repeats."
         )

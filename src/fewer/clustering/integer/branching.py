@@ -28,10 +28,10 @@ from fewer.clustering.integer.problem import (
 from fewer.jit import lean_kernel
 
 _FIRST_STEPS = 4
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 _SHARE_FOR_PRICES = 0.03
 _LONGEST_STRIDE = 1.5
-_MOST_COSTED = 256  # More centres than this cost at least as much as this many.
+_MAX_COSTED = 256  # More centres than this cost at least as much as this many.
 
 _NODE = np.dtype(
     [
@@ -181,7 +181,7 @@ def _explore(
             if depth >= 0:  # Tighter prices are worth a share of what the child took.
                 parent = tree.nodes[depth]
                 spent = (work - parent.branched_at) / (columns * (parent.free + 30))
-                parent.steps += min(_SHARE_FOR_PRICES * spent, _MOST_STEPS)
+                parent.steps += min(_SHARE_FOR_PRICES * spent, _MAX_STEPS)
         elif node.steps >= 1.0 and bound_weight(problem) > 0.0:
             node.steps -= 1.0
             if node.last_bound < np.inf:
@@ -212,7 +212,7 @@ def _explore(
 
 def _least_costs(problem: Problem) -> Floats:
     """For each count of centres, a floor under their pair costs: each pays its cheapest."""
-    most = min(problem.most_centres, _MOST_COSTED)
+    most = min(problem.most_centres, _MAX_COSTED)
     weakest = [np.partition(row, most - 1)[: most - 1].copy() for row in problem.correlation]
     links = np.sort(weakest, axis=1).T
     costs = problem.pair_weight * links
@@ -244,7 +244,7 @@ class BranchAndBound:
         root = tree.nodes.view(np.recarray)[0]
         root.free, root.threshold = columns, incumbent.threshold
         root.bound = root.last_bound = np.inf
-        root.stride, root.steps = _LONGEST_STRIDE, _MOST_STEPS
+        root.stride, root.steps = _LONGEST_STRIDE, _MAX_STEPS
         tree.free[0] = np.arange(columns)
         tree.earned[0] = problem.earnings.min()
         _price(problem, tree, 0)

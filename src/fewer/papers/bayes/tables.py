@@ -28,7 +28,7 @@ from fewer.studies.engine.run import CHOICE, Run
 FOLDS = 10
 _AUC = METRICS["auc"]
 _FRESH_FOLDS = 1_000  # Added to the seed, so that a search is not scored on its own folds.
-_MOST_NODES, _MOST_CELLS_IN_A_TABLE = 60, 400
+_MAX_NODES, _MAX_CELLS_IN_A_TABLE = 60, 400
 
 
 class PapersWay:
@@ -200,11 +200,11 @@ def _model(run: Run) -> dict[str, Any] | None:
             {
                 **node._asdict(),
                 "table": node.table.reshape(-1, len(node.states)).round(6).tolist()
-                if node.table.size <= _MOST_CELLS_IN_A_TABLE
+                if node.table.size <= _MAX_CELLS_IN_A_TABLE
                 else None,
             }
             for node in nodes
         ]
-        if len(inputs) <= _MOST_NODES
+        if len(inputs) <= _MAX_NODES
         else [],
     }

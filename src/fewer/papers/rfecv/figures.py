@@ -9,7 +9,7 @@ from fewer.measures.metrics import METRICS, Metric
 from fewer.reports.drawing import BLUE, GREY, PALETTE, canvas, figure, shortened
 from fewer.studies.result.types import Summary
 
-_MOST_BARS = 25
+_MAX_BARS = 25
 
 Models = Sequence[Mapping[str, Any]]
 
@@ -53,7 +53,7 @@ def _scott_knott(models: Models, metric: Metric) -> Figure:
 
 @figure
 def _borda(models: Models) -> Figure:
-    shown = [model for model in models if model["group"] == 1][:_MOST_BARS]
+    shown = [model for model in models if model["group"] == 1][:_MAX_BARS]
     sheet, axes = canvas(8.6, 0.7 + 0.22 * len(shown))
     colours = [BLUE if model["top"] else GREY for model in shown]
     axes.bar_label(

@@ -1,7 +1,7 @@
 // What a reply means, in words.
 import { byId, element, rounded, soft, titleOf } from "./elements.js";
 
-const MOST_CLASSES = 4;
+const MAX_CLASSES = 4;
 const LEAST_EFFECT = 0.0005;
 
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
@@ -59,7 +59,7 @@ function chances(schema, reply) {
     element("p", { className: "headline" },
       element("b", { id: "risk" }, percent(share)), ` chance of ${schema.target}\u00a0=\u00a0${name}`),
     meter(share),
-    soft(ranked.slice(1, MOST_CLASSES).map(([other, own]) => `${other}: ${percent(own)}`).join(" · ")),
+    soft(ranked.slice(1, MAX_CLASSES).map(([other, own]) => `${other}: ${percent(own)}`).join(" · ")),
   ];
 }
 

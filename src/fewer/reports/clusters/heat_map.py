@@ -12,19 +12,19 @@ from scipy.spatial.distance import squareform
 from fewer.arrays import Floats, Ints
 from fewer.reports.drawing import INK, canvas, figure, shortened
 
-MOST_NAMED = 70
-MOST_CELLS = 800
+MAX_NAMED = 70
+MAX_CELLS = 800
 
 
 @figure
 def heat_map(clusters: list[list[str]], rest: list[str], correlation: pd.DataFrame) -> Figure:
-    """Each cluster starts with its centre. Past `MOST_NAMED` columns, only centres are named."""
+    """Each cluster starts with its centre. Past `MAX_NAMED` columns, only centres are named."""
     rest = [rest[at] for at in like_beside_like(np.abs(correlation.loc[rest, rest].to_numpy()))]
     names = [name for cluster in (*clusters, rest) for name in cluster]
     count, starts = len(names), np.cumsum([0, *map(len, clusters)])
     side = float(np.clip(3.5 + 0.14 * count, 4.5, 8.8))
     sheet, axes = canvas(side, side - 0.6)
-    drawn = names[:: count // MOST_CELLS + 1]
+    drawn = names[:: count // MAX_CELLS + 1]
     image = axes.imshow(
         correlation.loc[drawn, drawn].to_numpy(),
         cmap="RdBu_r",
@@ -40,7 +40,7 @@ def heat_map(clusters: list[list[str]], rest: list[str], correlation: pd.DataFra
     ticks = [(at + 0.5, shortened(name), False) for at, name in enumerate(names)]
     for number, start in enumerate(starts[:-1], 1):
         ticks[start] = start + 0.5, f"{number} · {ticks[start][1]}", True
-    if count > MOST_NAMED:
+    if count > MAX_NAMED:
         blocks = [((at + to) / 2, *ticks[at][1:]) for at, to in pairwise(starts)]
         if rest:
             blocks.append(((starts[-1] + count) / 2, f"{len(rest):,} in no cluster", False))
@@ -49,7 +49,7 @@ def heat_map(clusters: list[list[str]], rest: list[str], correlation: pd.DataFra
             if not ticks or block[0] - ticks[-1][0] >= count / 55:
                 ticks.append(block)
     places, labels, bold = zip(*ticks, strict=True)
-    size = 8.0 if count > MOST_NAMED else min(8.5, 400 / count)
+    size = 8.0 if count > MAX_NAMED else min(8.5, 400 / count)
     axes.set_xticks(places, labels, rotation=90, size=size)
     axes.set_yticks(places, labels, size=size)
     for texts_of_axis in (axes.get_xticklabels(), axes.get_yticklabels()):

@@ -20,7 +20,7 @@ from fewer.reports.clusters.labels import (
 )
 from fewer.reports.drawing import GREY, INK, figure, shortened
 
-LEAVES_PER_SHEET, MOST_SHEETS = 36, 8
+LEAVES_PER_SHEET, MAX_SHEETS = 36, 8
 _SIZE, _SMALL, _LINE = 8.5, 7.5, 9.0
 _BRANCH = 22.0  # The room for each fan of curves.
 
@@ -36,7 +36,7 @@ class Leaf(NamedTuple):
 
 def sheets(leaves: list[Leaf]) -> list[list[Leaf]]:
     """The leaves in order, shared evenly among as few pages as will hold them."""
-    ordered = sorted(leaves)[: LEAVES_PER_SHEET * MOST_SHEETS]
+    ordered = sorted(leaves)[: LEAVES_PER_SHEET * MAX_SHEETS]
     parts = np.array_split(np.arange(len(ordered)), -(-len(ordered) // LEAVES_PER_SHEET))
     return [ordered[part[0] : part[-1] + 1] for part in parts]
 

@@ -12,8 +12,8 @@ from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
 from fewer.reports.page import render
 from fewer.reports.wording import Data
 
-_MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MOST_SHEETS + 1))]
-_MOST_IN_DETAIL = 60
+_MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MAX_SHEETS + 1))]
+_MAX_IN_DETAIL = 60
 _NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 
 
@@ -24,11 +24,11 @@ def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Markup]:
     if not clusters:
         return drawn
     drawn["relationship-map"] = relationship_map.relationship_map(clusters, correlation)
-    if len(correlation) > heat_map.MOST_NAMED:
-        leading = relationship_map.sample(clusters[: _MOST_IN_DETAIL // 5], _MOST_IN_DETAIL)
+    if len(correlation) > heat_map.MAX_NAMED:
+        leading = relationship_map.sample(clusters[: _MAX_IN_DETAIL // 5], _MAX_IN_DETAIL)
         drawn["heat-map-detail"] = heat_map.heat_map(leading, [], correlation)
     if filing := summary["taxonomy"]:
-        most = mind_map.LEAVES_PER_SHEET * mind_map.MOST_SHEETS
+        most = mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS
         leaves = [
             mind_map.Leaf(
                 category=filing[name]["category"] or "Other",
@@ -59,8 +59,8 @@ def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Markup]) -> 
         clusters=_by_closeness(summary, correlation),
         drawn=drawn,
         mind_maps=[drawn[name] for name in _MIND_MAPS if name in drawn],
-        most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MOST_SHEETS,
-        most_cells=heat_map.MOST_CELLS,
+        most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS,
+        most_cells=heat_map.MAX_CELLS,
         plane=relationship_map,
         cases=cases,
         indexes=INDEXES,

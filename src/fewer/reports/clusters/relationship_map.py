@@ -13,8 +13,8 @@ from fewer.reports.clusters.heat_map import like_beside_like
 from fewer.reports.clusters.labels import WIDTH, box_size, boxed, colour_of, sheet_of_points
 from fewer.reports.drawing import GREY, figure, shortened
 
-MOST_CLUSTERS, MOST_POINTS, MOST_NAMES = 20, 500, 120
-_MOST_LINKED_CENTRES = 5
+MAX_CLUSTERS, MAX_POINTS, MAX_NAMES = 20, 500, 120
+_MAX_LINKED_CENTRES = 5
 _MARGIN = np.array([55.0, 20.0])
 _GRID = 3.0
 
@@ -29,12 +29,12 @@ def sample(clusters: list[list[str]], most: int) -> list[list[str]]:
 @figure
 def relationship_map(clusters: list[list[str]], correlation: pd.DataFrame) -> Figure:
     """Each cluster starts with its centre, and goes on to ever weaker members."""
-    shown = sample(clusters[:MOST_CLUSTERS], MOST_POINTS)
+    shown = sample(clusters[:MAX_CLUSTERS], MAX_POINTS)
     names = [name for cluster in shown for name in cluster]
     labels = np.repeat(np.arange(len(shown)), [len(cluster) for cluster in shown])
     centres = np.searchsorted(labels, np.arange(len(shown)))
     ranks = np.arange(len(names)) - centres[labels]
-    is_named = ranks < max(map(len, sample(shown, MOST_NAMES)))
+    is_named = ranks < max(map(len, sample(shown, MAX_NAMES)))
     strengths = np.abs(correlation.loc[names, names].to_numpy())
     height = float(np.clip(240 + 8 * is_named.sum(), 280, 700))
     size = 9.0 if is_named.sum() <= 40 else 7.0
@@ -70,7 +70,7 @@ def relationship_map(clusters: list[list[str]], correlation: pd.DataFrame) -> Fi
     )
     for at in np.flatnonzero(is_named):
         boxed(axes, points[at], texts[at], size + (not ranks[at]), colours[at], not ranks[at])
-    for one, other in combinations(centres if len(centres) <= _MOST_LINKED_CENTRES else (), 2):
+    for one, other in combinations(centres if len(centres) <= _MAX_LINKED_CENTRES else (), 2):
         axes.plot(*points[[one, other]].T, color=GREY, linewidth=0.6, dashes=(5, 4), zorder=1)
         text = f"{strengths[one, other]:.2f}"
         along = points[one] + np.linspace(0.2, 0.8, 41)[:, None] * (points[other] - points[one])
@@ -93,7 +93,7 @@ def _stars(strengths: Floats, labels: Ints, areas: Floats, room: Floats) -> Floa
         members = members[like_beside_like(strengths[np.ix_(members, members)])]
         outward = points[centre] - points[centres].mean(axis=0)
         # A star opens towards the other centres, where lines to them are drawn.
-        sweep = 1.45 * np.pi if 1 < len(centres) <= _MOST_LINKED_CENTRES else 2 * np.pi
+        sweep = 1.45 * np.pi if 1 < len(centres) <= _MAX_LINKED_CENTRES else 2 * np.pi
         places = (np.arange(len(members)) + 0.5) / max(len(members), 1) - 0.5
         angles = np.arctan2(outward[1], outward[0]) + sweep * places
         gaps = np.sqrt(1.001 - strengths[centre, members])

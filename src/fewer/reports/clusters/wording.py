@@ -3,7 +3,7 @@
 from fewer.errors import counted, listing
 from fewer.reports.wording import Data
 
-_MOST_CLUSTERS, _MOST_NAMES = 20, 8
+_MAX_CLUSTERS, _MAX_NAMES = 20, 8
 _CLOSE = 0.7  # Its square, the share of variation in common, is just under a half.
 
 
@@ -65,12 +65,12 @@ def family_name(family: str) -> str:
 def terminal_lines(summary: Data) -> list[str]:
     lines, clusters = [headline(summary)], summary["clusters"]
     for number, (own, centre) in enumerate(zip(clusters, summary["centres"], strict=True), 1):
-        if number > _MOST_CLUSTERS:
-            lines.append(f"     and {counted(len(clusters) - _MOST_CLUSTERS, 'more cluster')}")
+        if number > _MAX_CLUSTERS:
+            lines.append(f"     and {counted(len(clusters) - _MAX_CLUSTERS, 'more cluster')}")
             break
         others = [name for name in own if name != centre]
-        more = f" and {len(others) - _MOST_NAMES:,} more" if len(others) > _MOST_NAMES else ""
-        members = f" is the centre of {', '.join(others[:_MOST_NAMES])}{more}"
+        more = f" and {len(others) - _MAX_NAMES:,} more" if len(others) > _MAX_NAMES else ""
+        members = f" is the centre of {', '.join(others[:_MAX_NAMES])}{more}"
         lines.append(f"{number:>3}. {centre}{members if others else ' stands alone'}")
     if excluded := summary["excluded"]:
         lines.append(f"Took no part, for reasons given in the report: {listing(excluded)}.")

@@ -21,7 +21,7 @@ from fewer.studies.settings import Settings
 from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
 
 _BUDGETS = 11
-_MOST_COLUMNS_IN_A_FORMULA = 20
+_MAX_COLUMNS_IN_A_FORMULA = 20
 
 
 def make_plan(data: Dataset, protocol: Protocol, settings: Settings) -> FoldPlan:
@@ -128,7 +128,7 @@ def _answers(
         if rivals := [c for c in eligible if board.cost(c) <= budget.cost]:
             picks[budget] = choice.best(board, rivals)
     linear = {label for label, own in board.recipe.learners.items() if is_straight(own)}
-    short = choice.within(board, min(settings.max_columns or n_columns, _MOST_COLUMNS_IN_A_FORMULA))
+    short = choice.within(board, min(settings.max_columns or n_columns, _MAX_COLUMNS_IN_A_FORMULA))
     if board.outcome.n_outputs <= 2 and (rivals := [c for c in short if c.learner in linear]):
         picks[LINEAR] = choice.smallest(board, rivals, settings.tolerance)
     return picks

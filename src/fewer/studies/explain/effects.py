@@ -13,7 +13,7 @@ from fewer.models.model import Model
 from fewer.outcomes.decision import decided
 from fewer.tables import Column
 
-_ROWS, _POINTS, _MOST_LEVELS, _MOST_CURVES = 200, 15, 30, 4
+_ROWS, _POINTS, _MAX_LEVELS, _MAX_CURVES = 200, 15, 30, 4
 _CELLS_IN_ALL = 30_000_000
 _FLAT = 0.05
 
@@ -100,7 +100,7 @@ def _grid(column: Column, cells: Floats) -> Floats:
     known = cells[~np.isnan(cells)]
     grid: Array
     if column.kind == "category":
-        codes, counts = commonest_levels(known, _MOST_LEVELS)
+        codes, counts = commonest_levels(known, _MAX_LEVELS)
         grid = codes[counts >= min(counts.max(initial=1), 5)]
     elif len(grid := np.unique(known)) > _POINTS:
         inner = np.unique(np.quantile(known, np.linspace(0.02, 0.98, _POINTS), method="nearest"))
@@ -116,7 +116,7 @@ def _grid(column: Column, cells: Floats) -> Floats:
 def _shown_outputs(model: Model, means: Floats) -> Ints:
     if len(means) <= 2:
         return np.array([model.decision.positive if model.decision else 0])
-    return np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_MOST_CURVES])
+    return np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_MAX_CURVES])
 
 
 def _described(column: Column, grid: Array, means: Floats, shown: Ints) -> dict[str, Any]:

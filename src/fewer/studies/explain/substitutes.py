@@ -10,9 +10,9 @@ from fewer.data.training import Subset, TrainingSet
 from fewer.selectors.path import as_subset
 from fewer.studies.engine.run import CHOICE, Run
 
-MOST_COLUMNS = 20
+MAX_COLUMNS = 20
 _WIDEST_MODEL = 100  # In a wider one no single column's loss can be measured.
-_MOST_SUBSTITUTES = 3
+_MAX_SUBSTITUTES = 3
 _LEAST_LIKENESS = 0.6
 _ROWS_COMPARED = 5_000
 _SHARE_OF_STUDY = 0.08
@@ -28,7 +28,7 @@ def losses(run: Run, names: Sequence[str]) -> dict[str, dict[str, Any]]:
     number_of = {columns[column].name: column for column in chosen}
     if len(chosen) > _WIDEST_MODEL:
         return {}
-    examined = [number_of[name] for name in names[:MOST_COLUMNS]]
+    examined = [number_of[name] for name in names[:MAX_COLUMNS]]
     alike = _look_alikes(TrainingSet(run.data).sample(_ROWS_COMPARED), examined, chosen)
 
     def changed(out: int | None = None, *into: int) -> Subset:
@@ -80,7 +80,7 @@ def _look_alikes(
         ].sum()
         likeness = np.sqrt(np.minimum(terms.by_column(explained), 1))
         likeness[list(chosen)] = 0
-        nearest = np.argsort(-likeness.round(9), kind="stable")[:_MOST_SUBSTITUTES]
+        nearest = np.argsort(-likeness.round(9), kind="stable")[:_MAX_SUBSTITUTES]
         found[column] = {
             int(o): float(likeness[o]) for o in nearest if likeness[o] >= _LEAST_LIKENESS
         }

@@ -10,9 +10,9 @@ from fewer.tables import level_name
 # As surveys and instruments write "unknown": 99, 997, 888, 999.9, -1, -9999.
 _CODE = re.compile(r"-?(?:([789])\1*|9+[0-8])(?:\.9+)?|-[1-6]")
 _FEWEST_REPEATS = 3
-_MOST_WILD, _TAIL = 3, 10
+_MAX_WILD, _TAIL = 3, 10
 _LEAST_LEAP, _LEAP_IN_TAILS = 3, 8
-_MOST_ROWS, _LEAST_VARIANCE = 0.2, 0.25  # As shares.
+_MAX_ROWS, _LEAST_VARIANCE = 0.2, 0.25  # As shares.
 
 
 def far_values(numbers: Floats) -> Floats:
@@ -57,8 +57,8 @@ def _wild(numbers: Floats) -> Floats:
     falling = distances[order] / distances.max()
     # Without the shift, values near the median would make a short table's tail look long.
     logs, variance = np.log(falling + np.median(falling)), np.cumsum(falling**2)
-    counts = 1 + np.flatnonzero(np.diff(falling))[:_MOST_WILD]
-    for count in counts[counts <= _MOST_ROWS * len(order)][::-1]:
+    counts = 1 + np.flatnonzero(np.diff(falling))[:_MAX_WILD]
+    for count in counts[counts <= _MAX_ROWS * len(order)][::-1]:
         tail = logs[count : count + _TAIL + 1]
         hill = np.mean(tail[:-1] - tail[-1])
         is_leap = logs[count - 1] - logs[count] >= max(np.log(_LEAST_LEAP), _LEAP_IN_TAILS * hill)

@@ -45,7 +45,7 @@ def dummy_stems(target: str) -> list[str]:
     return [stem for stem in stems if not _ANY_FLAG.fullmatch(stem)]
 
 
-def names_follow_up(name: str, target: str) -> Literal["yes", "maybe", "no"]:
+def names_follow_up(name: str, target: str) -> Literal["yes", "likely", "maybe", "no"]:
     """Whether a name means the time until the target's event. One foreign word says no.
 
     So `futime`, `os_months` and `time_to_stroke` beside `stroke` do, and `exercise_time` does not.
@@ -64,5 +64,5 @@ def names_follow_up(name: str, target: str) -> Literal["yes", "maybe", "no"]:
     if not words <= _KNOWN or not words & (_TIME | _FOLLOW_UP):
         return "no"
     if _EVENT.search(target_words):
-        return "yes"
+        return "likely"
     return "maybe" if target_words in _MAYBE_EVENT else "no"

@@ -14,8 +14,9 @@ from fewer.tables import Column, level_name
 
 FEWEST_ROWS = 20
 _CODE = re.compile(r"-\d+|9{2,}")
-_PLACEHOLDERS_TRIED, _MOST_IN_ONE_LEVEL = 5, 0.9
-_FEWEST_TIMES, _MOST_AT_ONE_TIME = 4, 0.15
+_PLACEHOLDERS_TRIED, _MAX_IN_ONE_LEVEL = 5, 0.9
+_FEWEST_TIMES, _MAX_AT_ONE_TIME = 4, 0.15
+_EARLY = 0.2  # As a share of the median time.
 
 
 class Signs(ABC):
@@ -116,8 +117,11 @@ class ClassSigns(Signs):
         counts = np.unique(times, return_counts=True)[1]
         if len(counts) < _FEWEST_TIMES:
             return False
+        # Follow-up starts at 0, so some rows end early. An age in `years` has no such rows.
+        if by_name != "yes" and times.min() > _EARLY * np.median(times):
+            return False
         # A loan's term or a visit's time takes set values. Follow-up heaps only at a study's end.
-        if by_name == "maybe" and counts[:-1].max() > _MOST_AT_ONE_TIME * len(times):
+        if by_name == "maybe" and counts[:-1].max() > _MAX_AT_ONE_TIME * len(times):
             return False
         groups = [times[classes == label] for label in np.unique(classes)]
         differs = len(groups) < 2 or kruskal(*groups).pvalue < 0.05
@@ -136,7 +140,7 @@ class ClassSigns(Signs):
         counts = np.bincount(cells[is_filled].astype(int), minlength=1)
         for level in np.argsort(-counts, kind="stable")[:_PLACEHOLDERS_TRIED]:
             others = np.delete(counts, level)
-            others_vary = others.max(initial=0) < _MOST_IN_ONE_LEVEL * others.sum()
+            others_vary = others.max(initial=0) < _MAX_IN_ONE_LEVEL * others.sum()
             if others_vary and self._marks_a_class(is_filled & (cells != level)):
                 return repr(column.levels[level])
         return None

@@ -13,9 +13,9 @@ from fewer.selectors.correlation import screened
 from fewer.studies.prepare.leak_names import are_merged, repeats_name
 from fewer.studies.prepare.leak_signs import FEWEST_ROWS, SIGNS, Signs
 
-_MOST_ROWS = 20_000
+_MAX_ROWS = 20_000
 _LOOKED_AT, _SCREENED = 30, 1_000
-_MOST_TOGETHER = 5  # More strong columns than this make an easy table, not a leak.
+_MAX_TOGETHER = 5  # More strong columns than this make an easy table, not a leak.
 # A column's error (1 - AUC, or 1 - R2) must be this small, and the rest's this many times larger.
 _LEAK_ERROR, _LEAK_GAP = 0.01, 7
 _SUSPECT_GAP = 3
@@ -32,7 +32,7 @@ class Findings(NamedTuple):
 
 def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = ()) -> Findings:
     """The columns that are kept or `allowed` are let past."""
-    train = TrainingSet(data).sample(_MOST_ROWS)
+    train = TrainingSet(data).sample(_MAX_ROWS)
     let_past, signs_of = {*data.kept, *allowed}, SIGNS[data.outcome.kind]
     found, errors = Findings({}, _leaks_by_name(signs_of(train, target_name), let_past), {}), {}
     pool = np.array(screened(train, _SCREENED))
@@ -112,7 +112,7 @@ def _error(levels: Ints, cells: Floats, outcome: Outcome) -> float:
 def _standing_out(errors: dict[int, float], most: float, floor: float) -> list[int]:
     """The few columns before a gap in the errors, the best under `most`."""
     rising = sorted(errors, key=errors.__getitem__)
-    for count in range(min(_MOST_TOGETHER, len(rising) - 1), 0, -1):
+    for count in range(min(_MAX_TOGETHER, len(rising) - 1), 0, -1):
         first, last, after = (errors[rising[at]] for at in (0, count - 1, count))
         is_gap = after >= max(_SUSPECT_GAP * max(first, floor), 2 * last)
         if first <= most and last <= 2 * most and is_gap:

@@ -14,7 +14,7 @@ _MATCHES_BY_CHANCE = 0.01
 _COMMON_SHARE, _COMMON_COUNT = 0.05, 10
 # Generous, as a needless group costs little and a missed copy flatters the score.
 _FALSE_DISCOVERIES = 0.25
-_MOST_DISAGREEMENT = 0.2  # As a share of the disagreement between any two rows' targets.
+_MAX_DISAGREEMENT = 0.2  # As a share of the disagreement between any two rows' targets.
 _DEVIATIONS = 4
 
 
@@ -67,5 +67,5 @@ def _are_copies(pattern: Ints, target: Array, expected: Floats, among: Bools) ->
     # Both rows of a pair count it, so chance gives a variance of twice the mean.
     is_far_more = extra > max(by_chance / 2, _DEVIATIONS * np.sqrt(2 * by_chance))
     return bool(
-        is_far_more and matches - agreeing <= unlike * (by_chance + _MOST_DISAGREEMENT * extra)
+        is_far_more and matches - agreeing <= unlike * (by_chance + _MAX_DISAGREEMENT * extra)
     )

@@ -20,7 +20,7 @@ from fewer.tables import describe_columns, encode, find_column, level_name
 
 FEWEST_ROWS = 20
 FEWEST_PER_CLASS = 5
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
                 f"{listing(map(level_name, _rare(cells[used])))} to make a class. If it holds "
                 "codes, pick the others with --classes."
             )
-        elif len(distinct) <= MOST_CLASSES // 3:
+        elif len(distinct) <= MAX_CLASSES // 3:
             notes.append(f"{name!r} was taken as a number. If it holds codes, use --categorical.")
         return _with_far_values(Target(name, Number(cells[used]), used, notes, warnings), cells)
 
@@ -155,10 +155,10 @@ def _positive(labels: tuple[Any, ...], counts: Array, given: Any) -> int:
 
 
 def _check_classes(name: str, labels: tuple[Any, ...], counts: Array) -> None:
-    if len(labels) > MOST_CLASSES:
+    if len(labels) > MAX_CLASSES:
         raise InputError(
             f"The target {name!r} has {len(labels):,} classes, such as {listing(labels[:3])}; the "
-            f"limit is {MOST_CLASSES}. Check --target, or pick some with --classes."
+            f"limit is {MAX_CLASSES}. Check --target, or pick some with --classes."
         )
     if rare := [label for label, n in zip(labels, counts, strict=True) if n < FEWEST_PER_CLASS]:
         way_out = (

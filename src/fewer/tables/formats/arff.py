@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fewer.errors import InputError
-from fewer.tables.limits import MOST_SHEET_CELLS, check_shape
+from fewer.tables.limits import MAX_SHEET_CELLS, check_shape
 from fewer.tables.raw import Cells, Raw, Request, text_column
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|%.*|[{}]|[^\0- ,'"%{}]+""")
@@ -47,7 +47,7 @@ def read_arff(text: str, request: Request) -> Raw:
     lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
     attributes = list(_attributes(lines))
     data = [(number, line) for number, line in lines if line and line[0] != "%"]
-    check_shape(len(data), len(attributes), MOST_SHEET_CELLS)
+    check_shape(len(data), len(attributes), MAX_SHEET_CELLS)
     raw = Raw([attribute.name for attribute in attributes], [])
     defaults, rows, has_weights = [attribute.default for attribute in attributes], [], False
     for number, line in data:

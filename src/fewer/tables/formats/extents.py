@@ -10,7 +10,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from fewer.tables.limits import MOST_SHEET_CELLS, check_bytes, check_shape, check_zip, pieces
+from fewer.tables.limits import MAX_SHEET_CELLS, check_bytes, check_shape, check_zip, pieces
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]+)(\d+)[^<>]*+(?<!/)>""")
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?(table|table-row|table-cell)([\s/][^<>]*|)>")
@@ -40,7 +40,7 @@ def _check_xlsx(parts: Iterable[bytes]) -> None:
     for places in map(_FILLED_CELL.findall, parts):
         rows = max([rows, *map(int, {row for _, row in places})])
         columns = max([columns, *map(_column_number, {column for column, _ in places})])
-        check_shape(rows, columns, MOST_SHEET_CELLS)
+        check_shape(rows, columns, MAX_SHEET_CELLS)
 
 
 def _check_ods(parts: Iterable[bytes]) -> None:
@@ -55,7 +55,7 @@ def _check_ods(parts: Iterable[bytes]) -> None:
             column += count
             if b"value-type" in attributes:
                 columns = max(columns, column)
-                check_shape(row, columns, MOST_SHEET_CELLS)
+                check_shape(row, columns, MAX_SHEET_CELLS)
 
 
 def _column_number(letters: bytes) -> int:

@@ -12,7 +12,7 @@ from fewer.tables.body import table_under
 from fewer.tables.columns import cell_text, level_name
 from fewer.tables.formats.extents import check_extents
 from fewer.tables.header import HEAD_ROWS, Header, find_header
-from fewer.tables.limits import MOST_SHEET_CELLS, check_shape
+from fewer.tables.limits import MAX_SHEET_CELLS, check_shape
 from fewer.tables.names import find_column
 from fewer.tables.raw import Raw, Request, text_column
 
@@ -41,7 +41,7 @@ def read_workbook(content: bytes, request: Request) -> Raw:
     sheets = []
     for name in _sheet_names(book, request.sheet):
         cells = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
-        check_shape(cells.total_height, cells.total_width, MOST_SHEET_CELLS)
+        check_shape(cells.total_height, cells.total_width, MAX_SHEET_CELLS)
         first_rows = cells.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
         head = [list(map(level_name, row)) for row in first_rows]
         with suppress(InputError):  # an empty sheet
