@@ -18,10 +18,10 @@ class Frozen(ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy or R², as in scikit-learn. `fewer.evaluate` gives more, with intervals."""
-        from sklearn.metrics import accuracy_score, r2_score
+        from sklearn.metrics import get_scorer
 
-        function = accuracy_score if hasattr(self, "classes_") else r2_score
-        return float(function(y, self.predict(X), sample_weight=sample_weight))
+        name = {"classifier": "accuracy", "regressor": "r2"}[self.__sklearn_tags__().estimator_type]
+        return float(get_scorer(name)(self, X, y, sample_weight=sample_weight))
 
     def __sklearn_clone__(self) -> Self:
         return self

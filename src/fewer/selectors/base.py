@@ -19,9 +19,10 @@ from fewer.errors import InputError, unknown
 from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
 from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.names import as_learner, kinds_served
-from fewer.measures.metrics import Metric, as_metric
+from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.kinds import kind_scored_by
 from fewer.outcomes.number import Number
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
@@ -167,9 +168,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         for learner in self._given_learners():
             if len(kinds := list(kinds_served(learner))) == 1:
                 return kinds[0]
-        if (metric := getattr(self, "metric", None)) is not None:
-            return Number.kind if as_metric(metric).reads in Number.readings else Classes.kind
-        return None
+        return kind_scored_by(getattr(self, "metric", None))
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
         rest = path.ranking[~np.isin(path.ranking, kept)]

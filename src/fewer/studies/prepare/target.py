@@ -8,10 +8,10 @@ import pandas as pd
 
 from fewer.arrays import Array, Bools
 from fewer.errors import InputError, listing
-from fewer.measures.metrics import as_metric
 from fewer.options import as_list
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.kinds import kind_scored_by
 from fewer.outcomes.number import Number
 from fewer.studies.prepare.far_values import far_values
 from fewer.studies.prepare.positive import positive_class
@@ -56,9 +56,9 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
             f"The target {name!r} has {held}: there is nothing to predict. Check --target."
         )
 
-    warnings = []
-    is_guess = column.kind == "number" and _asks_for_classes(settings) is None
-    if column.kind == "number" and not _has_classes(cells[used], settings):
+    warnings, asked = [], _kind_asked_for(settings)
+    is_guess = column.kind == "number" and asked is None
+    if column.kind == "number" and (asked or _likely_kind(cells[used])) == Number.kind:
         _check_rows(name, int(used.sum()))
         if is_guess and looks_like_classes(cells[used]):
             warnings.append(
@@ -90,20 +90,17 @@ def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bool
     return _with_far_values(target, cells) if is_guess and len(labels) > 2 else target
 
 
-def _asks_for_classes(settings: Settings) -> bool | None:
+def _kind_asked_for(settings: Settings) -> str | None:
     """What the options say, where they suit only one kind of target."""
     if settings.classes is not None or settings.positive is not None:
-        return True
-    if settings.metric is not None:
-        return as_metric(settings.metric).reads in Classes.readings
-    return None
+        return Classes.kind
+    return kind_scored_by(settings.metric)
 
 
-def _has_classes(numbers: Array, settings: Settings) -> bool:
-    """Whether a column of numbers holds classes. Grades with a rare one can still be a number."""
-    if (asked := _asks_for_classes(settings)) is not None:
-        return asked
-    return looks_like_classes(numbers) and (len(np.unique(numbers)) == 2 or not _rare(numbers))
+def _likely_kind(numbers: Array) -> str:
+    """Grades with a rare one can still be a number."""
+    are_enough = len(np.unique(numbers)) == 2 or not _rare(numbers)
+    return Classes.kind if looks_like_classes(numbers) and are_enough else Number.kind
 
 
 def _rare(numbers: Array) -> list[float]:
