@@ -19,10 +19,12 @@ def of_binary_auc(is_positive: Bools, scores: Floats) -> Floats:
     influence = np.zeros(len(scores))
     if is_positive.all() or not is_positive.any():
         return influence
-    for own, sign in ((is_positive, 1), (~is_positive, -1)):
-        others = np.sort(scores[~own])
-        below = others.searchsorted(scores[own], "left") + others.searchsorted(scores[own], "right")
-        influence[own] = sign * of_mean(below / (2 * len(others)))
+    rising = np.argsort(scores)  # Searching in order is several times faster on many rows.
+    positives, negatives = rising[is_positive[rising]], rising[~is_positive[rising]]
+    for rows, other_rows, sign in ((positives, negatives, 1), (negatives, positives, -1)):
+        own, others = scores[rows], scores[other_rows]
+        below = others.searchsorted(own, "left") + others.searchsorted(own, "right")
+        influence[rows] = sign * of_mean(below / (2 * len(others)))
     return influence
 
 

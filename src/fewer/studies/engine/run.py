@@ -1,7 +1,7 @@
 """A finished nested run, and the estimates that follow from it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Run:
     boards: list[Scoreboard]
     picks: list[dict[Question, Candidate]]
     _archive: Archive
+    _estimates: dict[tuple[Question, str], Estimate] = field(default_factory=dict)
 
     @property
     def data(self) -> Dataset:
@@ -105,7 +106,13 @@ class Run:
 
     def estimate(self, question: Question = CHOICE, metric: Metric | None = None) -> Estimate:
         """The nested score. Its interval also allows for what is known of the saved model."""
-        metric, folds = metric or self.metric, self.held_out(question)
+        metric = metric or self.metric
+        if (question, metric.name) not in self._estimates:
+            self._estimates[question, metric.name] = self._estimate(question, metric)
+        return self._estimates[question, metric.name]
+
+    def _estimate(self, question: Question, metric: Metric) -> Estimate:
+        folds = self.held_out(question)
         candidate, at_saved_cutoff = self.picks[-1][question], np.nan
         own = self.final.table([candidate], metric)
         flattering = metric.sign * own.mean() if own.size else np.nan
