@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fewer.arrays import Bools, Floats, Ints
+from fewer.measures.scores import precision_curve
 
 _NUDGE = 1e-4
 _CELLS_AT_ONCE = 2_000_000
@@ -32,9 +33,7 @@ def of_binary_precision(is_positive: Bools, scores: Floats) -> Floats:
     """For average precision: a row counts in the precision at every positive row not above it."""
     if not is_positive.any():
         return np.zeros(len(scores))
-    own = np.sort(scores[is_positive])
-    flagged = len(scores) - np.sort(scores).searchsorted(own)
-    precisions = (len(own) - own.searchsorted(own)) / flagged
+    own, flagged, precisions = precision_curve(is_positive, scores)
     reached = own.searchsorted(scores, "right")
     as_flagged, as_found = (
         np.r_[0, np.cumsum(part / flagged)][reached] for part in (precisions, 1)

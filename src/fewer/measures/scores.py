@@ -24,9 +24,15 @@ def binary_precision(is_positive: Bools, scores: Floats) -> float:
     """The share of positives among the rows that score at least as high, over the positive rows."""
     if is_positive.all() or not is_positive.any():
         return np.nan
+    _, _, precisions = precision_curve(is_positive, scores)
+    return float(precisions.mean())
+
+
+def precision_curve(is_positive: Bools, scores: Floats) -> tuple[Floats, Ints, Floats]:
+    """The positive rows' rising scores and, from each up, the rows flagged and the precision."""
     own = np.sort(scores[is_positive])
     flagged = len(scores) - np.sort(scores).searchsorted(own)
-    return float(np.mean((len(own) - own.searchsorted(own)) / flagged))
+    return own, flagged, (len(own) - own.searchsorted(own)) / flagged
 
 
 def against_the_rest(binary: Callable[[Bools, Floats], Any]) -> Callable[[Ints, Floats], Any]:
