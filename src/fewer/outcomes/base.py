@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -25,14 +25,12 @@ class Goal(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Outcome(ABC):
-    """The target of some rows.
-
-    The engine never indexes `values` itself. So a kind may hold more for each row, such as a
-    follow-up time or a weight, if its `take` and `joined` carry that along.
-    """
+    """The target of some rows, and how much each counts. Weights are above 0; None is all 1."""
 
     values: Array
+    weights: Floats | None = field(default=None, kw_only=True)
 
+    by_row: ClassVar[tuple[str, ...]] = ("values", "weights")  # The fields with an entry per row.
     kind: ClassVar[str]
     readings: ClassVar[tuple[Reads, ...]]  # What its predictions offer a metric.
     prediction_type: ClassVar[type] = float  # Precise enough to keep thousands of predictions in.
@@ -42,10 +40,22 @@ class Outcome(ABC):
         return len(self.values)
 
     def take(self, rows: Array) -> Self:
-        return replace(self, values=self.values[rows])
+        return replace(self, **{name: own[rows] for name, own in self._row_fields().items()})
 
     def joined(self, others: Sequence[Self]) -> Self:
-        return replace(self, values=np.concatenate([own.values for own in (self, *others)]))
+        whole = {
+            name: np.concatenate([own, *(getattr(other, name) for other in others)])
+            for name, own in self._row_fields().items()
+        }
+        return replace(self, **whole)
+
+    def _row_fields(self) -> dict[str, Any]:
+        return {name: own for name in self.by_row if (own := getattr(self, name)) is not None}
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, spelled out."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
     @abstractmethod
