@@ -137,3 +137,30 @@ def test_the_targets_units_do_not_matter(learner, shift, scale):
     assert (model.fit(X, shift + scale * y).predict(X) - shift) / scale == pytest.approx(
         plain, abs=1e-4
     )
+
+
+EXTRA = {"splitter": "random", "bootstrap": False, "random_state": 0}
+
+
+def test_extra_trees_score_as_scikit_learns():
+    X, y = datasets.make_friedman1(300, noise=1, random_state=0)
+    models = ForestRegressor(**EXTRA), ensemble.ExtraTreesRegressor(random_state=0)
+    ours, theirs = (cross_val_score(model, X, y, cv=3).mean() for model in models)
+    assert ours == pytest.approx(theirs, abs=0.015)
+
+
+def test_random_cuts_fall_evenly():
+    x = np.arange(11.0)
+    X = x[:, None]
+    stumps = ForestRegressor(4_000, max_depth=1, **EXTRA).fit(X, x == 10)
+    # A cut after k leaves the 1 among 10 - k rows, and a row is on its side if k < x.
+    expected = np.r_[0, np.cumsum(1 / (10 - x[:10])) / 10]
+    assert stumps.predict(X) == pytest.approx(expected, abs=0.015)
+
+
+@given(st.integers(0, 999), st.integers(2, 4))
+def test_random_cuts_part_all_rows_of_any_columns(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"a": rng.choice([1, 2, 7, np.nan], 80), "b": rng.choice([*"uvw", None], 80)})
+    y = X.groupby(["a", "b"], dropna=False).ngroup() % n_classes
+    assert ForestClassifier(3, **EXTRA).fit(X, y).predict_proba(X).max(axis=1).min() == 1

@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     targets: Ints
     n_classes: int  # 0 for numbers and for two classes, which need only one sum.
     draws: int  # 0 takes every row once.
+    random_cuts: bool
 
 
 class Workspace(NamedTuple):
@@ -121,8 +122,10 @@ def _tally_classes(
 
 
 @lean_kernel
-def _best_gini_key(order: Array, empty: int, present: int, min_leaf: int, tally: Tally) -> int:
-    """The best cut along `order` for several classes, with the empty cells on either side."""
+def _best_gini_key(
+    order: Array, first: int, empty: int, present: int, min_leaf: int, tally: Tally
+) -> int:
+    """The best cut along `order[first:]` for several classes, with empty cells on either side."""
     totals, left = tally.totals[:present], tally.left[:present]
     weight = squares = 0.0
     for total in totals:
@@ -141,7 +144,7 @@ def _best_gini_key(order: Array, empty: int, present: int, min_leaf: int, tally:
                 left_squares += held * held
                 right_squares += (totals[slot] - held) ** 2
             right_weight = weight - left_weight
-            if min(left_weight, right_weight) >= min_leaf:
+            if place >= first and min(left_weight, right_weight) >= min_leaf:
                 gain = left_squares / left_weight + right_squares / right_weight - squares / weight
                 best = max(best, splits.key_of(max(gain, 0.0), place + BINS * empty_left))
     return best
@@ -209,17 +212,25 @@ def _best_split(
                 pool[undrawn_end], pool[constants] = pool[constants], column
                 constants, undrawn_end = constants + 1, undrawn_end + 1
                 continue
+            first, end, highest = 0, count - (empty == 0), -1
+            if sample.random_cuts:
+                first, highest, state = splits.draw_cut(count, is_category, cuts, state)
+                end = first + 1
             if present:
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += work.weights[rows[i]]
-                key = _best_gini_key(cuts.order[:count], empty, present, limits.min_leaf, tally)
+                key = _best_gini_key(
+                    cuts.order[:end], first, empty, present, limits.min_leaf, tally
+                )
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
             else:
-                key = splits.best_key(cuts.running, count - (empty == 0), empty, total, limits)
+                key = splits.best_key(cuts.running, first, end, empty, total, limits)
             if key and (not best or key > (best | splits.PLACE_BITS)):
                 best, left = key, splits.left_total(key, empty, cuts)
                 word = splits.split_word(key, column, is_category, count, total, limits.shift, cuts)
+                if highest >= 0:
+                    word = nodes.with_highest(word, highest)
     return best, word, left, constants, state
 
 

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Binned, Subset, TrainingSet
-from fewer.errors import InputError
+from fewer.errors import InputError, unknown
 from fewer.learners.base import Classifier, Preset, Regressor, Seed
 from fewer.learners.trees import bagging, settings
 from fewer.learners.trees.base import Targets, Trees
@@ -17,11 +17,16 @@ from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_pr
 from fewer.learners.trees.splits import fixed_point
 from fewer.measures.metrics import METRICS
 
+_SPLITTERS = ("best", "random")
+
 
 class Forest(Trees):
     """Trees on bootstrap samples, averaged. The settings are scikit-learn's."""
 
-    presets = (Preset("forest", "random forest"),)
+    presets = (
+        Preset("forest", "random forest"),
+        Preset("extra-trees", "extra trees", {"splitter": "random", "bootstrap": False}),
+    )
     complexity = 50
     _boosted = False
     _auto_features: ClassVar[str | None]
@@ -34,6 +39,7 @@ class Forest(Trees):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: float | str | None = "auto",
+        splitter: str = "best",
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: bool = False,
@@ -46,6 +52,7 @@ class Forest(Trees):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.splitter = splitter
         self.bootstrap = bootstrap
         self.max_samples = max_samples
         self.oob_score = oob_score
@@ -57,6 +64,8 @@ class Forest(Trees):
         self, binned: Binned, targets: Targets, seed: int, monitor: settings.Monitor | None = None
     ) -> settings.Batch:
         n_columns, n_rows = binned.bins.shape
+        if self.splitter not in _SPLITTERS:
+            raise unknown("splitter", self.splitter, _SPLITTERS)
         sample = bagging.Sample(
             binned.bins,
             binned.is_category,
@@ -64,6 +73,7 @@ class Forest(Trees):
             targets.values.astype(np.int64),
             targets.n_classes,
             self._draws(n_rows),
+            random_cuts=self.splitter == "random",
         )
         rule = self._auto_features if self.max_features == "auto" else self.max_features
         limits = settings.limits_of(self, rule, n_columns, n_rows)
@@ -131,6 +141,8 @@ class ForestClassifier(Classifier, Forest):
     max_features
         How many columns a node tries: a count, a share, "sqrt", "log2", or None for all. "auto" is
         "sqrt".
+    splitter
+        "best" tries every cut of a column. "random" tries one, which makes extra trees.
     bootstrap
         Whether each tree draws its rows with replacement, or takes them all.
     max_samples
@@ -184,6 +196,8 @@ class ForestRegressor(Regressor, Forest):
     max_features
         How many columns a node tries: a count, a share, "sqrt", "log2", or None for all. "auto" is
         all.
+    splitter
+        "best" tries every cut of a column. "random" tries one, which makes extra trees.
     bootstrap
         Whether each tree draws its rows with replacement, or takes them all.
     max_samples

@@ -92,7 +92,7 @@ def _search_occupied(
     count, empty = splits.arrange(
         cuts.copy, occupied, problem.is_category[column], limits.shift, cuts
     )
-    return splits.best_key(cuts.running, count, empty, total, limits), count
+    return splits.best_key(cuts.running, 0, count, empty, total, limits), count
 
 
 @lean_kernel
@@ -114,7 +114,7 @@ def _best_split(
             for cell in range(width):
                 running += histogram[cell]
                 cuts.running[cell] = running
-            key = splits.best_key(cuts.running, width, histogram[EMPTY], total, limits)
+            key = splits.best_key(cuts.running, 0, width, histogram[EMPTY], total, limits)
         if key > best:
             best, winner = key | splits.PLACE_BITS, column
     if winner < 0:

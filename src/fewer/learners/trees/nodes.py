@@ -42,6 +42,12 @@ def with_value(low_half: int, value: float) -> int:
 
 
 @inline
+def with_highest(word: int, highest: int) -> int:
+    """The same split of a number, with another highest bin that goes left."""
+    return (word & ~255) | (highest + ((word >> 8) & 1))
+
+
+@inline
 def goes_right(tree: Ints, word: int, cell: int) -> int:
     if word & CATEGORY:
         return (tree[child_of(word) + 2 + (cell >> 6)] >> (cell & 63)) & 1

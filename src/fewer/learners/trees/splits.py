@@ -15,6 +15,7 @@ import numpy as np
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.ranks import BINS, EMPTY
 from fewer.jit import inline
+from fewer.learners.trees.bits import draw_below
 from fewer.learners.trees.nodes import CATEGORY, COLUMN_SHIFT, EMPTY_LEFT, MASK_WORDS
 
 PLACE_BITS = 2 * BINS - 1
@@ -83,15 +84,32 @@ def cut_key(left: int, total: int, place: int, limits: Limits) -> int:
 
 
 @inline
-def best_key(running: Ints, count: int, empty: int, total: int, limits: Limits) -> int:
-    """The best cut after one of `count` bins, with the empty cells on either side."""
-    best = 0
-    for place in range(count):
-        best = max(best, cut_key(running[place], total, place, limits))
+def best_key(running: Ints, first: int, end: int, empty: int, total: int, limits: Limits) -> int:
+    """The best cut after a bin from `first` to `end`, with the empty cells on either side."""
+    best, sums = 0, running[first:end]
+    for i in range(len(sums)):
+        best = max(best, cut_key(sums[i], total, first + i, limits))
     if empty:
-        for place in range(count):
-            best = max(best, cut_key(running[place] + empty, total, place + BINS, limits))
+        for i in range(len(sums)):
+            best = max(best, cut_key(sums[i] + empty, total, first + i + BINS, limits))
     return best
+
+
+@inline
+def draw_cut(count: int, is_category: bool, cuts: Cuts, state: int) -> tuple[int, int, int]:
+    """A random cut of the arranged column, as in extra trees (Geurts, Ernst and Wehenkel 2006).
+
+    Give its place, the highest bin that goes left (-1 if any will do), and the next random state.
+    """
+    if is_category or count < 2:
+        place, state = draw_below(count - 1, state)
+        return place, -1, state
+    lowest = np.int64(cuts.order[0])
+    offset, state = draw_below(np.int64(cuts.order[count - 1]) - lowest, state)
+    place = 0
+    for i in range(1, count):
+        place += cuts.order[i] <= lowest + offset
+    return place, lowest + offset, state
 
 
 @inline
