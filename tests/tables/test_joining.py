@@ -7,7 +7,7 @@ import pytest
 import fewer
 from fewer import InputError
 from fewer.api.predicting import predict_table
-from fewer.tables import read_table
+from fewer.tables import read_table, row_numbers
 
 QUICK = {"selectors": "correlation", "learners": "linear", "folds": 3, "progress": False}
 
@@ -95,3 +95,13 @@ def test_a_row_of_classes_in_the_matrix_is_no_header(whole, tmp_path, place):
         read_table(path, needed="sick")
     table = read_table(path, needed="sick", join=whole[["sample", "age"]])
     pd.testing.assert_frame_equal(table[list(whole)], whole)
+
+
+def test_rows_keep_their_numbers_past_skipped_and_unmatched_ones(tmp_path):
+    lines = ["id,age", "a1,30", "", "a3,32", "id,age", "a5,34", "a6,35", "a7,36"]
+    (path := tmp_path / "ages.csv").write_text("\n".join(lines))
+    table = read_table(path)
+    assert row_numbers(table).tolist() == [1, 3, 5, 6, 7]
+    assert row_numbers(read_table(table.iloc[1:])).tolist() == [1, 2, 3, 4]
+    sheet = pd.DataFrame({"id": ["a7", "a1", "a6", "a3"], "ill": [1, 0, 1, 0]})
+    assert row_numbers(read_table(path, join=sheet)).tolist() == [1, 3, 6, 7]

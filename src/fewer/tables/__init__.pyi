@@ -7,5 +7,6 @@ from .encoding import encode as encode
 from .names import find_column as find_column
 from .names import match_columns as match_columns
 from .reading import read_table as read_table
+from .reading import row_numbers as row_numbers
 from .screening import screen_columns as screen_columns
 from .writing import write_csv as write_csv

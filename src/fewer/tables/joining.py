@@ -142,7 +142,10 @@ def _merit(one: _Ids, other: _Ids) -> tuple[bool, bool, int]:
 
 def _with_rows(raw: Raw, rows: list[int]) -> Raw:
     places = np.array(rows)
-    return replace(raw, columns=[cells.take(places) for cells in raw.columns])
+    columns = [cells.take(places) for cells in raw.columns]
+    return replace(
+        raw, columns=columns, places=places if raw.places is None else raw.places[places]
+    )
 
 
 def _without_column(raw: Raw, place: int) -> Raw:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from fewer.arrays import Array
+from fewer.arrays import Array, Ints
 from fewer.tables.columns import Column
 from fewer.tables.names import name_key
 
@@ -46,6 +46,8 @@ class Raw:
     warnings: list[str] = field(default_factory=list)
     earlier: dict[Any, Any] = field(default_factory=dict)
     """The `attrs` of a frame, which may have come from a file."""
+    places: Ints | None = None
+    """Where each row stood under the header, from 0, if some rows were skipped."""
 
 
 def text_column(texts: Any) -> pa.ChunkedArray:

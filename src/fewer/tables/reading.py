@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fewer.arrays import Ints
 from fewer.errors import InputError, listing
 from fewer.options import Codes, Names, Table, as_list
 from fewer.tables.cells import Typist
@@ -31,6 +32,8 @@ from fewer.tables.names import (
 )
 from fewer.tables.raw import Cells, Raw, Request, text_column
 from fewer.tables.totals import last_row_summary
+
+_SKIPPED = "skipped_rows"
 
 
 def read_table(
@@ -113,6 +116,12 @@ def read_table(
         table = _without_total(typed([raw]), may_skip=True)
     pa.default_memory_pool().release_unused()
     return table
+
+
+def row_numbers(table: pd.DataFrame) -> Ints:
+    """Of a table just read: each row's number under the header, from 1. Skipped rows count."""
+    skipped = np.array(table.attrs.get(_SKIPPED, "").split(), np.intp)
+    return 1 + np.setdiff1d(np.arange(len(table) + len(skipped)), skipped, True)[: len(table)]
 
 
 def _is_path(source: Any) -> bool:
@@ -216,6 +225,10 @@ def _typed(
     attrs["categorical"] = sorted(
         name for name in coded.intersection(names) if columns[name].dtype == "str"
     )
+    attrs.pop(_SKIPPED, None)  # A frame's rows are numbered as they are now.
+    if (places := parts[0].places) is not None and places.max(initial=-1) >= len(places):
+        # As text, which pandas neither copies at each step nor fails to store.
+        attrs[_SKIPPED] = " ".join(map(str, np.setdiff1d(np.arange(places.max()), places)))
     table = _frame_of(columns)
     table.attrs = attrs
     return table
