@@ -87,11 +87,19 @@ def plan_folds(rule: RowRule, strata: Ints, folds: int, repeats: int, seed: int)
     return _plan(len(rows), nested)
 
 
+def plan_apart(outer: Sequence[Split], rule: RowRule, strata: Ints, seed: int) -> FoldPlan:
+    """These outer splits, each with inner ones of its own: their test rows may be few or unlike."""
+    inner = (rule.splits(own.train, strata[own.train], _INNER_FOLDS, seed) for own in outer)
+    return _plan(len(strata), list(zip(outer, inner, strict=True)))
+
+
 def plan_from_splitter(splitter: Any, rule: RowRule, strata: Ints, seed: int) -> FoldPlan:
-    """Outer folds from a scikit-learn splitter, or from a list of (train, test) row numbers.
+    """Outer folds from a scikit-learn splitter, a list of (train, test) row numbers, or a plan.
 
     They keep their test rows, and lose the training rows that the rule ties to those.
     """
+    if isinstance(splitter, FoldPlan):
+        return splitter
     pairs = splitter
     if hasattr(splitter, "split"):
         with warnings.catch_warnings():

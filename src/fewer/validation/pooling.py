@@ -1,0 +1,89 @@
+"""A random-effects mean of figures from several sites, as Debray and others (2017) advise.
+
+The variance between sites is by REML. The interval is Hartung and Knapp's, but is never narrower
+than the plain one. The range for a new site is that of Higgins, Thompson and Spiegelhalter (2009).
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit, ndtri, stdtrit
+
+from fewer.arrays import Floats
+from fewer.validation.estimate import Estimate
+
+FEWEST_FOR_A_RANGE = 5
+_NORMAL = ndtri(0.975)
+
+
+class Pooling(NamedTuple):
+    estimate: Estimate
+    new_site: list[float] | None
+    tau: float
+    i_squared: float
+
+
+def pool(estimates: Sequence[Estimate], low: float = -np.inf, high: float = np.inf) -> Pooling:
+    """Two or more figures that lie between `low` and `high`, on a scale that has no ends."""
+    there, back = _unbounded(low, high)
+    values, errors = np.array([_with_error(own, there) for own in estimates]).T
+    unit, count = float(np.median(errors)), len(values)
+    values, within = values / unit, (errors / unit) ** 2
+    between = _restricted_likeliest(values, within)
+    weights = 1 / (within + between)
+    mean = weights @ values / weights.sum()
+    variance = max(weights @ (values - mean) ** 2 / (count - 1), 1) / weights.sum()
+
+    def ends(freedom: int, variance: float) -> list[float]:
+        margin = stdtrit(freedom, 0.975) * np.sqrt(variance)
+        return sorted(back(unit * (mean + np.array([-margin, margin]))).tolist())
+
+    precision = (1 / within).sum()
+    typical = (count - 1) / (precision - (1 / within**2).sum() / precision)
+    return Pooling(
+        Estimate(float(back(unit * mean)), *ends(count - 1, variance)),
+        ends(count - 2, variance + between) if count >= FEWEST_FOR_A_RANGE else None,
+        float(unit * np.sqrt(between)),
+        float(between / (between + typical)),
+    )
+
+
+def _unbounded(low: float, high: float) -> tuple[Callable, Callable]:
+    """There and back: by the logit between two ends, and the logarithm of the way from one."""
+    if np.isfinite(span := high - low):
+        return (lambda x: logit((x - low) / span)), (lambda y: low + span * expit(y))
+    if np.isfinite(low) or np.isfinite(high):
+        end, sign = (low, 1) if np.isfinite(low) else (high, -1)
+        return (
+            lambda x: sign * np.log(np.maximum(sign * (x - end), 1e-300)),
+            lambda y: end + sign * np.exp(np.minimum(sign * y, 700)),
+        )
+    return np.asarray, np.asarray
+
+
+def _with_error(estimate: Estimate, there: Callable) -> tuple[float, float]:
+    """The standard error is read off the interval."""
+    value, low, high = there(np.array(estimate))
+    if np.isfinite([value, low, high]).all():
+        return value, max((high - low) / (2 * _NORMAL), 1e-12)
+    # A perfect score. Wilson's interval tells its rows, and each side gets half a row more.
+    sign, inner = (1, low) if np.isfinite(low) else (-1, high)
+    rows = _NORMAL**2 * np.exp(np.clip(sign * inner, -30, 30)) + 0.5
+    return sign * np.log(rows / 0.5), np.sqrt(1 / rows + 1 / 0.5)
+
+
+def _restricted_likeliest(values: Floats, within: Floats) -> float:
+    def deviance(tau: float) -> float:
+        weights = 1 / (within + tau**2)
+        misses = values - weights @ values / weights.sum()
+        return weights @ misses**2 - np.log(weights).sum() + np.log(weights.sum())
+
+    # It may have two dips, so a grid finds the deeper one first.
+    grid = np.r_[0, np.geomspace(1e-4, 2, 60)] * (np.ptp(values) or 1)
+    at = int(np.argmin([deviance(tau) for tau in grid]))
+    if at == 0:
+        return 0.0
+    bounds = grid[at - 1], grid[min(at + 1, len(grid) - 1)]
+    return float(minimize_scalar(deviance, bounds=bounds, options={"xatol": 1e-9}).x ** 2)
