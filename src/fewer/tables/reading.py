@@ -226,9 +226,9 @@ def _typed(
         name for name in coded.intersection(names) if columns[name].dtype == "str"
     )
     attrs.pop(_SKIPPED, None)  # A frame's rows are numbered as they are now.
-    if (places := parts[0].places) is not None and places.max(initial=-1) >= len(places):
+    if (kept := parts[0].places) is not None and kept.max(initial=-1) >= len(kept):
         # As text, which pandas neither copies at each step nor fails to store.
-        attrs[_SKIPPED] = " ".join(map(str, np.setdiff1d(np.arange(places.max()), places)))
+        attrs[_SKIPPED] = " ".join(map(str, np.setdiff1d(np.arange(kept.max()), kept)))
     table = _frame_of(columns)
     table.attrs = attrs
     return table
