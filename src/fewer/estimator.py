@@ -1,7 +1,7 @@
 """The base of every scikit-learn class here: it reads raw tables and targets."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,26 @@ from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from fewer.arrays import Array, Floats, Ints
+from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError
 from fewer.tables import Column, as_frame, describe_columns, encode
+
+
+class Rows(NamedTuple):
+    """The rows of `fit` that weigh more than 0, and which those are. Values are by column."""
+
+    values: Floats
+    target: Array
+    weights: Floats | None
+    kept: Bools
 
 
 class TableEstimator(BaseEstimator):
     """An estimator that takes frames with text, categories and empty cells, and arrays too."""
 
     columns_: list[Column]
+    takes_weights: ClassVar[bool] = False  # Whether it honours the weights of rows.
+    _counts_rows = False  # Whether it judges from the weights' sum how much the rows can tell.
 
     def _checked_frame(self, X: Any, *, reset: bool) -> Any:
         checked = as_table(X)
@@ -32,7 +43,27 @@ class TableEstimator(BaseEstimator):
 
     def _learn_table(self, X: Any) -> Floats:
         """Note the columns of `X`, and give its values by column."""
+        return self._learn_frame(self._checked_frame(X, reset=True))
+
+    def _learn_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        """Likewise, with the target and the weights. A row of weight 0 is as if it were absent."""
         frame = self._checked_frame(X, reset=True)
+        target = self._checked_target(y, len(frame))
+        weights, kept = checked_weights(sample_weight, len(frame)), np.ones(len(frame), bool)
+        if weights is not None and not (kept := weights > 0).all():
+            frame, target, weights = frame[kept].reset_index(drop=True), target[kept], weights[kept]
+        if weights is not None and self._counts_rows:
+            # Shares of 1 would pass for one row. They count for Kish's effective size instead.
+            weights = weights * max(weights.sum() / (weights @ weights), 1)
+        if weights is not None and (weights == 1).all():
+            weights = None
+        return Rows(self._learn_frame(frame), target, weights, kept)
+
+    def _check_weights(self, weights: Floats | None) -> None:
+        if weights is not None and not self.takes_weights:
+            raise cannot_weigh(self)
+
+    def _learn_frame(self, frame: pd.DataFrame) -> Floats:
         self.columns_ = describe_columns(frame)
         all_numbers = all(column.kind == "number" for column in self.columns_)
         is_plain = all_numbers and not hasattr(self, "feature_names_in_")
@@ -98,6 +129,35 @@ def _is_reordered(index: pd.Index, other: pd.Index | None) -> bool:
     if other is None or len(index) != len(other) or index.equals(other):
         return False
     return index.nlevels == other.nlevels and bool(index.isin(other).all())
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """A weight of 0 or more for each row. One number serves all rows."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.array(np.asarray(sample_weight), float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold numbers: {error}.") from error
+    if weights.shape not in ((), (n_rows,)):
+        raise InputError(
+            f"sample_weight needs a number for each of the {n_rows:,} rows, but has shape "
+            f"{weights.shape}."
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise InputError(
+            f"sample_weight is {weights.flat[bad[0]]:g} at position {bad[0]}. A weight cannot be "
+            "negative, empty or infinite; 0 leaves a row out."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero. Give some rows a weight above 0.")
+    return np.full(n_rows, weights)
+
+
+def cannot_weigh(method: Any) -> InputError:
+    return InputError(
+        f"{type(method).__name__} cannot use weights. Choose another method, or give no weights."
+    )
 
 
 def checked_groups(groups: Any, n_rows: int) -> Ints:

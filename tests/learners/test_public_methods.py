@@ -71,7 +71,7 @@ def test_no_selector_takes_a_new_kind_of_outcome_for_a_number(name):
     values = np.arange(20.0)
     data = Dataset(values[None], [Column("x", "number")], Duration(values))
     with pytest.raises(InputError, match="does not suit this target"):
-        as_selector(name).check_ready(Duration.kind)
+        as_selector(name).check_ready(data.outcome)
     with pytest.raises(InputError, match="does not suit this target"):
         as_selector(name).complete_path(TrainingSet(data), [1])
 

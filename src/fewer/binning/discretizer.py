@@ -29,12 +29,14 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     [[59.5]]
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        values = self._learn_table(X)
-        _, classes = class_codes(self._checked_target(y, values.shape[1]))
+    takes_weights = _counts_rows = True
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        values, target, weights, _ = self._learn_rows(X, y, sample_weight)
+        found = mdl_cuts(values, class_codes(target)[1], weights)
         self.cuts_ = [
             None if column.kind == "category" else cuts.tolist()
-            for column, cuts in zip(self.columns_, mdl_cuts(values, classes), strict=True)
+            for column, cuts in zip(self.columns_, found, strict=True)
         ]
         return self
 

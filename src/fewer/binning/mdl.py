@@ -4,20 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewer.arrays import Floats, Ints
-from fewer.jit import kernel
+from fewer.arrays import Array, Floats, Ints
+from fewer.jit import inline, kernel
 
 UNKNOWN = -1
 _TIE = 1e-12  # Bits per row under which two cuts are equally good, so that the leftmost wins.
 
 
-def mdl_cuts(values: Floats, classes: Ints) -> list[Floats]:
+def mdl_cuts(values: Floats, classes: Ints, weights: Floats | None = None) -> list[Floats]:
     """The ascending cuts of each row of `values`. Empty cells are ignored."""
     counts = np.arange(len(classes) + 1)
-    n_log_n = counts * np.log2(np.maximum(counts, 1))
+    table = counts * np.log2(np.maximum(counts, 1)) if weights is None else None
+    copies: Array = np.ones(len(classes), np.intp) if weights is None else weights
     # NumPy's fast argsort gives way to a slow one where it meets NaN.
     order = np.argsort(np.where(np.isnan(values), np.inf, values), axis=1)
-    cuts, ends = _cut_columns(np.ascontiguousarray(values), order, classes.astype(np.intp), n_log_n)
+    cuts, ends = _cut_columns(
+        np.ascontiguousarray(values), order, classes.astype(np.intp), copies, table
+    )
     return [cuts[start:end] for start, end in zip(np.r_[0, ends], ends, strict=False)]
 
 
@@ -35,25 +38,28 @@ def to_levels(values: Floats, cuts: Sequence[Floats | None]) -> Ints:
 
 @kernel
 def _cut_columns(
-    values: Floats, order: Ints, classes: Ints, n_log_n: Floats
+    values: Floats, order: Ints, classes: Ints, weights: Array, table: Floats | None
 ) -> tuple[Floats, Ints]:
     n_columns, n_rows = values.shape
     cuts = np.empty(n_columns * n_rows)
     ends = np.empty(n_columns, np.intp)
     cells, labels = np.empty(n_rows), np.empty(n_rows, np.intp)
-    interval_ends = np.empty(n_rows + 1, np.intp)
-    sides = np.empty((2, classes.max() + 1), np.intp)
+    copies, interval_ends = np.empty_like(weights), np.empty(n_rows + 1, np.intp)
+    sides = np.empty((2, classes.max() + 1), weights.dtype)
     made = 0
     for column in range(n_columns):
         filled = 0
         for row in order[column]:
             cells[filled], labels[filled] = values[column, row], classes[row]
+            copies[filled] = weights[row]
             filled += not np.isnan(cells[filled])
         start, top = 0, 0
         interval_ends[0] = filled
         while top >= 0:  # Leftmost interval first, so the cuts come out in order.
             end = interval_ends[top]
-            left_rows = _accepted_cut(cells[start:end], labels[start:end], n_log_n, sides)
+            left_rows = _accepted_cut(
+                cells[start:end], labels[start:end], copies[start:end], table, sides
+            )
             if left_rows:
                 top += 1
                 interval_ends[top] = start + left_rows
@@ -68,44 +74,56 @@ def _cut_columns(
 
 
 @kernel
-def _accepted_cut(cells: Floats, labels: Ints, n_log_n: Floats, sides: Ints) -> int:
+def _accepted_cut(
+    cells: Floats, labels: Ints, weights: Array, table: Floats | None, sides: Array
+) -> int:
     """How many rows lie left of the best cut, or 0 if it does not pay for itself."""
-    n = len(cells)
-    if n < 2:
-        return 0
     left, right = sides[0], sides[1]
     sides[:] = 0
-    for label in labels:
-        right[label] += 1
-    entropy, present = _entropy(right, n, n_log_n)
-    inner = n_log_n[n] - n * entropy
-    least, best = n * entropy, 0
-    for i in range(n - 1):
-        label = labels[i]
-        inner += n_log_n[left[label] + 1] - n_log_n[left[label]]
-        inner += n_log_n[right[label] - 1] - n_log_n[right[label]]
-        left[label] += 1
-        right[label] -= 1
-        bits = n_log_n[i + 1] + n_log_n[n - i - 1] - inner
+    for i in range(len(cells)):
+        right[labels[i]] += weights[i]
+    n = right.sum()
+    if len(cells) < 2 or n < 2:
+        return 0
+    entropy, present = _entropy(right, table)
+    inner = _n_log_n(n, table) - n * entropy
+    least, best, passed = n * entropy, 0, left[0]
+    for i in range(len(cells) - 1):
+        label, weight = labels[i], weights[i]
+        inner += _n_log_n(left[label] + weight, table) - _n_log_n(left[label], table)
+        inner += _n_log_n(right[label] - weight, table) - _n_log_n(right[label], table)
+        left[label] += weight
+        right[label] -= weight
+        passed += weight
+        bits = _n_log_n(passed, table) + _n_log_n(n - passed, table) - inner
         if bits < least - _TIE * n and cells[i] < cells[i + 1]:
             least, best = bits, i + 1
     if not best:
         return 0
     sides[:] = 0
-    for i in range(n):
-        sides[int(i >= best), labels[i]] += 1
-    left_entropy, left_present = _entropy(left, best, n_log_n)
-    right_entropy, right_present = _entropy(right, n - best, n_log_n)
+    for i in range(len(cells)):
+        sides[int(i >= best), labels[i]] += weights[i]
+    left_entropy, left_present = _entropy(left, table)
+    right_entropy, right_present = _entropy(right, table)
     cost = np.log2(n - 1.0) + np.log2(3.0**present - 2) - present * entropy
     cost += left_present * left_entropy + right_present * right_entropy
     return best if n * entropy - least > cost else 0
 
 
 @kernel
-def _entropy(counts: Ints, total: int, n_log_n: Floats) -> tuple[float, int]:
+def _entropy(counts: Array, table: Floats | None) -> tuple[float, int]:
     """Bits per row, and the number of classes present."""
-    bits, present = n_log_n[total], 0
+    total = counts.sum()
+    bits, present = _n_log_n(total, table), 0
     for count in counts:
-        bits -= n_log_n[count]
+        bits -= _n_log_n(count, table)
         present += count > 0
     return bits / total, present
+
+
+@inline
+def _n_log_n(count: int, table: Floats | None) -> float:
+    """Whole counts have a table. A weight that is used up can end a little below 0."""
+    if table is None:
+        return count * np.log2(count) if count > 0 else 0.0
+    return table[count]

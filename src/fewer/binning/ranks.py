@@ -23,9 +23,12 @@ def learn_edges(values: Floats, is_category: Bools) -> Floats:
     return edges
 
 
-def commonest_levels(cells: Floats, most: int) -> tuple[Ints, Ints]:
+def commonest_levels(cells: Floats, most: int, weights: Floats | None = None) -> tuple[Ints, Array]:
     """The ascending codes of up to `most` levels, the earlier on a tie, and their counts."""
-    counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+    filled = ~np.isnan(cells)
+    counts = np.bincount(
+        cells[filled].astype(np.intp), weights if weights is None else weights[filled]
+    )
     codes = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
     return codes, counts[codes]
 

@@ -1,12 +1,14 @@
 """What a date tells besides its trend: its weekday, its season and its time of day."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
+from fewer.measures import weighted
 from fewer.outcomes.base import Outcome
 
 TREND, WEEKDAY, SEASON, TIME_OF_DAY = range(4)
@@ -98,8 +100,8 @@ def _mean_by_step(cycle: int, days: Floats, train: TrainingSet) -> Floats:
     """Of several classes, the one that follows the cycle most counts."""
     n_steps = len(CYCLES[cycle].steps)
     steps = np.nan_to_num(position_in(cycle, days), nan=n_steps).astype(np.intp)
-    responses = _responses(train.outcome)
-    sums, counts = _totals_by_step(steps[train.rows], responses, n_steps + 1)
+    responses, weights = _responses(train.outcome), train.outcome.row_weights
+    sums, counts = _totals_by_step(steps[train.rows], responses, weights, n_steps + 1)
     leading = sums[(sums**2 / counts)[:, :-1].sum(axis=1).argmax()]
     return np.where(np.isnan(days), np.nan, (leading / counts)[steps])
 
@@ -108,12 +110,15 @@ def _responses(outcome: Outcome) -> Floats:
     """A row for each working response that varies, less its mean."""
     responses = outcome.responses().T
     responses = np.ascontiguousarray(responses[np.ptp(responses, axis=1) > 0])
-    return responses - responses.mean(axis=1, keepdims=True)
+    return responses - weighted.mean(responses, outcome.weights)[:, None]
 
 
-def _totals_by_step(steps: Ints, responses: Floats, n_steps: int) -> tuple[Floats, Ints]:
-    sums = np.array([np.bincount(steps, own, n_steps) for own in responses], float)
-    return sums, np.maximum(np.bincount(steps, minlength=n_steps), 1)
+def _totals_by_step(
+    steps: Ints, responses: Floats, weights: Floats, n_steps: int
+) -> tuple[Floats, Floats]:
+    sums = np.array([np.bincount(steps, own * weights, n_steps) for own in responses], float)
+    counts = np.bincount(steps, weights, n_steps)
+    return sums, np.where(counts, counts, 1.0)
 
 
 def _strengths(train: TrainingSet) -> dict[int, dict[int, float]]:
@@ -130,12 +135,15 @@ def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
     days = days[filled]
     if len(days) < 3 or not np.ptp(days):
         return {TREND: 0.0}
-    if not len(responses := _responses(train.outcome.take(filled))):
+    outcome = train.outcome.take(filled)
+    if not len(responses := _responses(outcome)):
         return {TREND: 0.0}
     freedom = max(len(responses) - 1, 1)  # The classes' shares add up to 1.
-    trend = (days - days.mean()) / days.std()
-    slopes = responses @ trend / len(days)
-    strengths = {TREND: freedom * (len(days) * (slopes**2 / responses.var(axis=1)).mean() - 1)}
+    weights, mean = outcome.row_weights, partial(weighted.mean, weights=outcome.weights)
+    trend, variances = days - mean(days), mean(responses**2)
+    trend /= np.sqrt(mean(trend**2))
+    slopes = mean(responses * trend)
+    strengths = {TREND: freedom * (weights.sum() * (slopes**2 / variances).mean() - 1)}
     residuals = responses - np.outer(slopes, trend)
     steps_of = {
         cycle: position_in(cycle, days).astype(np.intp)
@@ -145,13 +153,13 @@ def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
     # A strong part must not hide a weak one. So each is taken out, and the rest get a second look.
     for cycle in [*steps_of, *steps_of]:
         steps = steps_of[cycle]
-        sums, counts = _totals_by_step(steps, residuals, len(CYCLES[cycle].steps))
+        sums, counts = _totals_by_step(steps, residuals, weights, len(CYCLES[cycle].steps))
         between = (sums**2 / counts).sum(axis=1)
         chance = freedom * (np.count_nonzero(np.bincount(steps)) - 1)
-        noise = residuals.var(axis=1) + 1e-12 * responses.var(axis=1)
+        noise = mean(residuals**2) + 1e-12 * variances
         deviations = 2 if len(strengths) == 1 else 4  # A false cycle would dilute the true one.
         passes = freedom * (between / noise).mean() > chance + deviations * np.sqrt(2 * chance)
         if chance and passes and cycle not in strengths:
-            strengths[cycle] = freedom * (between / responses.var(axis=1)).mean() - chance
+            strengths[cycle] = freedom * (between / variances).mean() - chance
             residuals = residuals - (sums / counts)[:, steps]
     return strengths

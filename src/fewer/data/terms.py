@@ -10,6 +10,7 @@ from fewer.binning.ranks import commonest_levels
 from fewer.data.cycles import CYCLES, TREND, position_in, positions, telling_cycles
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import lean_kernel, summing_kernel
+from fewer.measures import weighted
 from fewer.tables import Column
 
 # Any other kind of term is the code of the level that it marks.
@@ -122,54 +123,59 @@ def named_extremes(column: Column) -> dict[float, str]:
 
 
 def _learn(train: TrainingSet, bends: bool) -> Terms:
-    values, is_category, n_rows = train.values(), train.data.is_category, len(train.rows)
-    filled = n_rows - np.isnan(values).sum(axis=1)
+    values, is_category, weights = train.values(), train.data.is_category, train.outcome.weights
+    is_empty, row_weights = np.isnan(values), train.outcome.row_weights
+    n_rows, filled = row_weights.sum(), len(train.rows) - is_empty.sum(axis=1)
     numbers = np.flatnonzero(~is_category | (filled == 0))
     if bends:
-        column, low, high, weight = _spline_ramps(values[numbers], filled[numbers])
+        column, low, high, weight = _spline_ramps(values[numbers], weights)
         column = numbers[column]
     else:
         least, most = (np.nan_to_num(f.reduce(values, axis=1)[numbers]) for f in (np.fmin, np.fmax))
         reach = _REACH * (most - least)
         column, low, high, weight = numbers, least - reach, most + reach, np.ones(len(numbers))
     mean, spread = np.empty((2, len(column)))
-    _moments(values, column, low, high, mean, spread)
+    _moments(values, row_weights, column, low, high, mean, spread)
     scale = np.where(low < high, spread / weight, 1)
     ramps, trends = np.full(len(column), RAMP), np.full(len(column), TREND)
     parts = [(column, ramps, low, high, mean, mean, np.where(scale, scale, 1), trends)]
 
-    def marks(column: Ints, kind: Ints, count: Ints, cycle: int = TREND, low: float = 0) -> tuple:
+    def marks(column: Ints, kind: Ints, count: Array, cycle: int = TREND, low: float = 0) -> tuple:
         zeros, cycles = np.zeros(len(column)), np.full(len(column), cycle)
         bounds = zeros + low, zeros + 1
         return column, kind, *bounds, zeros, count / n_rows, zeros + _MARK_SCALE, cycles
 
-    gappy = np.flatnonzero((filled > 0) & (filled < n_rows))
-    parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), n_rows - filled[gappy]))
+    gappy = np.flatnonzero((filled > 0) & (filled < len(train.rows)))
+    empty = weighted.count(is_empty[gappy], weights)
+    parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), empty))
     for category in np.flatnonzero(is_category & (filled > 0)):
-        codes, counts = commonest_levels(values[category], _MAX_LEVELS)
+        codes, counts = commonest_levels(values[category], _MAX_LEVELS, weights)
         parts.append(marks(np.full(len(codes), category), codes, counts))
     for place, described in enumerate(train.data.columns):
         for extreme in named_extremes(described):
-            if count := np.count_nonzero(values[place] == extreme):
+            if count := weighted.count(values[place] == extreme, weights):
                 parts.append(marks(np.r_[place], np.r_[IS_EXTREME], np.r_[count], low=extreme))
     for date, cycle in telling_cycles(train, train.all_columns):
-        steps, counts = commonest_levels(position_in(cycle, values[date]), len(CYCLES[cycle].steps))
+        position = position_in(cycle, values[date])
+        steps, counts = commonest_levels(position, len(CYCLES[cycle].steps), weights)
         parts.append(marks(np.full(len(steps), date), steps, counts, cycle))
     joined = [np.concatenate(field) for field in zip(*parts, strict=True)]
     order = np.argsort(joined[0], kind="stable")
     return Terms(*(field[order] for field in joined))
 
 
-def _spline_ramps(values: Floats, filled: Ints) -> tuple[Ints, Floats, Floats, Floats]:
+def _spline_ramps(
+    values: Floats, row_weights: Floats | None
+) -> tuple[Ints, Floats, Floats, Floats]:
     """Each ramp's column, ends and weight. One that ties make flat, or repeat, is dropped."""
-    ascending = np.nan_to_num(np.sort(values, axis=1))
+    ascending = weighted.Ascending(values, row_weights)
     first, last, weights = np.array(_RAMPS).T
-    top = np.maximum(filled - 1, 0)[:, None]
-    low = np.take_along_axis(ascending, np.floor(first * top).astype(int), axis=1)
-    high = np.take_along_axis(ascending, np.ceil(last * top).astype(int), axis=1)
+    top = np.maximum(ascending.lengths - 1, 0)
+    low = np.nan_to_num(ascending.at(first * top))
+    high = np.nan_to_num(ascending.at(np.ceil(last * top * (1 - 1e-12))))
+    ends = np.nan_to_num(ascending.at(np.ceil(top * [0, 1])))
     nearly_constant = low[:, 0] == high[:, 0]
-    low[nearly_constant, 0] = ascending[nearly_constant, 0]
-    high[nearly_constant, 0] = np.take_along_axis(ascending, top, axis=1)[nearly_constant, 0]
+    low[nearly_constant, 0], high[nearly_constant, 0] = ends[nearly_constant].T
     same = (low[:, :, None] == low[:, None]) & (high[:, :, None] == high[:, None])
     useful = (low < high) & ~np.tril(same, -1).any(axis=2)
     useful[:, 0] = True
@@ -180,20 +186,27 @@ def _spline_ramps(values: Floats, filled: Ints) -> tuple[Ints, Floats, Floats, F
 
 @summing_kernel
 def _moments(
-    values: Floats, column: Ints, low: Floats, high: Floats, mean: Floats, spread: Floats
+    values: Floats,
+    weights: Floats,
+    column: Ints,
+    low: Floats,
+    high: Floats,
+    mean: Floats,
+    spread: Floats,
 ) -> None:
     for term in range(len(column)):
         cells, least, most = values[column[term]], low[term], high[term]
         count = total = squares = 0.0
         for i in range(len(cells)):
             known = not np.isnan(cells[i])
-            count += known
-            total += min(max(cells[i], least), most) if known else 0.0
-        centre = total / max(count, 1)
+            count += weights[i] if known else 0.0
+            total += weights[i] * min(max(cells[i], least), most) if known else 0.0
+        count = count or 1.0
+        centre = total / count
         for i in range(len(cells)):
             gap = min(max(cells[i], least), most) - centre
-            squares += 0.0 if np.isnan(cells[i]) else gap**2
-        mean[term], spread[term] = centre, np.sqrt(squares / max(count, 1))
+            squares += 0.0 if np.isnan(cells[i]) else weights[i] * gap**2
+        mean[term], spread[term] = centre, np.sqrt(squares / count)
 
 
 @lean_kernel

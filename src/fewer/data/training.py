@@ -84,6 +84,13 @@ class Discrete(NamedTuple):
     cuts: list[Floats | None]
 
 
+class Labels(NamedTuple):
+    """An outcome as classes, and each row's weight among them."""
+
+    codes: Ints
+    weights: Floats | None
+
+
 class TrainingSet:
     """Rows to learn from. All that it prepares comes from these rows alone, and is cached."""
 
@@ -113,6 +120,10 @@ class TrainingSet:
         """The outcome's strata, for methods that need classes: a number gives its fifths."""
         return self.cached("classes", self.outcome.strata)
 
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.classes, self.outcome.weights)
+
     def binned(self, columns: Subset) -> Binned:
         def allocate() -> tuple[Bools, Array, Floats]:
             width = len(self.all_columns)
@@ -131,7 +142,7 @@ class TrainingSet:
     def discrete(self) -> Discrete:
         def prepare() -> Discrete:
             values = self.values()
-            found = iter(mdl.mdl_cuts(values[~self.data.is_category], self.classes))
+            found = iter(mdl.mdl_cuts(values[~self.data.is_category], *self.labels))
             cuts = [None if is_category else next(found) for is_category in self.data.is_category]
             return Discrete(mdl.to_levels(values, cuts), cuts)
 
@@ -147,6 +158,14 @@ class TrainingSet:
             return TrainingSet(self.data, np.sort(rows), self.seed)
 
         return self.cached(("sample", max_rows), draw)
+
+    def drawn_by_weight(self, max_rows: int) -> Ints:
+        """Up to so many of the table's rows, which stand for these without needing weights."""
+        if self.outcome.weights is None:
+            return self.sample(max_rows).rows
+        ends = np.cumsum(self.outcome.weights)
+        count = min(max(round(ends[-1]), len(ends)), max_rows)
+        return self.rows[ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / count)]
 
     def splits(self, folds: int) -> list[tuple["TrainingSet", Ints]]:
         """Smaller training sets, each with the table's rows to test it on, by the study's rule."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -43,12 +44,19 @@ class Learner(TableEstimator, ABC):
         """Whether a fit would be the same without the columns that it gave no importance."""
         return False
 
-    def check_ready(self) -> None:
-        """Say at once, before any long run, if something has to be installed."""
+    def check_ready(self, outcome: Outcome) -> None:
+        """Say at once, before any long run, if this cannot learn such an outcome."""
+        self.check_settings()
+        self._check_weights(outcome.weights)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        values = self._learn_table(X)
-        outcome = self._read_outcome(self._checked_target(y, values.shape[1]))
+    def check_settings(self) -> None:
+        """Say if a setting is wrong, or if something has to be installed."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table. A `sample_weight` of 2 counts a row twice, and 0 leaves it out."""
+        values, target, weights, _ = self._learn_rows(X, y, sample_weight)
+        outcome = replace(self._read_outcome(target), weights=weights)
+        self.check_ready(outcome)
         data = Dataset(values, self.columns_, outcome)
         train = TrainingSet(data, seed=seed_from(getattr(self, "random_state", 0)))
         fitted = self.learn(train, train.all_columns)

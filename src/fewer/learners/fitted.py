@@ -91,6 +91,7 @@ class StoredRows:
     n_neighbors: int
     unknowns: Unknowns
     importance: None = None
+    weights: Floats | None = None
 
     def predict(self, values: Floats) -> Floats:
         return self.unknowns.averaged(self._predict_known, values)
@@ -100,9 +101,19 @@ class StoredRows:
         queries, halves = design.T, (self.rows**2).sum(axis=0) / 2
         means = []
         for part in np.array_split(queries, len(queries) * len(halves) // _DISTANCES_AT_ONCE + 1):
-            nearest = np.argpartition(halves - part @ self.rows, self.n_neighbors - 1, axis=1)
-            means.append(self.outcomes[nearest[:, : self.n_neighbors]].mean(axis=1))
+            means.append(self._mean_of_nearest(halves - part @ self.rows))
         return np.concatenate(means)
+
+    def _mean_of_nearest(self, distances: Floats) -> Floats:
+        """With weights, the nearest rows count until they weigh as much as `n_neighbors`."""
+        if self.weights is None:
+            nearest = np.argpartition(distances, self.n_neighbors - 1, axis=1)
+            return self.outcomes[nearest[:, : self.n_neighbors]].mean(axis=1)
+        most = np.cumsum(np.sort(self.weights)).searchsorted(self.n_neighbors) + 1
+        nearest = np.argsort(distances, axis=1)[:, :most]
+        passed = np.minimum(np.cumsum(self.weights[nearest], axis=1), self.n_neighbors)
+        shares = np.diff(passed, prepend=0) / passed[:, -1:]
+        return np.einsum("ij,ijk->ik", shares, self.outcomes[nearest])
 
     def check(self, n_columns: int) -> None:
         if self.outcomes.ndim != 2 or self.rows.shape[1:] != self.outcomes.shape[:1]:

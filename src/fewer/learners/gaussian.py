@@ -30,6 +30,7 @@ class GaussianNBClassifier(Classifier):
 
     presets = (Preset("gaussian-nb", "Gaussian naive Bayes"),)
     complexity = 20
+    takes_weights = _counts_rows = True
 
     def __init__(self, var_smoothing: float = 1e-9) -> None:
         self.var_smoothing = var_smoothing
@@ -40,13 +41,13 @@ class GaussianNBClassifier(Classifier):
         centre, scale = terms.centre * numbers, np.where(numbers, terms.scale, 1)
         terms = replace(terms, centre=centre, scale=scale)
         cells = terms.expand(train.values(columns)).T
-        members = np.ascontiguousarray(train.outcome.responses().T)
+        members = np.ascontiguousarray(train.outcome.responses().T) * train.outcome.row_weights
         counts, cells = members @ ~np.isnan(cells), np.nan_to_num(cells)
-        sums, divisor = members @ cells, np.maximum(counts, 1)
+        sums, divisor = members @ cells, np.where(counts, counts, 1)
         variances = np.maximum(members @ cells**2 / divisor - (sums / divisor) ** 2, 0)
         return NaiveGaussian(
             terms,
-            log_prior=np.log(np.maximum(members.mean(axis=1), 1e-300)),
+            log_prior=np.log(np.maximum(members.sum(axis=1) / members.sum(), 1e-300)),
             means=np.where(numbers, sums / divisor, (sums + 0.5) / (counts + 1)),
             variances=np.where(counts > 1, variances + self.var_smoothing, 1),
             unknowns=learn_unknowns(train, columns),

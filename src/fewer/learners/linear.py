@@ -9,6 +9,7 @@ from fewer.learners import ridge
 from fewer.learners.base import Classifier, Learner, Preset, Regressor
 from fewer.learners.fitted import Additive
 from fewer.learners.unknowns import learn_unknowns
+from fewer.measures import weighted
 
 
 class Linear(Learner):
@@ -16,9 +17,14 @@ class Linear(Learner):
 
     presets = (Preset("linear", "linear model"),)
     complexity = 10
+    takes_weights = True
 
     def __init__(self, alpha: float | None = None) -> None:
         self.alpha = alpha
+
+    @property
+    def _counts_rows(self) -> bool:  # type: ignore[override]
+        return self.alpha is None
 
     def _terms(self, train: TrainingSet) -> Terms:
         return linear_terms(train)
@@ -29,7 +35,9 @@ class Linear(Learner):
         terms = self._terms(train).of(columns)
         design = terms.expand(train.values(columns))
         weights, intercept = ridge.fit(design, train.loss, self.alpha)
-        variances = np.einsum("ij,ij->i", design, design) / design.shape[1]
+        variances = (
+            weighted.squares(design, train.outcome.weights) / train.outcome.row_weights.sum()
+        )
         importance = np.sqrt(terms.by_column((weights**2).sum(axis=0) * variances))
         unknowns = learn_unknowns(train, columns)
         return Additive(terms, weights, intercept, train.outcome.link, importance, unknowns)

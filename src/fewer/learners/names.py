@@ -10,6 +10,7 @@ from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.outside import OutsideClassifier, OutsideRegressor
 from fewer.learners.presets import methods_in, with_options
+from fewer.outcomes.base import Outcome
 
 LEARNERS = methods_in(learners)
 _ADAPTERS = {kind: own for own in (OutsideClassifier, OutsideRegressor) for kind in own.serves}
@@ -30,8 +31,9 @@ def kinds_served(given: Any) -> Collection[str]:
     return OutsideRegressor.serves if is_regressor(given) else _ADAPTERS
 
 
-def as_learner(given: Any, kind: str, /, **options: Any) -> Learner:
-    """The learner for this kind of outcome, ready to learn."""
+def as_learner(given: Any, outcome: Outcome | str, /, **options: Any) -> Learner:
+    """The learner for this outcome, or kind of outcome, ready to learn."""
+    kind = outcome if isinstance(outcome, str) else outcome.kind
     if kind not in kinds_served(given):
         name = f"The learner {given!r}" if isinstance(given, str) else type(given).__name__
         raise InputError(f"{name} cannot predict this target ({kind}). Choose another learner.")
@@ -39,5 +41,8 @@ def as_learner(given: Any, kind: str, /, **options: Any) -> Learner:
         given = LEARNERS[given].classes[kind](**LEARNERS[given].options)
     learner = with_options(given, options)
     learner = learner if isinstance(learner, Learner) else _ADAPTERS[kind](learner)
-    learner.check_ready()
+    if isinstance(outcome, str):
+        learner.check_settings()
+    else:
+        learner.check_ready(outcome)
     return learner

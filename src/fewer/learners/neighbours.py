@@ -15,6 +15,7 @@ class Neighbours(Learner):
 
     presets = (Preset("knn", "nearest neighbours"),)
     complexity = 40
+    takes_weights = _counts_rows = True
 
     def __init__(self, n_neighbors: int = 5) -> None:
         self.n_neighbors = n_neighbors
@@ -25,7 +26,9 @@ class Neighbours(Learner):
         outcomes = train.outcome.responses()
         rows = terms.expand(train.values(columns))
         unknowns = learn_unknowns(train, columns, stand_ins=True)
-        return StoredRows(terms, rows, outcomes, min(count, len(outcomes)), unknowns)
+        weights = train.outcome.weights
+        count = min(count, len(outcomes)) if weights is None else count
+        return StoredRows(terms, rows, outcomes, count, unknowns, weights=weights)
 
 
 class NeighboursClassifier(Classifier, Neighbours):

@@ -8,17 +8,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, _safe_indexing, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from fewer.arrays import Floats
 from fewer.data.terms import Terms, linear_terms
 from fewer.data.training import Subset, TrainingSet
+from fewer.estimator import cannot_weigh
 from fewer.learners.base import Classifier, Learner, Regressor
 from fewer.learners.unknowns import Unknowns, learn_unknowns
+from fewer.outcomes.base import Outcome
 from fewer.outcomes.links import link_for_classes
 from fewer.tables import Column
 from fewer.tables.encoding import decode
@@ -48,7 +52,7 @@ class FittedOutside:
         """What scikit-learn's own recursive elimination would rank by, summed by column."""
         if self.terms is None:
             return None
-        last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+        last = _last_step(self.estimator)
         if hasattr(last, "coef_"):
             weights = (np.atleast_2d(last.coef_) ** 2).sum(axis=0)
         else:
@@ -73,6 +77,10 @@ class Outside(Learner):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
+    def check_ready(self, outcome: Outcome) -> None:
+        if outcome.weights is not None and not _weight_keywords(self.estimator):
+            raise cannot_weigh(_last_step(self.estimator))
+
     def learn(self, train: TrainingSet, columns: Subset) -> FittedOutside:
         estimator = clone(self.estimator)
         unseeded = {
@@ -90,7 +98,14 @@ class Outside(Learner):
         unknowns = learn_unknowns(train, columns, stand_ins=True)
         predictions = partial(self._predictions, train.outcome.n_outputs)
         fitted = FittedOutside(given, terms, estimator, predictions, unknowns)
-        estimator.fit(fitted.rows(train.values(columns)), train.outcome.values)
+        rows, outcome = fitted.rows(train.values(columns)), train.outcome
+        if outcome.weights is None:
+            estimator.fit(rows, outcome.values)
+            return fitted
+        self.check_ready(outcome)
+        keywords = dict.fromkeys(_weight_keywords(estimator), outcome.weights)
+        with config_context(enable_metadata_routing=False):
+            estimator.fit(rows, outcome.values, **keywords)
         return fitted
 
     @staticmethod
@@ -121,6 +136,31 @@ class OutsideRegressor(Regressor, Outside):
     @staticmethod
     def _predictions(n_outputs: int, estimator: Any, rows: Any) -> Floats:
         return np.asarray(estimator.predict(rows), float).reshape(-1, 1)
+
+
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def _weight_keywords(estimator: Any) -> list[str]:
+    """The keywords by which `fit` hands weights to every step that takes them.
+
+    There are none if the step that predicts would go without.
+    """
+    if isinstance(estimator, Pipeline):
+        if not _weight_keywords(estimator[-1]):
+            return []
+        return [
+            f"{name}__{own}" for name, step in estimator.steps for own in _weight_keywords(step)
+        ]
+    # Some, such as a search or a calibration, only warn if what they wrap takes no weights.
+    inner = getattr(estimator, "estimator", None)
+    if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
+        return _weight_keywords(inner)
+    is_taken = hasattr(estimator, "fit") and has_fit_parameter(estimator, "sample_weight")
+    if not is_taken or (inner is not None and _weight_keywords(inner) != ["sample_weight"]):
+        return []
+    return ["sample_weight"]
 
 
 def _encodes_columns(estimator: Any) -> bool:

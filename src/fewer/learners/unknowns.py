@@ -14,6 +14,7 @@ import numpy as np
 from fewer.arrays import Bools, Floats
 from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.jit import kernel, lean_kernel
+from fewer.measures import weighted
 
 F = TypeVar("F", bound=Fitted)
 
@@ -93,7 +94,7 @@ def learn_unknowns(train: TrainingSet, columns: Subset, *, stand_ins: bool = Fal
     chosen = np.array(columns, np.intp)
     quantiles: Floats = np.empty((len(chosen), 0))
     if stand_ins:
-        quantiles = train.cached("stand-ins", lambda: _stand_ins(train.values()))[chosen]
+        quantiles = train.cached("stand-ins", lambda: _stand_ins(train))[chosen]
     is_category = train.data.is_category[chosen]
     offsets = np.zeros((len(chosen), train.outcome.n_outputs))
     return Unknowns(empty_informs[chosen], is_category, absent[chosen], quantiles, offsets)
@@ -107,15 +108,14 @@ def _what_was_seen(train: TrainingSet) -> tuple[Bools, Bools]:
     for category in categories:
         absent[category, : len(columns[category].levels)] = True
         absent[category, values[category, ~is_empty[category]].astype(np.intp)] = False
-    return np.count_nonzero(is_empty, axis=1) >= MIN_EMPTY, absent
+    return weighted.count(is_empty, train.outcome.weights) >= MIN_EMPTY, absent
 
 
-def _stand_ins(values: Floats) -> Floats:
+def _stand_ins(train: TrainingSet) -> Floats:
     """Each column is shuffled apart, so that several unknown cells do not rise together."""
-    ascending = np.sort(values, axis=1)
-    filled = np.count_nonzero(~np.isnan(ascending), axis=1)
-    places = np.outer(filled, (np.arange(_STAND_INS) + 0.5) / _STAND_INS).astype(np.intp)
-    return np.random.default_rng(0).permuted(np.take_along_axis(ascending, places, 1), axis=1)
+    ascending = weighted.Ascending(train.values(), train.outcome.weights)
+    quantiles = ascending.at(ascending.lengths * ((np.arange(_STAND_INS) + 0.5) / _STAND_INS))
+    return np.random.default_rng(0).permuted(quantiles, axis=1)
 
 
 def with_mean_kept(fitted: F, train: TrainingSet, columns: Subset, *, lazily: bool = False) -> F:
@@ -127,7 +127,9 @@ def with_mean_kept(fitted: F, train: TrainingSet, columns: Subset, *, lazily: bo
     model: Any = fitted
     if not hasattr(model, "unknowns"):
         return fitted
-    pending = _OffsetsOnDemand(model, train.sample(_ROWS_MEASURED).values(columns))
+    pending = _OffsetsOnDemand(
+        model, train.data.cells(columns, train.drawn_by_weight(_ROWS_MEASURED))
+    )
     offsets = pending if lazily else np.asarray(pending)
     return replace(model, unknowns=replace(model.unknowns, offsets=offsets))
 

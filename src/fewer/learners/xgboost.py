@@ -24,6 +24,7 @@ class XGBoost(Learner):
 
     presets = (Preset("xgboost", "XGBoost"),)
     complexity = 70
+    takes_weights = True
 
     def __init__(
         self,
@@ -44,7 +45,7 @@ class XGBoost(Learner):
     def ignores_unused_columns(self) -> bool:
         return not self.params
 
-    def check_ready(self) -> None:
+    def check_settings(self) -> None:
         xgboost_module()
 
     def learn(self, train: TrainingSet, columns: Subset) -> XGBoostTrees:
@@ -61,7 +62,9 @@ class XGBoost(Learner):
         terms = linear_terms(train).of(columns).unscaled().unfilled()
         check_target(train.outcome.values)
         cells = within_range(terms.expand(train.values(columns)))
-        rows = xgboost.DMatrix(cells.T, train.outcome.values, nthread=1)
+        rows = xgboost.DMatrix(
+            cells.T, train.outcome.values, weight=train.outcome.weights, nthread=1
+        )
         booster = xgboost.train(params, rows, self.n_estimators)
         gains = np.zeros(len(terms.column))
         for name, gain in booster.get_score(importance_type="gain").items():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.jit import kernel
 
 
@@ -24,10 +24,11 @@ class Information(NamedTuple):
         return _share(2 * self.gain, self.entropy + self.class_entropy)
 
 
-def information(levels: Ints, classes: Ints) -> Information:
+def information(levels: Ints, classes: Ints, weights: Floats | None = None) -> Information:
     """Compare each row of `levels` with `classes`. Both count from 0, with -1 for empty."""
-    entropy, joint = _entropies(levels, classes.astype(levels.dtype))
-    class_entropy = _bits(np.bincount(classes + 1), len(classes))
+    copies: Array = np.ones(len(classes), np.intp) if weights is None else weights
+    entropy, joint = _entropies(levels, classes.astype(levels.dtype), copies)
+    class_entropy = _bits(np.bincount(classes + 1, weights))
     gain = np.where(entropy > 0, np.maximum(entropy + class_entropy - joint, 0), 0)
     return Information(gain, entropy, class_entropy)
 
@@ -37,24 +38,24 @@ def _share(part: Floats, whole: Floats) -> Floats:
 
 
 @kernel
-def _entropies(levels: Ints, classes: Ints) -> tuple[Floats, Floats]:
+def _entropies(levels: Ints, classes: Ints, weights: Array) -> tuple[Floats, Floats]:
     width = classes.max() + 2
     entropy, joint = np.empty(len(levels)), np.empty(len(levels))
     for column in range(len(levels)):
         cells = levels[column]
         height = cells.max() + 2
-        alone, together = np.zeros(height, np.intp), np.zeros(height * width, np.intp)
+        alone, together = np.zeros(height, weights.dtype), np.zeros(height * width, weights.dtype)
         for row in range(len(cells)):
-            together[(cells[row] + 1) * width + classes[row] + 1] += 1
+            together[(cells[row] + 1) * width + classes[row] + 1] += weights[row]
         for cell in range(len(together)):
             alone[cell // width] += together[cell]
-        entropy[column], joint[column] = _bits(alone, len(cells)), _bits(together, len(cells))
+        entropy[column], joint[column] = _bits(alone), _bits(together)
     return entropy, joint
 
 
 @kernel
-def _bits(counts: Ints, total: int) -> float:
-    bits = 0.0
+def _bits(counts: Array) -> float:
+    bits, total = 0.0, counts.sum()
     for count in counts:
         if count:
             bits -= count / total * np.log2(count / total)

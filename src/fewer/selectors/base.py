@@ -39,6 +39,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     serves: ClassVar[tuple[str, ...]] = (Classes.kind, Number.kind)  # Kinds of outcome.
     presets: ClassVar[Sequence[Preset]] = ()
+    _counts_rows = True
     has_own_rule: ClassVar[bool] = False  # Whether `path` itself fills in `OWN`.
 
     def __init__(
@@ -60,19 +61,21 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """A sentence for the report, if on a table this large rows or columns are passed over."""
         return None
 
-    def check_ready(self, kind: str) -> None:
-        """Say at once, before any long run, if this cannot work on such a target."""
-        self._check_serves(kind)
-        self._learners(kind)
+    def check_ready(self, outcome: Outcome) -> None:
+        """Say at once, before any long run, if this cannot work on such an outcome."""
+        self._check_serves(outcome)
+        if hasattr(self, "learner"):
+            self._learners(outcome)
 
-    def _check_serves(self, kind: str) -> None:
-        if kind not in self.serves:
+    def _check_serves(self, outcome: Outcome) -> None:
+        self._check_weights(outcome.weights)
+        if (kind := outcome.kind) not in self.serves:
             name = type(self).__name__
             raise InputError(f"{name} does not suit this target ({kind}). Choose another selector.")
 
     def complete_path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         """The path, with `OWN` on it if that is asked for."""
-        self._check_serves(train.outcome.kind)
+        self._check_serves(train.outcome)
         if OWN not in places or self.has_own_rule:
             return self.path(train, places)
         sizes = self._sizes_to_compare(train)
@@ -82,7 +85,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def _learner(self, train: TrainingSet) -> Learner:
         """The wrapper's learner or, of several, the best by cross-validation on all columns."""
-        learners, columns = self._learners(train.outcome.kind), train.all_columns
+        learners, columns = self._learners(train.outcome), train.all_columns
         if len(learners) == 1:
             return learners[0]
 
@@ -93,8 +96,8 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
         return max(learners, key=merit)
 
-    def _learners(self, kind: str) -> list[Learner]:
-        return [as_learner(learner, kind) for learner in self._given_learners()]
+    def _learners(self, outcome: Outcome) -> list[Learner]:
+        return [as_learner(learner, outcome) for learner in self._given_learners()]
 
     def _given_learners(self) -> Sequence[Any]:
         given = getattr(self, "learner", None)
@@ -129,11 +132,18 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         tolerance = self._metric(train).slack(given, means.max(), train.outcome.values)
         return int(np.array(sizes)[means >= means.max() - tolerance].min())
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the columns. Rows with the same `groups` value are never split apart."""
-        values = self._learn_table(X)
-        outcome = self._coded(self._checked_target(y, values.shape[1]))
-        rule = RowRule(None if groups is None else checked_groups(groups, len(outcome)))
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Choose the columns. Rows with the same `groups` value are never split apart.
+
+        A `sample_weight` of 2 counts a row twice, and 0 leaves it out.
+        """
+        values, target, weights, kept = self._learn_rows(X, y, sample_weight)
+        outcome = replace(self._coded(target), weights=weights)
+        rule = RowRule()
+        if groups is not None:
+            codes = checked_groups(groups, len(kept))[kept]
+            rule = RowRule(np.unique(codes, return_inverse=True)[1])
+        self.check_ready(outcome)
         data = Dataset(values, self.columns_, outcome, rule)
         place: Place = OWN
         if self.size is not None:

@@ -50,7 +50,7 @@ class Boruta(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     presets = (Preset("boruta", "Boruta"),)
 
     def __init__(
@@ -77,7 +77,7 @@ class Boruta(Selector):
         hits, rounds, ratios = np.zeros(width, int), np.zeros(width, int), np.zeros(width)
         verdicts = np.zeros(width, int)
         options = {"n_estimators": self.n_estimators, "max_depth": self.max_depth}
-        forest = as_learner("forest", train.outcome.kind, max_features="sqrt", **options)
+        forest = as_learner("forest", train.outcome, max_features="sqrt", **options)
         assert isinstance(forest, Forest)
         for done in range(1, self.max_rounds + 1):
             live = np.flatnonzero(verdicts >= 0)

@@ -14,6 +14,7 @@ from fewer.errors import InputError
 from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.names import as_learner
 from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Outcome
 from fewer.selectors.base import LearnerChoice, Selector
 from fewer.selectors.correlation import by_association
 from fewer.selectors.path import OWN, Path, Place, as_subset, best_first
@@ -23,6 +24,7 @@ _CLUSTERS = {f"cluster {rank}": rank for rank in range(1, 11)}
 _UNIONS = {f"best {count} clusters": count for count in (2, 3, 5)}
 _FOLDS = 3
 _FINALISTS = 20
+_MAX_COPIES = 4  # Of a weighted row, on average.
 _QUICK_FOREST = {"n_estimators": 25, "min_samples_leaf": 5, "max_samples": 2000}
 
 
@@ -70,7 +72,7 @@ class Clusters(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     presets = (
         Preset("clusters", "clusters of columns"),
         Preset("coclust", "CoClust", {"clustering": "coclust"}),
@@ -100,8 +102,8 @@ class Clusters(Selector):
     def named_places(self) -> list[Place]:
         return [*_CLUSTERS, *_UNIONS, CENTRES]
 
-    def check_ready(self, kind: str) -> None:
-        super().check_ready(kind)
+    def check_ready(self, outcome: Outcome) -> None:
+        super().check_ready(outcome)
         self._takes_centres()
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
@@ -127,7 +129,9 @@ class Clusters(Selector):
         return Path(np.array(list(dict.fromkeys(ranking))), subsets)
 
     def grouping(self, train: TrainingSet) -> Grouping:
-        return self._clustering().repeatable().group(train.values(), train.data.columns)
+        rows = train.drawn_by_weight(_MAX_COPIES * len(train.rows))  # Copulas know no weights.
+        values = train.data.cells(train.all_columns, rows)
+        return self._clustering().repeatable().group(values, train.data.columns)
 
     def scored(self, train: TrainingSet, grouping: Grouping) -> list[Scored]:
         """Every distinct cluster, the best first. Of many, only the leaders go past one fold."""
@@ -153,7 +157,7 @@ class Clusters(Selector):
 
     def _learner(self, train: TrainingSet) -> Learner:
         if self.learner is None:
-            return as_learner("forest", train.outcome.kind, **_QUICK_FOREST)
+            return as_learner("forest", train.outcome, **_QUICK_FOREST)
         return super()._learner(train)
 
     def _clustering(self) -> ColumnClustering:

@@ -5,16 +5,20 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
+from fewer.measures import weighted
 from fewer.selectors.base import Preset, Ranker
 from fewer.selectors.path import as_subset, best_first
 
 
-def _best_term(train: TrainingSet, targets: Floats, summed: bool) -> Floats:
+def _best_term(train: TrainingSet, targets: Floats, weights: Floats | None, summed: bool) -> Floats:
     """Per column, the largest squared cosine between one of its terms and the rows of `targets`."""
     terms = linear_terms(train)
     design = terms.expand(train.values())
-    lengths = np.outer(np.einsum("ij,ij->i", design, design), (targets**2).sum(axis=1))
-    cosines = (design @ targets.T) ** 2 / np.maximum(lengths, 1e-200)
+    if weights is not None:
+        design -= weighted.mean(design, weights)[:, None]
+    lengths = np.outer(weighted.squares(design, weights), weighted.squares(targets, weights))
+    products = design @ (targets if weights is None else targets * weights).T
+    cosines = products**2 / np.maximum(lengths, 1e-200)
     per_term = cosines.sum(axis=1) if summed else cosines.max(axis=1)
     return np.maximum.reduceat(per_term, np.unique(terms.column, return_index=True)[1])
 
@@ -45,11 +49,13 @@ class Correlation(Ranker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("correlation", "Pearson correlation"),)
 
     def column_scores(self, train: TrainingSet) -> Floats:
-        targets = np.ascontiguousarray(train.outcome.responses().T)
-        return np.sqrt(_best_term(train, targets - targets.mean(axis=1, keepdims=True), False))
+        targets, weights = np.ascontiguousarray(train.outcome.responses().T), train.outcome.weights
+        centred = targets - weighted.mean(targets, weights)[:, None]
+        return np.sqrt(_best_term(train, centred, weights, False))
 
 
 class InertiaRatio(Ranker):
@@ -75,11 +81,13 @@ class InertiaRatio(Ranker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("inertia-ratio", "inertia ratio"),)
 
     def column_scores(self, train: TrainingSet) -> Floats:
-        members = (train.classes == np.unique(train.classes)[:, None]).astype(float)
-        return _best_term(train, members, True)
+        codes, weights = train.labels
+        members = (codes == np.unique(codes)[:, None]).astype(float)
+        return _best_term(train, members, weights, True)
 
 
 def by_association(train: TrainingSet) -> Ints:

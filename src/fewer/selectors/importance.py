@@ -42,6 +42,7 @@ class Importance(CoarseRanker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("importance", "importance in the full model"),)
 
     def __init__(

@@ -15,7 +15,7 @@ from fewer.selectors.ties import CoarseRanker
 
 
 def _information(train: TrainingSet) -> Information:
-    return information(with_dates_at_their_best(train).discrete().levels, train.classes)
+    return information(with_dates_at_their_best(train).discrete().levels, *train.labels)
 
 
 class InfoGain(CoarseRanker):
@@ -41,6 +41,7 @@ class InfoGain(CoarseRanker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("info-gain", "information gain"),)
 
     def column_scores(self, train: TrainingSet) -> Floats:
@@ -70,7 +71,7 @@ class GainRatio(CoarseRanker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     presets = (Preset("gain-ratio", "gain ratio"),)
 
     def column_scores(self, train: TrainingSet) -> Floats:

@@ -46,6 +46,7 @@ class Interactions(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("interactions", "a search for interactions"),)
 
     def shortcut(self, n_rows: int, n_columns: int) -> str | None:
@@ -69,7 +70,7 @@ class Interactions(Selector):
 def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
     """Places in the pool, the last to go first."""
     points, is_category = _coordinates(train, pool), train.data.is_category[list(pool)]
-    outcomes = train.outcome.responses()
+    outcomes, weights = train.outcome.responses(), train.outcome.row_weights
     folds = []
     for part, test in train.splits(_FOLDS):
         queries = test[:: len(test) // _MAX_QUERIES + 1]
@@ -80,7 +81,8 @@ def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
         for known, asked in folds:
             own = points[members]
             sides = own.take(known, axis=1), own.take(asked, axis=1)
-            _add_losses(*sides, outcomes[known], outcomes[asked], is_category[members], losses)
+            observed = outcomes[known], outcomes[asked], weights[known], weights[asked]
+            _add_losses(*sides, *observed, is_category[members], losses)
         # While there are many, the two least missed go together.
         n_going = 2 if len(members) > 12 else 1
         for place in sorted(np.argsort(losses, kind="stable")[:n_going], reverse=True):
@@ -103,6 +105,8 @@ def _add_losses(
     asked: Floats,
     known_outcomes: Floats,
     asked_outcomes: Floats,
+    known_weights: Floats,
+    asked_weights: Floats,
     is_category: Ints,
     losses: Floats,
 ) -> None:
@@ -137,7 +141,9 @@ def _add_losses(
                 if total[row] - out[row] < distances[k - 1]:
                     offer(nearest, distances, row, total[row] - out[row])
             for output in range(asked_outcomes.shape[1]):
-                mean = 0.0
+                total_outcome = total_weight = 0.0
                 for row in nearest:
-                    mean += known_outcomes[row, output]
-                losses[column] += (mean / k - asked_outcomes[query, output]) ** 2
+                    total_outcome += known_weights[row] * known_outcomes[row, output]
+                    total_weight += known_weights[row]
+                error = total_outcome / total_weight - asked_outcomes[query, output]
+                losses[column] += asked_weights[query] * error**2

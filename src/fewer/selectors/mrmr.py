@@ -37,12 +37,13 @@ class MRMR(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("mrmr", "mRMR"),)
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         train = with_dates_at_their_best(train)
         levels, last = train.discrete().levels, largest_size(places, len(train.all_columns))
-        relevance = information(levels, train.classes).gain
+        relevance = information(levels, *train.labels).gain
         pool = np.flatnonzero(relevance > 1e-12)
         levels, relevance, shared = levels[pool], relevance[pool], np.zeros(len(pool))
         ranking: list[int] = []
@@ -50,7 +51,7 @@ class MRMR(Selector):
             newcomer = best_first(relevance - shared / max(len(ranking), 1))[0]
             ranking.append(pool[newcomer])
             relevance[newcomer] = -np.inf
-            shared += information(levels, levels[newcomer]).gain
+            shared += information(levels, levels[newcomer], train.outcome.weights).gain
         if len(ranking) < last:
             rest = best_first(InertiaRatio().column_scores(train))
             ranking += rest[~np.isin(rest, pool)].tolist()

@@ -55,6 +55,7 @@ class ReliefF(Ranker):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("relieff", "ReliefF"),)
 
     def __init__(
@@ -82,14 +83,15 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
     """A score for each of these columns, with nearness measured on them alone."""
     train = with_dates_at_their_best(train)
     rows, n_rows, outcome = _as_rows(train, columns), len(train.rows), train.outcome
+    shares = outcome.row_weights / outcome.row_weights.sum()
     if isinstance(outcome, Classes):
-        nearest, weights = _neighbours(rows, outcome.values, outcome.n_outputs, n_neighbors)
-        prior = outcome.counts() / n_rows
+        nearest, weights = _neighbours(rows, outcome.values, outcome.n_outputs, n_neighbors, shares)
+        prior = np.bincount(outcome.values, shares, outcome.n_outputs)
         by_class = prior / np.maximum(1 - prior[outcome.values], 1e-12)[:, None]
         by_class[np.arange(n_rows), outcome.values] = -1
-        weights *= by_class[:, :, None] / n_rows
+        weights *= by_class[:, :, None]
     else:
-        nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, n_neighbors)
+        nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, n_neighbors, shares)
         (response,) = outcome.responses().T
         apart = np.abs(response[nearest] - response[:, None, None]) / (np.ptp(response) or 1)
         differing, alike = weights * apart, weights * (1 - apart)
@@ -102,12 +104,15 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
     return scores
 
 
-def _neighbours(rows: Rows, kinds: Ints, n_kinds: int, count: int) -> tuple[Ints, Floats]:
-    """Each row's nearest of every kind, with equal weights that add up to 1 within a kind."""
+def _neighbours(
+    rows: Rows, kinds: Ints, n_kinds: int, count: int, shares: Floats
+) -> tuple[Ints, Floats]:
+    """Each row's nearest of every kind. Within a kind, they divide its share by their own."""
     nearest = np.full((len(kinds), n_kinds, count), -1)
     _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
-    found = nearest >= 0
-    return nearest, found / np.maximum(found.sum(axis=2, keepdims=True), 1)
+    found = shares[nearest] * (nearest >= 0)
+    found /= np.maximum(found.sum(axis=2, keepdims=True), 1e-300)
+    return nearest, found * shares[:, None, None]
 
 
 def _as_rows(train: TrainingSet, columns: Subset) -> Rows:

@@ -57,6 +57,7 @@ class RFE(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (
         Preset("rfe", "recursive elimination", {"step": "geometric"}),
         Preset(

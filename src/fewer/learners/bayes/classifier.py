@@ -52,6 +52,7 @@ class BayesNetClassifier(Classifier):
         Preset("k2", "K2 Bayesian network", {"structure": "k2"}),
         Preset("tan", "TAN Bayesian network", {"structure": "tan"}),
     )
+    takes_weights = _counts_rows = True
     model_: Network
 
     def __init__(self, structure: str | Mapping[Any, Any] = "tan", max_parents: int = 2) -> None:
@@ -62,7 +63,7 @@ class BayesNetClassifier(Classifier):
     def complexity(self) -> int:  # type: ignore[override]
         return 15 + self._max_other_parents()
 
-    def check_ready(self) -> None:
+    def check_settings(self) -> None:
         if not isinstance(self.structure, Mapping) and self.structure not in STRUCTURES:
             raise unknown("structure", self.structure, STRUCTURES)
         if not (isinstance(self.max_parents, Integral) and 1 <= self.max_parents <= _MAX_PARENTS):
@@ -79,7 +80,7 @@ class BayesNetClassifier(Classifier):
 
     def tally(self, train: TrainingSet, trained_on: Sequence[Ints] | None = None) -> Tally:
         """The counts that this structure needs, for the whole set or for folds within it."""
-        self.check_ready()
+        self.check_settings()
         _, levels, states = coded(train)
         n_classes = train.outcome.n_outputs
         if states.max() * n_classes > MAX_TABLE_CELLS:
@@ -92,10 +93,11 @@ class BayesNetClassifier(Classifier):
             max_other_parents=self._max_other_parents(),
             bayesian=self.structure == "k2",
             trained_on=trained_on,
+            weights=train.outcome.weights,
         )
 
     def learn(self, train: TrainingSet, columns: Subset) -> Network:
-        self.check_ready()
+        self.check_settings()
         kind = "tally", self.structure == "k2", self._max_other_parents()
         tally, chosen = train.cached(kind, lambda: self.tally(train)), np.array(columns, np.intp)
         if isinstance(self.structure, Mapping):

@@ -1,5 +1,6 @@
 """Count tables for several folds at once: one pass over the rows serves them all."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class Rows(NamedTuple):
     levels: Array
     states: Ints
     classes: Ints
+    weights: Array
     blocks: Ints
     left_out: Ints  # Pairs of a fold and a block.
     priors: Floats  # By fold and class.
@@ -36,14 +38,17 @@ class Memo(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """`terms[m]` is what a count of m halves adds to a score; each cell has `halves` to start."""
+    """`terms[m]` is what a count of m halves adds to a score; each cell has `halves` to start.
+
+    Weighted counts are not whole, and have no `terms`.
+    """
 
     rows: Rows
     memo: Memo
     terms: Floats
     halves: int
     lines: Ints
-    by_block: Ints
+    by_block: Array
 
 
 def make_tally(
@@ -55,6 +60,7 @@ def make_tally(
     max_other_parents: int,
     bayesian: bool,
     trained_on: Sequence[Ints] | None = None,
+    weights: Floats | None = None,
 ) -> Tally:
     """For the folds that train on these rows, or for all rows as one fold.
 
@@ -69,10 +75,13 @@ def make_tally(
         blocks = np.r_[0, np.cumsum(np.bincount(marked)[1:] > 0)][marked]
     leaves_out = np.zeros((len(absent), blocks.max() + 1), bool)
     leaves_out[:, blocks] = absent
-    priors = PSEUDO_COUNT + np.array([np.bincount(classes, ~out, n_classes) for out in absent])
+    copies: Array = np.ones(len(classes), np.int32) if weights is None else weights
+    priors = PSEUDO_COUNT + np.array(
+        [np.bincount(classes, ~out * copies, n_classes) for out in absent]
+    )
     priors /= priors.sum(axis=1, keepdims=True)
 
-    halves = np.arange(2 * len(classes) + BINS if max_other_parents else 0) / 2
+    halves = np.arange(2 * len(classes) + BINS if max_other_parents and weights is None else 0) / 2
     slots = min(_MAX_SLOTS, 4 * len(states) ** min(max_other_parents + 1, 3)) + 1
     memo = Memo(
         np.full((slots, max_other_parents + 1), NO_PARENT, np.intp),
@@ -82,12 +91,12 @@ def make_tally(
     )
     left_out = np.ascontiguousarray(np.argwhere(leaves_out))
     return Tally(
-        Rows(levels, states, classes.astype(np.intp), blocks, left_out, priors),
+        Rows(levels, states, classes.astype(np.intp), copies, blocks, left_out, priors),
         memo,
         gammaln(halves) if bayesian else xlogy(halves, halves),
         int(bayesian),
         np.empty(len(classes), np.int32),
-        np.empty(leaves_out.shape[1] * MAX_TABLE_CELLS, np.int32),
+        np.empty(leaves_out.shape[1] * MAX_TABLE_CELLS, copies.dtype),
     )
 
 
@@ -122,14 +131,15 @@ def counted(tally: Tally, column: int, parents: Ints) -> int:
 
 @lean_kernel
 def _count(tally: Tally, column: int, parents: Ints, entry: Floats) -> None:
-    levels, states, classes, blocks, left_out, priors = tally.rows
+    levels, states, classes, weights, blocks, left_out, priors = tally.rows
     (n_folds, n_classes), lines, by_block = priors.shape, tally.lines, tally.by_block
     cells, n_blocks = len(entry) // n_folds - 1, len(by_block) // MAX_TABLE_CELLS
     by_block[: n_blocks * cells] = 0
     find_lines(levels, 0, states, column, parents, lines)
     for row in range(len(lines)):
         if lines[row] >= 0:
-            by_block[np.uintp(blocks[row] * cells + lines[row] * n_classes + classes[row])] += 1
+            cell = blocks[row] * cells + lines[row] * n_classes + classes[row]
+            by_block[np.uintp(cell)] += weights[row]
     tables = entry[n_folds:]
     for cell in range(cells):
         total = 0
@@ -154,24 +164,35 @@ def _gain(tally: Tally, table: Floats, last_states: int, states: int, n_classes:
     """The score with the last parent, less that without it on the very same rows."""
     terms, halves, gain = tally.terms, tally.halves, 0.0
     step = states * n_classes
+    of_cell, of_line = _term(terms, halves, 0.0, 1), _term(terms, halves, 0.0, states)
     for start in range(0, len(table), last_states * step):
         for first in range(start, start + n_classes):
-            everything = 0
+            everything = 0.0
             for last in range(last_states):
-                total = 0
+                total = 0.0
                 for state in range(states):
-                    count = int(table[first + last * step + state * n_classes])
-                    gain += terms[2 * count + halves] - terms[halves]
+                    count = table[first + last * step + state * n_classes]
+                    gain += _term(terms, halves, count, 1) - of_cell
                     total += count
-                gain -= terms[2 * total + states * halves] - terms[states * halves]
+                gain -= _term(terms, halves, total, states) - of_line
                 everything += total
             for state in range(states):
-                count = 0
+                count = 0.0
                 for last in range(last_states):
-                    count += int(table[first + last * step + state * n_classes])
-                gain -= terms[2 * count + halves] - terms[halves]
-            gain += terms[2 * everything + states * halves] - terms[states * halves]
+                    count += table[first + last * step + state * n_classes]
+                gain -= _term(terms, halves, count, 1) - of_cell
+            gain += _term(terms, halves, everything, states) - of_line
     return gain
+
+
+@inline
+def _term(terms: Floats, halves: int, count: float, n_cells: int) -> float:
+    """What the count of so many cells adds to a score."""
+    if len(terms):
+        return terms[2 * int(count) + n_cells * halves]
+    if halves:
+        return math.lgamma(count + n_cells / 2)
+    return count * math.log(count) if count > 0 else 0.0
 
 
 @kernel

@@ -41,7 +41,7 @@ class CFS(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     presets = (Preset("cfs", "correlation-based selection"),)
 
     def __init__(
@@ -68,7 +68,8 @@ class CorrelationMerit(Merit):
 
     def __init__(self, train: TrainingSet) -> None:
         self._levels = with_dates_at_their_best(train).discrete().levels
-        with_class = information(self._levels, train.classes)
+        with_class = information(self._levels, *train.labels)
+        self._weights = train.outcome.weights
         super().__init__(np.flatnonzero(with_class.entropy > 0), by_association(train))
         self._with_class = with_class.symmetric_uncertainty
         self._varying = self._levels[self.columns]
@@ -77,7 +78,7 @@ class CorrelationMerit(Merit):
     def _correlations(self, column: int) -> Floats:
         if column not in self._with_column:
             found = np.zeros(self.n_columns)
-            shared = information(self._varying, self._levels[column])
+            shared = information(self._varying, self._levels[column], self._weights)
             found[self.columns] = shared.symmetric_uncertainty
             found[column] = 1
             self._with_column[column] = found

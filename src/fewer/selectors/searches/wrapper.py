@@ -36,7 +36,7 @@ Predictor = Callable[[Subset], Floats]
 class Wrapper(Selector):
     """The base of `BestFirst` and `Genetic`."""
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     learner: Any
     metric: str | Metric | None
     cv: int | None
@@ -54,8 +54,10 @@ class Wrapper(Selector):
     def _learner(self, train: TrainingSet) -> Learner:
         if self.learner is not None:
             return super()._learner(train)
-        kind = train.outcome.kind
-        return as_learner("naive" if kind in BayesNetClassifier.serves else "linear", kind)
+        outcome = train.outcome
+        return as_learner(
+            "naive" if outcome.kind in BayesNetClassifier.serves else "linear", outcome
+        )
 
     def merit(self, train: TrainingSet) -> "HeldOutMerit":
         for name, least in (("cv", 2), ("repeats", 1)):
@@ -130,11 +132,14 @@ class HeldOutMerit(Merit):
 
 
 def _in_strata(train: TrainingSet) -> TrainingSet:
-    """The same rows with their strata for classes, so that a search can work from counts."""
-    classes = np.zeros(len(train.data.outcome), np.intp)
-    classes[train.rows] = train.classes
-    data = replace(train.data, outcome=Classes.of(classes, range(max(int(classes.max()) + 1, 2))))
-    return TrainingSet(data, train.rows, train.seed)
+    """The same rows with their labels for classes, so that a search can work from counts."""
+    classes, weights = np.zeros(len(train.data.outcome), np.intp), None
+    classes[train.rows] = train.labels.codes
+    if train.labels.weights is not None:
+        weights = np.ones(len(classes))
+        weights[train.rows] = train.labels.weights
+    outcome = replace(Classes.of(classes, range(max(int(classes.max()) + 1, 2))), weights=weights)
+    return TrainingSet(replace(train.data, outcome=outcome), train.rows, train.seed)
 
 
 def _is_counted(learner: Learner) -> bool:
@@ -146,7 +151,7 @@ def _pool(train: TrainingSet, cut_first: bool) -> Ints:
     columns = np.flatnonzero((coded(train).states > 1) | (not cut_first))
     if len(columns) <= _POOL:
         return columns
-    closeness = information(train.discrete().levels[columns], train.classes).symmetric_uncertainty
+    closeness = information(train.discrete().levels[columns], *train.labels).symmetric_uncertainty
     return untied(closeness, train, columns.tolist())[:_POOL]
 
 

@@ -62,12 +62,12 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         if not (_suits(entry.pop("when", {}), data) or settings.learners):
             continue
         widest[label] = most if settings.learners is None else math.inf
-        learners[label] = as_learner(use, data.outcome.kind, **entry)
+        learners[label] = as_learner(use, data.outcome, **entry)
         titles[label] = LEARNERS[label].label if label in LEARNERS else label
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
-            learners[variant] = as_learner(use, data.outcome.kind, **entry | changes)
+            learners[variant] = as_learner(use, data.outcome, **entry | changes)
             titles[variant] = f"{titles[label]}, tuned"
     if not learners:
         raise InputError("A study needs at least one learner.")
@@ -126,9 +126,9 @@ def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
 def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:
     if isinstance(inner := options.get("learner"), Mapping):
         inner = dict(inner)
-        options["learner"] = as_learner(inner.pop("use", "forest"), data.outcome.kind, **inner)
+        options["learner"] = as_learner(inner.pop("use", "forest"), data.outcome, **inner)
     selector = as_selector(use, **options)
-    selector.check_ready(data.outcome.kind)
+    selector.check_ready(data.outcome)
     return selector
 
 
