@@ -52,9 +52,11 @@ class TableEstimator(BaseEstimator):
         weights, kept = checked_weights(sample_weight, len(frame)), np.ones(len(frame), bool)
         if weights is not None and not (kept := weights > 0).all():
             frame, target, weights = frame[kept].reset_index(drop=True), target[kept], weights[kept]
-        if weights is not None and self._counts_rows:
-            # Shares of 1 would pass for one row. They count for Kish's effective size instead.
-            weights = weights * max(weights.sum() / (weights @ weights), 1)
+        if weights is not None and self._counts_rows and (weights % 1).any():
+            # Shares of 1 would pass for one row, and a survey's weights for a whole country. So
+            # weights that cannot be counts of rows add up to Kish's effective size.
+            weights = weights / weights.max()
+            weights = weights * weights.sum() / (weights @ weights)
         if weights is not None and (weights == 1).all():
             weights = None
         return Rows(self._learn_frame(frame), target, weights, kept)

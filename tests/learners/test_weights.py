@@ -80,7 +80,7 @@ def test_a_selector_follows_the_heavy_rows(name, as_classes):
     y = np.where(is_heavy, X[:, 2], X[:, 1]) + rng.normal(size=600) / 4
     selector, y = as_selector(name, size=1), y > 0 if as_classes else y
     assert selector.fit(X, y).get_support(True) == [1]
-    assert selector.fit(X, y, sample_weight=np.where(is_heavy, 20, 1)).get_support(True) == [2]
+    assert selector.fit(X, y, sample_weight=np.where(is_heavy, 1, 0.05)).get_support(True) == [2]
 
 
 def test_xgboost_follows_the_heavy_rows():
@@ -89,12 +89,13 @@ def test_xgboost_follows_the_heavy_rows():
     assert model.predict([[0]]) == pytest.approx([2], abs=0.01)
 
 
-def test_weights_that_add_up_to_1_do_not_pass_for_one_row(rows):
+@pytest.mark.parametrize("weight", [1 / 300, 31_000.5])
+def test_sampling_weights_make_the_rows_seem_neither_fewer_nor_more(rows, weight):
     X, y, _ = rows
-    shares = np.full(len(y), 1 / len(y))
     expected = learners.SplineRegressor().fit(X, y).predict(X)
-    assert learners.SplineRegressor().fit(X, y, shares).predict(X) == pytest.approx(expected, 0.05)
-    assert selectors.Forward().fit(X, y, sample_weight=shares).support_.sum() >= 3
+    assert learners.SplineRegressor().fit(X, y, weight).predict(X) == pytest.approx(expected)
+    kept = selectors.Forward().fit(X, y, sample_weight=weight).get_feature_names_out()
+    assert kept.tolist() == ["a", "b", "ward", "date"]
 
 
 @pytest.mark.parametrize(

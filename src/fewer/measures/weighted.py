@@ -22,6 +22,14 @@ def squares(values: Floats, weights: Floats | None) -> Floats:
     return np.einsum("ij,ij->i", values, values if weights is None else values * weights)
 
 
+def quantile(values: Floats, share: float, weights: Floats | None) -> float:
+    """Between the two nearest values, as in NumPy."""
+    ascending = Ascending(values[None], weights)
+    place = share * (ascending.lengths.item() - 1)
+    low, high = ascending.at(np.array([[place, np.ceil(place)]]))[0]
+    return low + place % 1 * (high - low)
+
+
 class Ascending:
     """Each row of `values` in order, as if its filled cells were repeated by their weights."""
 
