@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from sklearn import datasets
+from sklearn.utils.estimator_checks import check_estimator
 
 from fewer.studies.engine import fitting
 
@@ -24,6 +25,33 @@ def raise_failures():
 @pytest.fixture
 def survive_failures(monkeypatch):
     monkeypatch.setattr(fitting, "SURVIVED", (Exception,))
+
+
+@pytest.fixture(scope="session")
+def check_in_scikit_learn():
+    """Its own checks. Weights cannot equal repeated rows where rows are drawn, split or paired."""
+    by_row = ("Forest", "Boruta", "RFE", "Importance", "Interactions", "ReliefF", "Clusters")
+    by_row += ("BestFirst", "Genetic")
+
+    def check(estimator):
+        excused = {}
+        if type(estimator).__name__.startswith(by_row):
+            names = [
+                f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")
+            ]
+            excused = dict.fromkeys(names, "a row and its copies can be parted")
+        results = check_estimator(
+            estimator, expected_failed_checks=excused, on_skip=None, on_fail=None
+        )
+        for result in results:
+            error = result["exception"]
+            if (
+                result["status"] == "failed"
+                and "cannot use weights" not in f"{error}{error.__cause__}"
+            ):
+                raise error
+
+    return check
 
 
 @pytest.fixture(scope="session")

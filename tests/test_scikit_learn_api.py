@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 from fewer import learners, selectors
 from fewer.binning import MDLDiscretizer
@@ -20,8 +19,8 @@ def estimators():
 
 
 @pytest.mark.parametrize("estimator", list(estimators()), ids=repr)
-def test_scikit_learns_own_checks_pass(estimator):
-    check_estimator(estimator, on_skip=None)
+def test_scikit_learns_own_checks_pass(estimator, check_in_scikit_learn):
+    check_in_scikit_learn(estimator)
 
 
 @pytest.mark.parametrize("output", ["default", "pandas"])

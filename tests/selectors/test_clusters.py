@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import check_estimator
 
 import fewer
 from fewer.clustering import IntegerV
@@ -26,8 +25,8 @@ def kept(selector, table):
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected", "ignore:Skipping check")
-def test_scikit_learn_accepts_it():
-    check_estimator(Clusters("hierarchical"))
+def test_scikit_learn_accepts_it(check_in_scikit_learn):
+    check_in_scikit_learn(Clusters("hierarchical"))
 
 
 @pytest.mark.parametrize("clustering", ["coclust", "integer-p", "kmeans", "hierarchical"])

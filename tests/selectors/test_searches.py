@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
@@ -119,5 +118,5 @@ def test_breeding_improves_on_the_first_population(weka_case):
 @pytest.mark.parametrize(
     "selector", [CFS(), BestFirst(), Genetic(population=6, generations=2)], ids=repr
 )
-def test_scikit_learns_own_checks_pass(selector):
-    check_estimator(selector, on_skip=None)
+def test_scikit_learns_own_checks_pass(selector, check_in_scikit_learn):
+    check_in_scikit_learn(selector)

@@ -17,7 +17,6 @@ class Linear(Learner):
 
     presets = (Preset("linear", "linear model"),)
     complexity = 10
-    takes_weights = True
 
     def __init__(self, alpha: float | None = None) -> None:
         self.alpha = alpha

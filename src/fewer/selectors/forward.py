@@ -48,7 +48,7 @@ class Forward(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = takes_weights = True
+    has_own_rule = True
     presets = (
         Preset("forward", "forward selection"),
         Preset("forward-linear", "linear forward selection", {"splines": False}),
