@@ -31,7 +31,7 @@ def survive_failures(monkeypatch):
 def check_in_scikit_learn():
     """Its own checks. Weights cannot equal repeated rows where rows are drawn, split or paired."""
     by_row = ("Forest", "Boruta", "RFE", "Importance", "Interactions", "ReliefF", "Clusters")
-    by_row += ("BestFirst", "Genetic")
+    by_row += ("BestFirst", "Genetic", "XGBoostClassifier")  # The last only rounds to 32 bits.
 
     def check(estimator):
         excused = {}
