@@ -31,7 +31,7 @@ def overconfident():
 
 def test_calibration_recovers_the_true_risk_and_keeps_its_order(overconfident):
     y, raw, truth = overconfident
-    risks = Classes.of(y, (0, 1)).calibrate(raw, Goal(METRICS["auc"])).probabilities(raw)[:, 1]
+    risks = Classes.of(y, (0, 1)).calibrate(raw, Goal(METRICS["auc"])).apply(raw)[:, 1]
     assert np.abs(risks - truth).max() < 0.05
     assert (risks.argsort() == truth.argsort()).all()
 
@@ -41,7 +41,7 @@ def test_the_cutoff_follows_the_metric_or_the_user(overconfident):
 
     def verdicts(metric, positive=1, **options):
         decision = Classes.of(y, (0, 1), positive).calibrate(raw, Goal(METRICS[metric], **options))
-        return decision.labels(decision.probabilities(raw))
+        return decision.labels(decision.apply(raw))
 
     alarms, found, cutoffs = roc_curve(y, raw[:, 1], drop_intermediate=False)
     assert (verdicts("auc") == (raw[:, 1] >= cutoffs[np.hypot(alarms, 1 - found).argmin()])).all()

@@ -60,23 +60,21 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, F
     weights = np.zeros((len(loss.observed), len(design)))
     weights[:, -1] = loss.start()
     scores = weights @ design
-    expected, misfit = loss.evaluate(scores)
+    near = loss.at(scores)
     strength = 1.0 if penalty is None else penalty
     for step in range(_MAX_STEPS):
-        descent = (loss.observed - expected) @ design.T
-        curvature = np.outer(loss.curvature(expected).mean(axis=1) + 1e-12, squares)
+        descent = near.residuals @ design.T
+        curvature = np.outer(near.curvature.mean(axis=1) + 1e-12, squares)
         before = strength
         if penalty is None and step < _TUNING_STEPS:
             strength = _likeliest(curvature[:, :-1], (descent + curvature * weights)[:, :-1])
         ridge = strength * penalised
         descent -= ridge * weights
-        move, shift = _newton_move(
-            design, loss.hessian(expected), descent, ridge, curvature + ridge
-        )
-        cost = misfit + (ridge * weights**2).sum() / 2
+        move, shift = _newton_move(design, near.hessian, descent, ridge, curvature + ridge)
+        cost = near.misfit + (ridge * weights**2).sum() / 2
         for _ in range(30):
-            expected, misfit = loss.evaluate(scores + shift)
-            if misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9:
+            near = loss.at(scores + shift)
+            if near.misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9:
                 break
             move, shift = move / 2, shift / 2
         weights, scores = weights + move, scores + shift

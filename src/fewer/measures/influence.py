@@ -4,55 +4,62 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fewer.arrays import Bools, Floats, Ints
-from fewer.measures.scores import precision_curve
+from fewer.arrays import Array, Bools, Floats
+from fewer.measures.scores import Tally, mean, precision_curve
 
 _NUDGE = 1e-4
 _CELLS_AT_ONCE = 2_000_000
 
 
-def of_mean(losses: Floats) -> Floats:
-    return (losses - losses.mean()) / len(losses)
+def of_mean(losses: Floats, sample_weight: Floats | None = None) -> Floats:
+    shares = 1 / len(losses) if sample_weight is None else sample_weight / sample_weight.sum()
+    return (losses - mean(losses, sample_weight)) * shares
 
 
-def of_binary_auc(is_positive: Bools, scores: Floats) -> Floats:
+def of_binary_auc(
+    is_positive: Bools, scores: Floats, sample_weight: Floats | None = None
+) -> Floats:
     """From the placement values of DeLong, DeLong and Clarke-Pearson (1988)."""
-    influence = np.zeros(len(scores))
-    if is_positive.all() or not is_positive.any():
+    influence, rising = np.zeros(len(scores)), np.argsort(scores)
+    positives = Tally.of(scores, sample_weight, is_positive)
+    negatives = Tally.of(scores, sample_weight, ~is_positive)
+    if not positives.total or not negatives.total:
         return influence
-    rising = np.argsort(scores)  # Searching in order is several times faster on many rows.
-    positives, negatives = rising[is_positive[rising]], rising[~is_positive[rising]]
-    for rows, other_rows, sign in ((positives, negatives, 1), (negatives, positives, -1)):
-        own, others = scores[rows], scores[other_rows]
-        below = others.searchsorted(own, "left") + others.searchsorted(own, "right")
-        influence[rows] = sign * of_mean(below / (2 * len(others)))
+    for members, others, sign in ((is_positive, negatives, 1), (~is_positive, positives, -1)):
+        rows = rising[members[rising]]
+        weights = None if sample_weight is None else sample_weight[rows]
+        influence[rows] = sign * of_mean(others.share_below(scores[rows]), weights)
     return influence
 
 
-def of_binary_precision(is_positive: Bools, scores: Floats) -> Floats:
+def of_binary_precision(
+    is_positive: Bools, scores: Floats, sample_weight: Floats | None = None
+) -> Floats:
     """For average precision: a row counts in the precision at every positive row not above it."""
     if not is_positive.any():
         return np.zeros(len(scores))
-    own, flagged, precisions = precision_curve(is_positive, scores)
-    reached = own.searchsorted(scores, "right")
+    positives, flagged, precisions = precision_curve(is_positive, scores, sample_weight)
+    reached = positives.rising.searchsorted(scores, "right")
     as_flagged, as_found = (
-        np.r_[0, np.cumsum(part / flagged)][reached] for part in (precisions, 1)
+        np.r_[0, np.cumsum(positives.weights * part / flagged)][reached] for part in (precisions, 1)
     )
-    at_itself = precisions[reached - 1] - precisions.mean()
-    return (is_positive * (at_itself + as_found) - as_flagged) / len(own)
+    at_itself = precisions[reached - 1] - positives.mean(precisions)
+    per_weight = (is_positive * (at_itself + as_found) - as_flagged) / positives.total
+    return per_weight if sample_weight is None else per_weight * sample_weight
 
 
-def of_r2(observed: Floats, predicted: Floats) -> Floats:
-    errors, spreads = (observed - predicted) ** 2, (observed - observed.mean()) ** 2
-    return (errors.mean() / spreads.mean() * of_mean(spreads) - of_mean(errors)) / spreads.mean()
+def of_r2(observed: Floats, predicted: Floats, sample_weight: Floats | None = None) -> Floats:
+    errors, spreads = (observed - predicted) ** 2, (observed - mean(observed, sample_weight)) ** 2
+    error, spread = mean(errors, sample_weight), mean(spreads, sample_weight)
+    return of_mean(np.divide(error, spread) * spreads - errors, sample_weight) / spread
 
 
-def of_rmse(observed: Floats, predicted: Floats) -> Floats:
+def of_rmse(observed: Floats, predicted: Floats, sample_weight: Floats | None = None) -> Floats:
     errors = (observed - predicted) ** 2
-    return of_mean(errors) / (2 * np.sqrt(errors.mean()) or 1)
+    return of_mean(errors, sample_weight) / (2 * np.sqrt(mean(errors, sample_weight)) or 1)
 
 
-def of_cells(function: Callable[[Floats], float | Floats], counts: Ints) -> Floats:
+def of_cells(function: Callable[[Floats], float | Floats], counts: Array) -> Floats:
     """For a score of a confusion matrix: its slope in each cell that holds rows."""
     slopes, held = np.zeros(counts.size), np.flatnonzero(counts)
     for cells in np.array_split(held, len(held) * counts.size // _CELLS_AT_ONCE + 1):

@@ -1,7 +1,9 @@
 """Each metric, with all that a study and its report need to know of it."""
 
+import inspect
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,9 +11,10 @@ import numpy as np
 from fewer.arrays import Array, Floats
 from fewer.errors import InputError, unknown
 from fewer.measures import influence, scores
+from fewer.measures.concordance import concordance, of_concordance
 
 TOLERANCE = 0.005
-Reads = Literal["order", "probabilities", "labels", "counts", "numbers"]
+Reads = Literal["order", "probabilities", "labels", "counts", "numbers", "amounts", "ranks"]
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,14 @@ class Metric:
         What the results call it.
     function
         It takes the observed and the predicted values, as scikit-learn's metrics do. Classes
-        come as numbers from 0. Of two, the class to detect is 1.
+        come as numbers from 0. Of two, the class to detect is 1. If rows have weights, it gets
+        them as `sample_weight`, and so does `influence`.
     reads
         What it takes as predicted. `probabilities` are those of class 1 or, past two classes,
         a column for each. `order` takes the same, but only their order matters. `labels` are
-        predicted classes, and `numbers` predicted numbers. With `counts` it takes one argument:
-        confusion matrices, observed by predicted, in the last two axes.
+        predicted classes, `numbers` predicted numbers, and `amounts` such as are never negative.
+        With `counts` it takes one argument: confusion matrices, observed by predicted, in the
+        last two axes. `ranks` is for the C-index.
     meaning
         A sentence that explains it in the report.
     label
@@ -45,6 +50,9 @@ class Metric:
         sampling variance comes from a jackknife.
     tunes_cutoff
         Whether the cut-off is set to maximise it. This needs `counts`.
+    horizon
+        For a time to an event, the time by which the event is the class to detect. By default
+        the first horizon.
 
     Examples
     --------
@@ -66,6 +74,7 @@ class Metric:
     tolerance: Callable[[Array, float], Any] | None = None
     influence: Callable[..., Floats] | None = None
     tunes_cutoff: bool = False
+    horizon: float | None = None
 
     def __post_init__(self) -> None:
         if self.reads not in get_args(Reads):
@@ -81,6 +90,16 @@ class Metric:
     @property
     def perfect(self) -> float:
         return self.high if self.greater_is_better else self.low
+
+    def check_takes_weights(self, what: str) -> None:
+        for function in filter(None, (self.function, self.influence)):
+            given = inspect.signature(function).parameters
+            takes_any = any(own.kind == own.VAR_KEYWORD for own in given.values())
+            if not (self.reads == "counts" or takes_any or "sample_weight" in given):
+                raise InputError(
+                    f"The metric {self.name!r} cannot use {what}. Let its function take "
+                    "sample_weight, or choose another."
+                )
 
     def slack(self, tolerance: float | None, best: float, observed: Array) -> float:
         """How far below the best a score is still as good: `tolerance`, or else the default."""
@@ -99,8 +118,12 @@ def _error(name: str, function: Callable, reads: Reads, **facts: Any) -> Metric:
 
 
 def _mean_loss(name: str, losses: Callable, reads: Reads, **facts: Any) -> Metric:
-    facts["influence"] = lambda *rows: influence.of_mean(losses(*rows))
-    return _error(name, lambda *rows: losses(*rows).mean(), reads, **facts)
+    def of_losses(summary: Callable) -> Callable:
+        return lambda *rows, sample_weight=None: summary(losses(*rows), sample_weight)
+
+    return _error(
+        name, of_losses(scores.mean), reads, influence=of_losses(influence.of_mean), **facts
+    )
 
 
 def _of_guessing(loss: Callable[[Floats], Any]) -> Callable[[Array, float], Any]:
@@ -115,6 +138,16 @@ def _of_guessing(loss: Callable[[Floats], Any]) -> Callable[[Array, float], Any]
 
 # An outcome's default is the first that suits it.
 _METRICS = (
+    _share(
+        "c-index",
+        concordance,
+        "ranks",
+        label="C-index",
+        meaning="The chance that of two rows, the one with the earlier event or the higher grade "
+        "is ranked above the other. Guessing gives 0.5.",
+        chance=0.5,
+        influence=of_concordance,
+    ),
     _share(
         "auc",
         scores.against_the_rest(scores.binary_auc),
@@ -216,6 +249,13 @@ _METRICS = (
         label="MAE",
         meaning="The average error in the target's units.",
     ),
+    _mean_loss(
+        "poisson-deviance",
+        scores.poisson_deviances,
+        "amounts",
+        label="Poisson deviance",
+        meaning="The error of a count, which allows more for large counts. Smaller is better.",
+    ),
 )
 METRICS = {metric.name: metric for metric in _METRICS}
 
@@ -245,6 +285,34 @@ def as_metric(given: str | Metric, choices: Sequence[Metric] = _METRICS) -> Metr
     return metric
 
 
+def time_name(time: float) -> str:
+    """A horizon as it stands in names such as `risk_365`."""
+    return np.format_float_positional(float(time), trim="-")
+
+
+def at_horizon(metric: Metric, horizon: float) -> Metric:
+    """A metric of two classes, for whether the event came by a time."""
+    time = time_name(horizon)
+    return replace(
+        metric,
+        name=f"{metric.name}_{time}",
+        label=f"{metric.label} at {time}",
+        meaning=f"For the event by time {time}, allowing for censoring. {metric.meaning}",
+        horizon=horizon,
+    )
+
+
+def split_horizon(name: str) -> tuple[str, float] | None:
+    """Our metric and the horizon in a name such as `auc_365`."""
+    match = re.fullmatch(r"(.*)_([0-9]+(?:\.[0-9]+)?)", name)
+    return (match[1], float(match[2])) if match and match[1] in METRICS else None
+
+
+def known_metric(name: str) -> Metric | None:
+    """Ours of a stored name; None for a user's own metric."""
+    named = split_horizon(name)
+    return at_horizon(METRICS[named[0]], named[1]) if named else METRICS.get(name)
+
+
 def metric_label(name: str) -> str:
-    """For a stored name, which may be that of a user's own metric."""
-    return METRICS[name].label if name in METRICS else name
+    return metric.label if (metric := known_metric(name)) else name

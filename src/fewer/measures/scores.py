@@ -1,65 +1,118 @@
 """The arithmetic of scores. One that some rows cannot give, as AUC on one class, is NaN.
 
 For two classes, `probabilities` are those of the second alone. For more, they have a column each.
+As in scikit-learn, `sample_weight` says how much each row counts.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 
+_LEAST_MEAN = 1e-6  # As a share of the observed mean.
 
-def binary_auc(is_positive: Bools, scores: Floats) -> float:
+
+class Tally(NamedTuple):
+    """Some rows' rising scores and, if the rows have weights, the weight below each place."""
+
+    rising: Floats
+    cumulative: Floats | None
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats | None, rows: Bools | slice = np.s_[:]) -> "Tally":
+        if weights is None:
+            return cls(np.sort(scores[rows]), None)
+        order = np.argsort(scores[rows])
+        return cls(scores[rows][order], np.r_[0, np.cumsum(weights[rows][order])])
+
+    @property
+    def total(self) -> float:
+        return len(self.rising) if self.cumulative is None else self.cumulative[-1]
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.rising)) if self.cumulative is None else np.diff(self.cumulative)
+
+    def mean(self, by_place: Floats) -> float:
+        return float(
+            by_place.mean() if self.cumulative is None else by_place @ self.weights / self.total
+        )
+
+    def at_least(self, scores: Floats) -> Array:
+        return self.total - self._weight_before(self.rising.searchsorted(scores))
+
+    def share_below(self, scores: Floats) -> Floats:
+        """Ties count half. Rising `scores` are several times faster on many rows."""
+        left, right = (self.rising.searchsorted(scores, side) for side in ("left", "right"))
+        return (self._weight_before(left) + self._weight_before(right)) / (2 * self.total)
+
+    def _weight_before(self, places: Ints) -> Array:
+        return places if self.cumulative is None else self.cumulative[places]
+
+
+def binary_auc(is_positive: Bools, scores: Floats, sample_weight: Floats | None = None) -> float:
     """The chance that a positive row scores above a negative one, ties counting half."""
-    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
-    if not len(positives) or not len(negatives):
+    positives = Tally.of(scores, sample_weight, is_positive)
+    negatives = Tally.of(scores, sample_weight, ~is_positive)
+    if not positives.total or not negatives.total:
         return np.nan
-    below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-    return float(below.sum() / (2 * len(positives) * len(negatives)))
+    return positives.mean(negatives.share_below(positives.rising))
 
 
-def binary_precision(is_positive: Bools, scores: Floats) -> float:
+def binary_precision(
+    is_positive: Bools, scores: Floats, sample_weight: Floats | None = None
+) -> float:
     """The share of positives among the rows that score at least as high, over the positive rows."""
     if is_positive.all() or not is_positive.any():
         return np.nan
-    _, _, precisions = precision_curve(is_positive, scores)
-    return float(precisions.mean())
+    positives, _, precisions = precision_curve(is_positive, scores, sample_weight)
+    return positives.mean(precisions)
 
 
-def precision_curve(is_positive: Bools, scores: Floats) -> tuple[Floats, Ints, Floats]:
-    """The positive rows' rising scores and, from each up, the rows flagged and the precision."""
-    own = np.sort(scores[is_positive])
-    flagged = len(scores) - np.sort(scores).searchsorted(own)
-    return own, flagged, (len(own) - own.searchsorted(own)) / flagged
+def precision_curve(
+    is_positive: Bools, scores: Floats, weights: Floats | None
+) -> tuple[Tally, Array, Floats]:
+    """The positive rows and, from each one's score up, the weight flagged and the precision."""
+    positives = Tally.of(scores, weights, is_positive)
+    flagged = Tally.of(scores, weights).at_least(positives.rising)
+    return positives, flagged, positives.at_least(positives.rising) / flagged
 
 
-def against_the_rest(binary: Callable[[Bools, Floats], Any]) -> Callable[[Ints, Floats], Any]:
+def against_the_rest(binary: Callable[..., Any]) -> Callable[..., Any]:
     """For the second of two classes; past two, the mean over those present."""
 
-    def mean(classes: Ints, probabilities: Floats) -> Any:
+    def of_all(classes: Ints, probabilities: Floats, sample_weight: Floats | None = None) -> Any:
         if probabilities.ndim == 1:
-            return binary(classes == 1, probabilities)
-        present = np.unique(classes)
-        return sum(binary(classes == c, probabilities[:, c]) for c in present) / len(present)
+            return binary(classes == 1, probabilities, sample_weight)
+        each = [
+            binary(classes == c, probabilities[:, c], sample_weight) for c in np.unique(classes)
+        ]
+        return sum(each) / len(each)
 
-    return mean
+    return of_all
 
 
-def confusion(observed: Ints, predicted: Ints, n_classes: int) -> Ints:
-    """Counts of rows, observed class by predicted class."""
-    cells = np.bincount(observed * n_classes + predicted, minlength=n_classes**2)
+def confusion(
+    observed: Ints, predicted: Ints, n_classes: int, weights: Floats | None = None
+) -> Array:
+    """Counts of rows, or their weights, observed class by predicted class."""
+    cells = np.bincount(observed * n_classes + predicted, weights, n_classes**2)
     return cells.reshape(n_classes, n_classes)
 
 
-def confusion_by_cutoff(is_positive: Bools, scores: Floats) -> tuple[Floats, Ints]:
+def confusion_by_cutoff(
+    is_positive: Bools, scores: Floats, weights: Floats | None = None
+) -> tuple[Floats, Array]:
     """Falling cut-offs, from no row positive to every row, and the confusion matrix at each."""
     order = np.argsort(-scores)
     falling = scores[order].astype(float)
     flagged = np.r_[0, np.flatnonzero(np.diff(falling)) + 1, len(scores)]
-    hits = np.r_[0, np.cumsum(is_positive[order])][flagged]
-    alarms = flagged - hits
+    hits, alarms = (
+        np.r_[0, np.cumsum((own if weights is None else own * weights)[order])][flagged]
+        for own in (is_positive, ~is_positive)
+    )
     between = (falling[flagged[1:-1] - 1] + falling[flagged[1:-1]]) / 2
     cutoffs = np.r_[max(1.0, np.nextafter(falling[0], 2)), between, 0.0]
     counts = np.stack([alarms[-1] - alarms, alarms, hits[-1] - hits, hits], axis=1)
@@ -122,14 +175,26 @@ def _by_class(probabilities: Floats) -> Floats:
     return np.c_[1 - probabilities, probabilities] if probabilities.ndim == 1 else probabilities
 
 
-def r2(observed: Floats, predicted: Floats) -> float:
+def mean(by_row: Floats, weights: Floats | None) -> float:
+    return float(by_row.mean() if weights is None else by_row @ weights / weights.sum())
+
+
+def r2(observed: Floats, predicted: Floats, sample_weight: Floats | None = None) -> float:
     if observed.min() == observed.max():
         return np.nan
-    return float(1 - np.mean((observed - predicted) ** 2) / observed.var())
+    spreads = (observed - mean(observed, sample_weight)) ** 2
+    return 1 - mean((observed - predicted) ** 2, sample_weight) / mean(spreads, sample_weight)
 
 
-def rmse(observed: Floats, predicted: Floats) -> float:
-    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
+def rmse(observed: Floats, predicted: Floats, sample_weight: Floats | None = None) -> float:
+    return float(np.sqrt(mean((observed - predicted) ** 2, sample_weight)))
+
+
+def poisson_deviances(observed: Floats, predicted: Floats) -> Floats:
+    """A prediction of 0 counts as a small one, or a single row could make the mean infinite."""
+    means = np.maximum(predicted, _LEAST_MEAN * (observed.mean() or 1))
+    ratios = np.where(observed > 0, observed / means, 1)
+    return 2 * (observed * np.log(ratios) - observed + means)
 
 
 def predictive_values(counts: Ints) -> Floats:

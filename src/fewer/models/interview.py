@@ -48,7 +48,7 @@ def reply_to(model: Model, values: Floats) -> Reply:
     answered = [column for column in questionnaire.order if levels[column, 0] != EMPTY]
     left = [column for column in questionnaire.order if levels[column, 0] == EMPTY]
     stage = questionnaire.stage(len(answered))
-    probabilities = stage.decision.probabilities(network.posterior(levels))[0]
+    probabilities = stage.decision.apply(network.posterior(levels))[0]
     label = int(stage.decision.labels(probabilities[None])[0])
     followed = stage.decision.positive if len(model.classes) == 2 else label
 
@@ -56,7 +56,7 @@ def reply_to(model: Model, values: Floats) -> Reply:
     all_but_one[answered, range(len(answered))] = EMPTY
     # One calibration for both sides, so that a difference is the answer's own doing.
     decision = questionnaire.stage(len(answered) if len(answered) > 1 else 0).decision
-    without = decision.probabilities(network.posterior(all_but_one))[:, followed]
+    without = decision.apply(network.posterior(all_but_one))[:, followed]
     effects = {
         model.inputs[column].name: float(probabilities[followed] - before)
         for column, before in zip(answered, without, strict=True)
@@ -94,4 +94,4 @@ def _is_settled(
     raw = np.delete(raw, label + 1, axis=0)
     stages = questionnaire.stages
     later = stages[stages.index(questionnaire.stage(n_answers + 1)) :]
-    return all((s.decision.labels(s.decision.probabilities(raw)) == label).all() for s in later)
+    return all((s.decision.labels(s.decision.apply(raw)) == label).all() for s in later)

@@ -17,7 +17,7 @@ from fewer.learners.unknowns import UNSEEN
 from fewer.models.frozen import Frozen
 from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
-from fewer.outcomes.decision import Decision, decided
+from fewer.outcomes.decision import Calibration, Decision, decided
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
 from fewer.text import Encoder, embed_columns
 from fewer.validation.estimate import Estimate
@@ -59,7 +59,7 @@ class Model(Frozen):
     inputs: tuple[Column, ...]
     classes: tuple[Any, ...]
     fitted: Fitted
-    decision: Decision | None
+    decision: Calibration | None
     learner: str
     metric: str
     estimate: Estimate
@@ -94,6 +94,13 @@ class Model(Frozen):
     def _labels(self) -> Array:
         is_text = any(isinstance(label, str) for label in self.classes)
         return np.array(self.classes, dtype=object if is_text else None)
+
+    @property
+    def positive(self) -> int | None:
+        """Of two classes, the place of the one to detect."""
+        if isinstance(self.decision, Decision) and len(self.classes) == 2:
+            return self.decision.positive
+        return None
 
     def by_class(self, prediction: Prediction) -> dict[str, Floats]:
         """Each class's probabilities, in the study's order, where "5" comes before "10-20"."""
@@ -167,8 +174,8 @@ class Model(Frozen):
         outputs, _ = decided(raw, self.decision)
         if outputs.shape != (2, len(self.classes) or 1) or not np.isfinite(outputs).all():
             raise ValueError("its predictions do not fit its target")
-        if self.decision is not None and self.decision.positive not in (0, 1):
-            raise ValueError("its positive class is not one of two")
+        if self.decision is not None:
+            self.decision.check()
 
 
 def as_rows(rows: Any) -> pd.DataFrame:

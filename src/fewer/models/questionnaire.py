@@ -46,7 +46,7 @@ class Questionnaire:
         probabilities, labels = np.empty(raw.shape), np.empty(len(raw), np.intp)
         for count in np.unique(n_answers).tolist():
             rows, decision = n_answers == count, self.stage(count).decision
-            probabilities[rows] = decision.probabilities(raw[rows])
+            probabilities[rows] = decision.apply(raw[rows])
             labels[rows] = decision.labels(probabilities[rows])
         return probabilities, labels
 

@@ -10,9 +10,11 @@ import numpy as np
 from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import METRICS, Metric, Reads, as_metric
-from fewer.outcomes.decision import Decision
+from fewer.outcomes.decision import Calibration
 from fewer.outcomes.links import Link
 from fewer.outcomes.losses import Loss
+
+_TYPICAL_ROWS = 10_000  # Drawn in step with the weights, to stand for the weighted rows.
 
 
 class Goal(NamedTuple):
@@ -33,6 +35,7 @@ class Outcome(ABC):
     by_row: ClassVar[tuple[str, ...]] = ("values", "weights")  # The fields with an entry per row.
     kind: ClassVar[str]
     readings: ClassVar[tuple[Reads, ...]]  # What its predictions offer a metric.
+    raw_readings: ClassVar[tuple[Reads, ...]] = ("order", "ranks")  # Calibration changes none.
     prediction_type: ClassVar[type] = float  # Precise enough to keep thousands of predictions in.
     clinical: ClassVar[Sequence[Metric]] = ()  # The scores at a cut-off, if it has one.
 
@@ -58,9 +61,14 @@ class Outcome(ABC):
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
+    def scoring_weights(self) -> Floats | None:
+        """How much each row counts in a score."""
+        return self.weights
+
+    @property
     @abstractmethod
     def n_outputs(self) -> int:
-        """How many numbers a prediction has."""
+        """How many numbers a raw prediction has."""
 
     @abstractmethod
     def responses(self) -> Floats:
@@ -74,6 +82,13 @@ class Outcome(ABC):
     @abstractmethod
     def loss(self) -> Loss:
         """What a fit to these rows minimises, as a function of those scores."""
+
+    def losses_by_fold(self, raw: Floats, fold_of: Ints | None) -> list[tuple[Any, Floats]]:
+        """The loss of each fold's rows, with their raw scores as it takes them."""
+        if fold_of is None:
+            return [(self.loss(), raw.T)]
+        members = (fold_of == fold for fold in np.unique(fold_of))
+        return [(self.take(rows).loss(), raw[rows].T) for rows in members]
 
     @abstractmethod
     def strata(self) -> Ints:
@@ -103,18 +118,46 @@ class Outcome(ABC):
                 f"--metric {metric.name} does not suit this target ({self.kind}). "
                 f"Choose from {listing(choice.name for choice in suited)}."
             )
+        if self.scoring_weights is not None:
+            metric.check_takes_weights("weights")
         return metric
 
     def score(self, metric: Metric, predicted: Floats, labels: Ints | None = None) -> float:
         """`labels` are the predicted classes, if they are not simply the likeliest."""
-        return float(metric.function(*self._read_by(metric, predicted, labels)))
+        weighting = self._weighting(metric)
+        if weighting and not weighting["sample_weight"].any():
+            return np.nan
+        return float(metric.function(*self._read_by(metric, predicted, labels), **weighting))
 
     def influence(self, metric: Metric, predicted: Floats, labels: Ints | None) -> Floats | None:
         """How far each row moves the score, if the metric can say."""
-        return metric.influence and metric.influence(*self._read_by(metric, predicted, labels))
+        arguments = self._read_by(metric, predicted, labels)
+        return metric.influence and metric.influence(*arguments, **self._weighting(metric))
+
+    def slack(self, metric: Metric, tolerance: float | None, best: float) -> float:
+        """How far below the best a score is still as good: `tolerance`, or else the default."""
+        scored = self._scored_by(metric)
+        observed, weights = scored.values, scored.scoring_weights
+        if weights is not None and metric.tolerance is not None:
+            shares = (np.arange(_TYPICAL_ROWS) + 0.5) / _TYPICAL_ROWS
+            observed = observed[np.cumsum(weights).searchsorted(shares * weights.sum())]
+        return metric.slack(tolerance, best, observed)
+
+    def weights_in(self, metric: Metric) -> Floats | None:
+        """How much each row counts in this metric."""
+        return self._scored_by(metric).scoring_weights
+
+    def _weighting(self, metric: Metric) -> dict[str, Floats]:
+        """A metric of counts has the weights in its counts."""
+        weights = self.weights_in(metric)
+        return {} if weights is None or metric.reads == "counts" else {"sample_weight": weights}
+
+    def _scored_by(self, metric: Metric) -> "Outcome":
+        """These rows as the metric sees them."""
+        return self
 
     @abstractmethod
-    def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Array, ...]:
+    def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Any, ...]:
         """The arguments of the metric's function."""
 
     def padding(self, predicted: Floats, units: Ints) -> tuple[Self, Floats, Ints, Ints] | None:
@@ -125,7 +168,7 @@ class Outcome(ABC):
         """A way to make a model's predictions as if it had learned from these rows instead."""
         return lambda raw: raw
 
-    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Decision | None:
+    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Calibration | None:
         """From held-out predictions for these rows, what turns raw predictions into answers."""
         return None
 

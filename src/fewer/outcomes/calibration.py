@@ -1,4 +1,7 @@
-"""The calibration and cut-off of classes, from predictions on rows that were not trained on."""
+"""Calibrations and cut-offs, from predictions on rows that were not trained on."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import minimize
@@ -6,17 +9,24 @@ from scipy.optimize import minimize
 from fewer.arrays import Bools, Floats, Ints
 from fewer.measures.scores import class_recalls, confusion_by_cutoff
 from fewer.outcomes.base import Goal
-from fewer.outcomes.decision import log_evidence
+from fewer.outcomes.decision import RiskCurve, log_evidence
+from fewer.outcomes.hazards import PartialLikelihood
 from fewer.outcomes.links import softmax
+from fewer.outcomes.losses import Loss
 
 _SLOPES = 0.02, 20.0  # Above zero, so that calibration never changes the order of risks.
 _MAX_CALIBRATION_ROWS = 100_000
+_MAX_SLOPE_STEPS = 30
+_MAX_CURVE_STEPS = 500
+_LEAST_HAZARD = 1e-9  # Before the first event, so that risks still keep their order.
 
 
-def cutoff_for(is_positive: Bools, risks: Floats, goal: Goal) -> float:
+def cutoff_for(
+    is_positive: Bools, risks: Floats, goal: Goal, weights: Floats | None = None
+) -> float:
     if goal.cutoff is not None:
         return goal.cutoff
-    cutoffs, counts = confusion_by_cutoff(is_positive, risks)
+    cutoffs, counts = confusion_by_cutoff(is_positive, risks, weights)
     specificity, sensitivity = np.nan_to_num(class_recalls(counts), nan=1).T
     if goal.min_sensitivity is not None:
         return float(cutoffs[np.argmax(sensitivity >= goal.min_sensitivity)])
@@ -29,28 +39,29 @@ def cutoff_for(is_positive: Bools, risks: Floats, goal: Goal) -> float:
 
 
 def platt_scaling(
-    observed: Ints, raw: Floats, fold_of: Ints | None
+    observed: Ints, raw: Floats, fold_of: Ints | None, weights: Floats | None = None
 ) -> tuple[float, tuple[float, ...]]:
     """One slope, and an offset per class.
 
     With `fold_of`, the slope is measured within folds, as the score is. Folds of unlike sites or
     times differ in their classes' shares, and across them it could come out flat.
     """
-    slopes = _SLOPES
+    slopes, rows = _SLOPES, (observed, raw, np.ones(len(raw)) if weights is None else weights)
     if fold_of is not None:
-        within = _likeliest(observed, raw, fold_of, slopes)[0]
+        within = _likeliest(*rows, fold_of, slopes)[0]
         slopes = within, within
-    slope, (offsets,) = _likeliest(observed, raw, np.zeros(len(observed), np.intp), slopes)
+    slope, (offsets,) = _likeliest(*rows, np.zeros(len(observed), np.intp), slopes)
     return slope, tuple(offsets.tolist())
 
 
 def _likeliest(
-    observed: Ints, raw: Floats, fold_of: Ints, slopes: tuple[float, float]
+    observed: Ints, raw: Floats, weights: Floats, fold_of: Ints, slopes: tuple[float, float]
 ) -> tuple[float, Floats]:
     """The likeliest slope, and offsets by fold, drawn a little towards no change at all."""
     stride = len(observed) // _MAX_CALIBRATION_ROWS + 1
     evidence, n_classes = log_evidence(raw[::stride]), raw.shape[1]
     members, fold_of = np.eye(n_classes)[observed[::stride]], fold_of[::stride]
+    weights = weights[::stride]
     cell_of = (fold_of[:, None] * n_classes + np.arange(n_classes)).ravel()
     n_offsets = cell_of.max() + 1
     unchanged = np.r_[1.0, np.zeros(n_offsets)]
@@ -58,9 +69,9 @@ def _likeliest(
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
         shares = softmax(parameters[0] * evidence + parameters[1:][cell_of].reshape(evidence.shape))
-        errors, drift = shares - members, parameters - unchanged
+        errors, drift = (shares - members) * weights[:, None], parameters - unchanged
         loss = (
-            -np.log(np.einsum("ij,ij->i", shares, members) + 1e-300).sum()
+            -np.log(np.einsum("ij,ij->i", shares, members) + 1e-300) @ weights
             + stiffness @ drift**2 / 2
         )
         gradient = np.r_[np.vdot(errors, evidence), np.bincount(cell_of, errors.ravel())]
@@ -69,3 +80,53 @@ def _likeliest(
     bounds = [slopes, *[(None, None)] * n_offsets]
     found = minimize(cost, unchanged, jac=True, bounds=bounds, method="L-BFGS-B").x
     return float(found[0]), found[1:].reshape(-1, n_classes)
+
+
+def likeliest_slope(by_fold: Sequence[tuple[Loss, Floats]]) -> float:
+    """The factor on raw scores that suits the folds' losses best, drawn a little towards 1."""
+    (low, high), slope = _SLOPES, 1.0
+    for _ in range(_MAX_SLOPE_STEPS):
+        descent, curvature = 1 - slope, 1.0
+        for loss, raw in by_fold:
+            near = loss.at(slope * raw)
+            descent += float(np.vdot(near.residuals, raw))
+            curvature += float(np.vdot(near.hessian(raw), raw))
+        low, high = (slope, high) if descent > 0 else (low, slope)
+        newton = float(np.clip(slope + descent / curvature, *_SLOPES))
+        if abs(newton - slope) < 1e-5:
+            return newton
+        slope = newton if low <= newton <= high else (low + high) / 2
+    return slope
+
+
+def risk_curve(
+    loss: PartialLikelihood,
+    raw: Floats,
+    by_fold: Sequence[tuple[PartialLikelihood, Floats]],
+    horizons: tuple[float, ...],
+    longest: float,
+) -> RiskCurve:
+    """A slope and a baseline hazard for raw scores.
+
+    Columns often tell more about early events than about late ones. So the periods between the
+    horizons get slopes of their own, if BIC prefers that.
+    """
+    ends = tuple(sorted({*horizons, longest}))
+    periods = list(pairwise((-np.inf, *ends)))
+    parts = [[(own.during(*period), scores) for own, scores in by_fold] for period in periods]
+    common, slopes = likeliest_slope(by_fold), tuple(map(likeliest_slope, parts))
+    gain = _misfit(by_fold, common) - sum(map(_misfit, parts, slopes))
+    if 2 * gain <= (len(ends) - 1) * np.log(max(loss.sets.event_weights.sum(), 2)):
+        ends, periods, slopes = ends[-1:], [(-np.inf, np.inf)], (common,)
+    # Not every event's time, which would fill the file with the table's own values.
+    times = np.union1d(loss.sets.times[:: len(loss.sets.times) // _MAX_CURVE_STEPS + 1], ends)
+    times = np.union1d(times, horizons)
+    hazards = sum(
+        loss.during(*period).baseline(slope * raw).at(np.r_[-1, times])
+        for period, slope in zip(periods, slopes, strict=True)
+    )
+    return RiskCurve(horizons, times, np.maximum(hazards, _LEAST_HAZARD), ends, slopes)
+
+
+def _misfit(by_fold: Sequence[tuple[Loss, Floats]], slope: float) -> float:
+    return sum(loss.at(slope * raw).misfit for loss, raw in by_fold)

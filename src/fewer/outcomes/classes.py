@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.measures.influence import of_cells
-from fewer.measures.metrics import CLINICAL, Metric
+from fewer.measures.metrics import CLINICAL, Metric, Reads
 from fewer.measures.scores import confusion
 from fewer.outcomes import diagnostics
 from fewer.outcomes.base import Goal, Outcome
 from fewer.outcomes.calibration import cutoff_for, platt_scaling
-from fewer.outcomes.decision import Decision
+from fewer.outcomes.decision import Calibration, Decision
 from fewer.outcomes.links import Link, link_for_classes
 from fewer.outcomes.losses import BinaryLogLoss, LogLoss, Loss
 
@@ -26,19 +26,24 @@ class Classes(Outcome):
     positive: int = 1
 
     kind = "classes"
-    readings = ("order", "probabilities", "labels", "counts")
-    prediction_type = np.float32
+    readings: ClassVar[tuple[Reads, ...]] = ("order", "probabilities", "labels", "counts")
+    prediction_type: ClassVar[type] = np.float32
 
     @staticmethod
-    def of(codes: Ints, names: Any, positive: int = 1) -> "Classes":
-        return (TwoClasses if len(names) == 2 else Classes)(codes, tuple(names), positive)
+    def of(codes: Ints, names: Any, positive: int = 1, weights: Floats | None = None) -> "Classes":
+        kind = TwoClasses if len(names) == 2 else Classes
+        return kind(codes, tuple(names), positive, weights=weights)
 
     @property
     def n_outputs(self) -> int:
         return len(self.names)
 
     def counts(self) -> Ints:
-        return np.bincount(self.values, minlength=self.n_outputs)
+        return np.bincount(self.values, minlength=len(self.names))
+
+    def totals(self) -> Floats:
+        """Each class's weight."""
+        return np.bincount(self.values, self.weights, len(self.names)).astype(float)
 
     def responses(self) -> Floats:
         return np.eye(self.n_outputs)[self.values]
@@ -48,7 +53,7 @@ class Classes(Outcome):
         return link_for_classes(self.n_outputs)
 
     def loss(self) -> Loss:
-        return LogLoss(np.ascontiguousarray(self.responses().T))
+        return LogLoss(np.ascontiguousarray(self.responses().T), self.weights)
 
     def strata(self) -> Ints:
         return self.values
@@ -65,13 +70,17 @@ class Classes(Outcome):
         if metric.reads != "counts":
             return super().influence(metric, predicted, labels)
         cells = self._observed_and_called(predicted, labels)
-        return of_cells(metric.function, confusion(*cells, self.n_outputs))[cells]
+        slopes = of_cells(metric.function, self._confusion(*cells))[cells]
+        return slopes if (weights := self.scoring_weights) is None else slopes * weights
 
     def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Array, ...]:
         if metric.reads in ("order", "probabilities"):
             return self._as_detected(self.values), self._risks(predicted)
         cells = self._observed_and_called(predicted, labels)
-        return (confusion(*cells, self.n_outputs),) if metric.reads == "counts" else cells
+        return (self._confusion(*cells),) if metric.reads == "counts" else cells
+
+    def _confusion(self, observed: Ints, called: Ints) -> Array:
+        return confusion(observed, called, len(self.names), self.scoring_weights)
 
     def _observed_and_called(self, predicted: Floats, labels: Ints | None) -> tuple[Ints, Ints]:
         called = predicted.argmax(axis=1) if labels is None else labels
@@ -85,13 +94,16 @@ class Classes(Outcome):
 
     def padding(self, predicted: Floats, units: Ints) -> tuple[Self, Floats, Ints, Ints]:
         """A right and a wrong unit of each class, much as Agresti and Coull add to a share."""
-        present, n_classes = np.unique(self.values), self.n_outputs
+        present, n_classes = np.unique(self.values), len(self.names)
         # A unit that is taken for a class gets the mean prediction of that class's rows.
-        looks = np.full((n_classes, n_classes), 1 / n_classes)
+        looks = np.full((n_classes, predicted.shape[1]), 1 / n_classes)
         looks[present] = [predicted[self.values == label].mean(axis=0) for label in present]
         sizes = np.tile([_design_effect(self.values == label, units) for label in present], 2)
         taken_for = np.r_[present, (present + 1) % n_classes].repeat(sizes)
-        outcome = replace(self, values=np.tile(present, 2).repeat(sizes))
+        values, weights = np.tile(present, 2).repeat(sizes), self.weights
+        if weights is not None:  # That of the row behind a random part of the class's weight.
+            weights = np.bincount(self.values, weights**2)[values] / self.totals()[values]
+        outcome = replace(self, values=values, weights=weights)
         return outcome, looks[taken_for], taken_for, np.arange(len(sizes)).repeat(sizes)
 
     def rebasing(self, learned_from: Self) -> Callable[[Floats], Floats]:
@@ -99,20 +111,26 @@ class Classes(Outcome):
 
         Pooled as they are, such folds would seem to get the classes backwards.
         """
-        odds_ratios = (self.counts() + 0.5) / (learned_from.counts() + 0.5)
+        odds_ratios = (self.totals() + 0.5) / (learned_from.totals() + 0.5)
         return lambda raw: raw * odds_ratios / (raw @ odds_ratios)[:, None]
 
-    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Decision:
-        return Decision(*platt_scaling(self.values, raw, fold_of), self.positive)
+    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Calibration:
+        return self._platt(raw, fold_of)
+
+    def _platt(self, raw: Floats, fold_of: Ints | None) -> Decision:
+        return Decision(*platt_scaling(self.values, raw, fold_of, self.weights), self.positive)
 
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
         assert labels is not None
+        n_classes, weights = len(self.names), self.scoring_weights
         return {
-            "roc": diagnostics.roc_curves(self.values, predicted, range(self.n_outputs)),
+            "roc": diagnostics.roc_curves(self.values, predicted, range(n_classes), weights),
             # How often the likeliest class was right, against how likely it was said to be.
-            "calibration": diagnostics.calibration(self.values == labels, predicted.max(axis=1)),
+            "calibration": diagnostics.calibration(
+                self.values == labels, predicted.max(axis=1), weights
+            ),
             "decision_curve": None,
-            "confusion": confusion(self.values, labels, self.n_outputs).tolist(),
+            "confusion": confusion(self.values, labels, n_classes).tolist(),
         }
 
     def described(self) -> dict[str, Any]:
@@ -120,27 +138,48 @@ class Classes(Outcome):
         return super().described() | {"classes": list(self.names), "class_counts": counts}
 
 
+@dataclass(frozen=True, eq=False)
 class TwoClasses(Classes):
+    """In a case-control sample, `odds_ratio` takes the odds of a positive row to the real ones.
+
+    Learners gain nothing from it, so it counts only in calibrating and scoring.
+    """
+
+    odds_ratio: float = 1.0
+
     clinical = tuple(CLINICAL.values())
 
+    def with_prevalence(self, prevalence: float) -> Self:
+        positives, negatives = self.totals()[[self.positive, 1 - self.positive]]
+        return replace(self, odds_ratio=prevalence / (1 - prevalence) * negatives / positives)
+
+    @property
+    def scoring_weights(self) -> Floats | None:
+        if self.odds_ratio == 1:
+            return self.weights
+        return self.row_weights * np.where(self.values == self.positive, self.odds_ratio, 1)
+
     def loss(self) -> Loss:
-        return BinaryLogLoss(self.values[None].astype(float))
+        return BinaryLogLoss(self.values[None].astype(float), self.weights)
 
     def _risks(self, predicted: Floats) -> Floats:
         return predicted[:, self.positive]
 
     def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Decision:
-        decision = super().calibrate(raw, goal, fold_of)
-        risks = self._risks(decision.probabilities(raw))
-        return replace(decision, cutoff=cutoff_for(self.values == self.positive, risks, goal))
+        decision = self._platt(raw, fold_of)
+        offsets = decision.offsets + np.log(self.odds_ratio) * (np.arange(2) == self.positive)
+        decision = replace(decision, offsets=tuple(offsets.tolist()))
+        happened, risks = self.values == self.positive, self._risks(decision.apply(raw))
+        return replace(decision, cutoff=cutoff_for(happened, risks, goal, self.scoring_weights))
 
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
         assert labels is not None
         happened, risks = self.values == self.positive, self._risks(predicted)
+        weights = self.scoring_weights
         return {
-            "roc": diagnostics.roc_curves(self.values, predicted, [self.positive]),
-            "calibration": diagnostics.calibration(happened, risks),
-            "decision_curve": diagnostics.net_benefit(happened, risks),
+            "roc": diagnostics.roc_curves(self.values, predicted, [self.positive], weights),
+            "calibration": diagnostics.calibration(happened, risks, weights),
+            "decision_curve": diagnostics.net_benefit(happened, risks, weights),
             "confusion": confusion(self.values, labels, 2).tolist(),
         }
 

@@ -1,11 +1,13 @@
-"""From a learner's raw probabilities to calibrated ones, and to a verdict."""
+"""From a learner's raw predictions to calibrated ones, and to a verdict. A model stores these."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from fewer.arrays import Floats, Ints
-from fewer.outcomes.links import softmax
+from fewer.measures.survival import Curve
+from fewer.outcomes.links import LARGEST_LOG, softmax
 
 FLOOR = 1e-3  # Trees give exact zeros. Adding, not clipping, keeps the order of small risks.
 
@@ -14,9 +16,24 @@ def log_evidence(raw: Floats) -> Floats:
     return np.log(raw.astype(float) + FLOOR)
 
 
+class Calibration(ABC):
+    cutoff: float | None = None
+
+    @abstractmethod
+    def apply(self, raw: Floats) -> Floats:
+        """Calibrated predictions, by row and output."""
+
+    def labels(self, predicted: Floats) -> Ints | None:
+        """The class of each calibrated prediction, if there are classes."""
+        return None
+
+    def check(self) -> None:  # noqa: B027 - most have nothing that a trial prediction would miss.
+        """Raise if the fields do not fit together, as in an altered file."""
+
+
 @dataclass(frozen=True)
-class Decision:
-    """Calibration is one positive slope and an offset per class, on the log of raw probabilities.
+class Decision(Calibration):
+    """For classes: one positive slope and an offset per class, on the log of raw probabilities.
 
     With two classes a row is `positive` from `cutoff` up; with more, the likeliest class wins.
     """
@@ -26,19 +43,81 @@ class Decision:
     positive: int = 1
     cutoff: float | None = None
 
-    def probabilities(self, raw: Floats) -> Floats:
+    def apply(self, raw: Floats) -> Floats:
         return softmax(self.slope * log_evidence(raw) + self.offsets)
 
-    def labels(self, probabilities: Floats) -> Ints:
+    def labels(self, predicted: Floats) -> Ints:
         if self.cutoff is None:
-            return probabilities.argmax(axis=1)
-        flagged = probabilities[:, self.positive] >= self.cutoff
+            return predicted.argmax(axis=1)
+        flagged = predicted[:, self.positive] >= self.cutoff
         return np.where(flagged, self.positive, 1 - self.positive)
 
+    def check(self) -> None:
+        if self.positive not in (0, 1):
+            raise ValueError("its positive class is not one of two")
 
-def decided(raw: Floats, decision: Decision | None) -> tuple[Floats, Ints | None]:
-    """A model's predictions and classes. Without a decision, as for a number, raw ones stand."""
-    if decision is None:
+
+@dataclass(frozen=True)
+class NeverNegative(Calibration):
+    def apply(self, raw: Floats) -> Floats:
+        return np.maximum(raw, 0)
+
+
+@dataclass(frozen=True)
+class Grading(Calibration):
+    """For ordered grades: the log odds of being above cut `k` are `slope * raw - cuts[k]`."""
+
+    slope: float
+    cuts: tuple[float, ...]
+
+    def apply(self, raw: Floats) -> Floats:
+        log_odds = self.slope * raw.astype(float) - self.cuts
+        at_most = 1 / (1 + np.exp(np.minimum(log_odds, LARGEST_LOG)))
+        return np.diff(at_most, prepend=0, append=1)
+
+    def labels(self, predicted: Floats) -> Ints:
+        return predicted.argmax(axis=1)
+
+    def check(self) -> None:
+        if (np.diff(self.cuts) < 0).any():
+            raise ValueError("its cuts are out of order")
+
+
+@dataclass(frozen=True, eq=False)
+class RiskCurve(Calibration):
+    """For a time to an event: the risk by time `t` is `1 - exp(-H(t) * exp(slope * raw))`.
+
+    `times` and `hazards` are the curve `H`. Where hazards are not proportional, each of `ends`
+    closes a period with a slope of its own, and the periods' cumulative hazards add up. The last
+    end is the longest follow-up, past which nothing is known.
+    """
+
+    horizons: tuple[float, ...]
+    times: Floats
+    hazards: Floats
+    ends: tuple[float, ...]
+    slopes: tuple[float, ...]
+
+    def apply(self, raw: Floats) -> Floats:
+        return np.column_stack([self.risks(raw, horizon) for horizon in self.horizons])
+
+    def risks(self, raw: Floats, horizon: float) -> Floats:
+        ratios = np.exp(np.minimum(raw.astype(float) * self.slopes, LARGEST_LOG))
+        return -np.expm1(-(ratios * self.by_period(horizon)).sum(axis=1))
+
+    def by_period(self, horizon: float) -> Floats:
+        """The baseline hazard that each period adds up to a horizon."""
+        reached = Curve(self.times, self.hazards).at(np.minimum(self.ends, horizon))
+        return np.diff(reached, prepend=0)
+
+    def check(self) -> None:
+        if self.hazards.shape != (len(self.times) + 1,) or (np.diff(self.hazards) < 0).any():
+            raise ValueError("its baseline hazard does not fit its times")
+
+
+def decided(raw: Floats, calibration: Calibration | None) -> tuple[Floats, Ints | None]:
+    """A model's predictions and classes. Without a calibration, the raw ones stand."""
+    if calibration is None:
         return raw, None
-    probabilities = decision.probabilities(raw)
-    return probabilities, decision.labels(probabilities)
+    predicted = calibration.apply(raw)
+    return predicted, calibration.labels(predicted)

@@ -3,9 +3,11 @@
 from fewer.measures.metrics import Metric, as_metric
 from fewer.outcomes.classes import Classes
 from fewer.outcomes.number import Number
+from fewer.outcomes.ordered import Ordered
 
 
 def kind_scored_by(metric: str | Metric | None) -> str | None:
     if metric is None:
         return None
-    return next(own.kind for own in (Classes, Number) if as_metric(metric).reads in own.readings)
+    reads = as_metric(metric).reads
+    return next(own.kind for own in (Classes, Number, Ordered) if reads in own.readings)

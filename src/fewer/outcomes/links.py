@@ -7,6 +7,8 @@ import numpy as np
 
 from fewer.arrays import Floats
 
+LARGEST_LOG = 600  # Whose exponential is still finite, with room for sums.
+
 
 def softmax(scores: Floats) -> Floats:
     """Each row's exponentials as shares of their sum."""
@@ -36,6 +38,17 @@ class Link(ABC):
 class Identity(Link):
     def from_scores(self, scores: Floats) -> Floats:
         return scores
+
+    def from_means(self, means: Floats) -> Floats:
+        return means
+
+
+@dataclass(frozen=True)
+class Log(Link):
+    """The score is the logarithm of a mean."""
+
+    def from_scores(self, scores: Floats) -> Floats:
+        return np.exp(np.minimum(scores, LARGEST_LOG))
 
     def from_means(self, means: Floats) -> Floats:
         return means

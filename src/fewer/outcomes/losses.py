@@ -1,105 +1,115 @@
-"""What a fit minimises on some rows. Every array is by score and row."""
+"""What a fit minimises on some rows. Every array but the weights is by score and row."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.outcomes.links import softmax
+from fewer.outcomes.links import LARGEST_LOG, softmax
 
 _RAREST = 1e-9  # The share that a class without rows starts from.
-_LARGEST_LOG_ODDS = 600
+
+
+class Quadratic(NamedTuple):
+    """A loss near some scores. Each row counts by its weight."""
+
+    misfit: float
+    residuals: Floats  # The gradient, with its sign turned.
+    curvature: Floats  # The Hessian's diagonal, or a little more.
+    hessian: Callable[[Floats], Floats]  # Multiplies a change of the scores by the Hessian.
 
 
 @dataclass(frozen=True, eq=False)
 class Loss(ABC):
-    """A negative log-likelihood, whose gradient by the scores is `expected(scores) - observed`.
-
-    Its methods see all rows at once, so a row's expectation may depend on the other rows' scores.
-    """
+    """A negative log-likelihood. It sees all rows at once, so they may depend on each other."""
 
     observed: Floats
+    weights: Floats | None = None
 
     @abstractmethod
     def start(self) -> Floats:
         """The best scores that are the same for every row."""
 
     @abstractmethod
-    def expected(self, scores: Floats) -> Floats:
-        """What these scores expect of `observed`."""
-
-    @abstractmethod
-    def evaluate(self, scores: Floats) -> tuple[Floats, float]:
-        """`expected`, and the loss summed over the rows. They share most of their work."""
-
-    @abstractmethod
-    def curvature(self, expected: Floats) -> Floats:
-        """The Hessian's diagonal."""
-
-    def hessian(self, expected: Floats) -> Callable[[Floats], Floats]:
-        """A way to multiply a change of the scores by the Hessian."""
-        return partial(np.multiply, self.curvature(expected))
+    def at(self, scores: Floats) -> Quadratic:
+        """The loss and its derivatives, which share most of their work."""
 
     def standardised(self) -> "Loss":
         """The same loss for scores without a unit."""
         return self
 
+    def mean(self, by_row: Floats) -> Floats:
+        return by_row.mean(axis=-1) if self.weights is None else by_row @ self.weights / self.total
+
+    @property
+    def total(self) -> float:
+        """The sum of the weights."""
+        return self.observed.shape[1] if self.weights is None else self.weights.sum()
+
+    def weighted(self, by_row: Floats) -> Floats:
+        return by_row if self.weights is None else by_row * self.weights
+
+    def _of_separate_rows(self, misfits: Floats, expected: Floats, variances: Floats) -> Quadratic:
+        misfit, curvature = self.weighted(misfits).sum(), self.weighted(variances)
+        residuals = self.weighted(self.observed - expected)
+        return Quadratic(misfit, residuals, curvature, partial(np.multiply, curvature))
+
 
 class SquaredError(Loss):
     def start(self) -> Floats:
-        return self.observed.mean(axis=1)
+        return self.mean(self.observed)
 
-    def expected(self, scores: Floats) -> Floats:
-        return scores
-
-    def evaluate(self, scores: Floats) -> tuple[Floats, float]:
-        return scores, ((scores - self.observed) ** 2).sum() / 2
-
-    def curvature(self, expected: Floats) -> Floats:
-        return np.ones_like(expected)
+    def at(self, scores: Floats) -> Quadratic:
+        misfits = (scores - self.observed) ** 2 / 2
+        return self._of_separate_rows(misfits, scores, np.ones_like(scores))
 
     def standardised(self) -> Loss:
-        return SquaredError((self.observed - self.observed.mean()) / (self.observed.std() or 1))
+        centred = self.observed - self.start()
+        return replace(self, observed=centred / (np.sqrt(self.mean(centred[0] ** 2)) or 1))
+
+
+class Poisson(Loss):
+    """Scores are the logarithms of the means. `observed` need not be whole."""
+
+    def start(self) -> Floats:
+        return np.log(np.maximum(self.mean(self.observed), np.finfo(float).tiny))
+
+    def at(self, scores: Floats) -> Quadratic:
+        means = np.exp(np.minimum(scores, LARGEST_LOG))
+        return self._of_separate_rows(means - self.observed * scores, means, means)
+
+    def standardised(self) -> Loss:
+        return replace(self, observed=self.observed / (self.mean(self.observed[0]) or 1))
 
 
 class LogLoss(Loss):
     """`observed` marks each class's rows."""
 
     def start(self) -> Floats:
-        return np.log(np.maximum(self.observed.mean(axis=1), _RAREST))
+        return np.log(np.maximum(self.mean(self.observed), _RAREST))
 
-    def expected(self, scores: Floats) -> Floats:
-        return softmax(scores.T).T
-
-    def evaluate(self, scores: Floats) -> tuple[Floats, float]:
-        expected = self.expected(scores)
-        return expected, -np.log(np.maximum((expected * self.observed).sum(axis=0), 1e-300)).sum()
-
-    def curvature(self, expected: Floats) -> Floats:
-        return expected * (1 - expected)
-
-    def hessian(self, expected: Floats) -> Callable[[Floats], Floats]:
-        return lambda change: expected * (change - (expected * change).sum(axis=0))
+    def at(self, scores: Floats) -> Quadratic:
+        expected = softmax(scores.T).T
+        misfits = -np.log(np.maximum((expected * self.observed).sum(axis=0), 1e-300))
+        weighted = self.weighted(expected)
+        return self._of_separate_rows(misfits, expected, expected * (1 - expected))._replace(
+            hessian=lambda change: weighted * (change - (expected * change).sum(axis=0))
+        )
 
 
 class BinaryLogLoss(Loss):
     """`observed` marks the second class's rows."""
 
     def start(self) -> Floats:
-        shares = np.maximum([self.observed.mean(), (1 - self.observed).mean()], _RAREST)
-        return np.log(shares[:1]) - np.log(shares[1:])
+        share = self.mean(self.observed)
+        return np.log(np.maximum(share, _RAREST)) - np.log(np.maximum(1 - share, _RAREST))
 
-    def expected(self, scores: Floats) -> Floats:
-        odds = np.exp(np.minimum(scores, _LARGEST_LOG_ODDS))
-        return odds / (1 + odds)
-
-    def evaluate(self, scores: Floats) -> tuple[Floats, float]:
-        held = np.minimum(scores, _LARGEST_LOG_ODDS)
+    def at(self, scores: Floats) -> Quadratic:
+        held = np.minimum(scores, LARGEST_LOG)
         odds = np.exp(held)
-        return odds / (1 + odds), np.log(1 + odds).sum() - np.vdot(self.observed, held)
-
-    def curvature(self, expected: Floats) -> Floats:
-        return expected * (1 - expected)
+        expected, misfits = odds / (1 + odds), np.log(1 + odds) - self.observed * held
+        return self._of_separate_rows(misfits, expected, expected * (1 - expected))

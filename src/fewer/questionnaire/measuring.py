@@ -113,14 +113,14 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
     of_chosen = of_same if chosen is same else chosen.play(order, counts)
 
     whole = board.decision(candidate)
-    assert whole is not None
+    assert isinstance(whole, Decision)
     observed, stages = [fold.observed for fold in same.folds], [_no_answers(run, whole.positive)]
     tested = run.data.outcome.take(np.concatenate(same.tested))
     fold_of = board.fold_numbers([len(rows) for rows in same.tested])
     for count in counts[:-1]:
         if count in of_same and count in of_chosen:
             decision = tested.calibrate(np.concatenate(of_same[count]), board.goal, fold_of)
-            assert decision is not None
+            assert isinstance(decision, Decision)
             recalls = _recalls(run, decision, observed, of_same[count])
             stages.append(Stage(count, decision, chosen.auc(of_chosen[count]), *recalls))
     for count in counts[-1:]:
@@ -145,7 +145,7 @@ def _recalls(
     if decision.cutoff is None or raws is None:
         return None, None
     classes, positive = np.concatenate(observed), decision.positive
-    risks = decision.probabilities(np.concatenate(raws))[:, positive]
+    risks = decision.apply(np.concatenate(raws))[:, positive]
     fold_of = np.repeat(range(len(observed)), list(map(len, observed)))
     cutoffs = [
         cutoff_for(classes[fold_of != fold] == positive, risks[fold_of != fold], run.final.goal)

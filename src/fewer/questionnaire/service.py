@@ -30,8 +30,7 @@ class Service:
         self._columns = {column.name: column for column in model.raw_inputs}
         self._plain = [c for c in model.inputs if not model.is_from_text(c)]  # In its own order.
         self._classes = [level_name(label) for label in model.classes]
-        decision = model.decision if len(model.classes) == 2 else None
-        self._positive = decision and self._classes[decision.positive]
+        self._positive = None if model.positive is None else self._classes[model.positive]
 
     def schema(self) -> dict[str, Any]:
         model, questionnaire = self.model, self._questionnaire

@@ -79,8 +79,8 @@ def _working_response(terms: Floats, loss: Loss) -> tuple[Floats, Floats]:
     """Row weights and the weighted response, as in iteratively reweighted least squares."""
     weights, intercept = ridge.fit(terms, loss, _PENALTY)
     scores = (weights @ terms).T + intercept
-    expected = loss.expected(scores.T)
-    residuals, variances = (loss.observed - expected).T, loss.curvature(expected).T + 1e-4
+    near = loss.at(scores.T)
+    residuals, variances = near.residuals.T, near.curvature.T + 1e-4
     # The scores share one weight per row, and each has a scale of its own.
     row_weights = variances.mean(axis=1)
     scales = np.sqrt(variances.mean(axis=0) / row_weights.mean())

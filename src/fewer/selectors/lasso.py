@@ -66,7 +66,7 @@ def _penalty_path(train: TrainingSet) -> Iterator[tuple[Floats, Floats]]:
     design, group_of, prior = terms.expand(train.values()), terms.column, loss.start()
 
     def residuals(scores: Floats) -> Floats:
-        return (loss.observed - loss.expected(scores.T)).T / n_rows
+        return loss.at(scores.T).residuals.T / n_rows
 
     # Under no signal, a group's pull grows with the root of its terms' total variance.
     spreads = np.sqrt(terms.by_column(np.einsum("ij,ij->i", design, design) / n_rows)) + 1e-9

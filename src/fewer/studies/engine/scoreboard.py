@@ -8,7 +8,7 @@ from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Goal
-from fewer.outcomes.decision import Decision, decided
+from fewer.outcomes.decision import Calibration, decided
 from fewer.studies.engine.archive import Fits, Fold
 from fewer.studies.engine.recipe import Candidate, Recipe
 
@@ -31,7 +31,7 @@ class Scoreboard:
         self._is_dependent = is_dependent
         self._fold_of = self.fold_numbers(lengths)
         self._rebasings = [refit.outcome.rebasing(fold.fits.outcome) for fold in folds]
-        self._decisions: dict[Candidate, Decision | None] = {}
+        self._decisions: dict[Candidate, Calibration | None] = {}
         self._scores: dict[tuple[Candidate, str], Floats] = {}
 
     def fold_numbers(self, lengths: Sequence[int]) -> Ints | None:
@@ -54,7 +54,7 @@ class Scoreboard:
 
     def slack(self, tolerance: float | None) -> float:
         """How far below the best merit so far a candidate is still as good."""
-        return self.goal.metric.slack(tolerance, max(self.merits.values()), self.outcome.values)
+        return self.outcome.slack(self.goal.metric, tolerance, max(self.merits.values()))
 
     def cost(self, candidate: Candidate) -> float:
         """The price of the candidate's columns; 0 without a price list."""
@@ -67,7 +67,7 @@ class Scoreboard:
     def scores(self, candidate: Candidate, metric: Metric) -> Floats:
         """A score per fold."""
         if (candidate, metric.name) not in self._scores:
-            if metric.reads == "order":
+            if metric.reads in self.outcome.raw_readings:
                 decision, raws = None, self.raw(candidate)
             else:
                 decision, raws = self.decision(candidate), self._rebased(candidate)
@@ -82,7 +82,7 @@ class Scoreboard:
         scores = np.array([self.scores(candidate, metric) for candidate in candidates])
         return metric.sign * scores[:, ~np.isnan(scores).any(axis=0)]
 
-    def decision(self, candidate: Candidate) -> Decision | None:
+    def decision(self, candidate: Candidate) -> Calibration | None:
         if candidate not in self._decisions:
             raw = np.concatenate(self._rebased(candidate))
             self._decisions[candidate] = self.outcome.calibrate(raw, self.goal, self._fold_of)

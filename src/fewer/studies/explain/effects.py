@@ -115,7 +115,7 @@ def _grid(column: Column, cells: Floats) -> Floats:
 
 def _shown_outputs(model: Model, means: Floats) -> Ints:
     if len(means) <= 2:
-        return np.array([model.decision.positive if model.decision else 0])
+        return np.array([model.positive or 0])
     return np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_MAX_CURVES])
 
 

@@ -9,6 +9,7 @@ from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError
 from fewer.models.model import Model, Prediction
 from fewer.outcomes.classes import Classes
+from fewer.outcomes.decision import Decision
 from fewer.outcomes.number import Number
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.result.types import FORMAT
@@ -70,7 +71,7 @@ def evaluate_model(
 def held_out_of(model: Model, observed: Floats, prediction: Prediction) -> HeldOut:
     """`observed` is encoded as `target_column` reads it."""
     rows = np.arange(len(observed))
-    if model.decision is None:
+    if not isinstance(model.decision, Decision):
         return HeldOut(rows, Number(observed), prediction.values[:, None])
     outcome = Classes.of(observed.astype(np.intp), model.classes, model.decision.positive)
     labels = pd.Index(model.classes).get_indexer(prediction.values)

@@ -25,7 +25,11 @@ def formula(model: Model) -> dict[str, Any]:
 
     `weight` is exact, and `printed` has as many digits as a reader needs.
     """
-    writer = _Writer(model) if model.decision is None else _OddsWriter(model, model.decision)
+    writer = (
+        _OddsWriter(model, model.decision)
+        if isinstance(model.decision, Decision)
+        else _Writer(model)
+    )
     places = sorted(range(len(model.inputs)), key=lambda place: model.inputs[place].name)
     columns = [_ColumnTerms(writer, place) for place in places]
     intercept = writer.sign * writer.fitted.intercept[0] + sum(column.base for column in columns)
@@ -87,7 +91,7 @@ class _OddsWriter(_Writer):
 
     def answer(self, values: Floats) -> Row:
         raw, positive = self.fitted.predict(values), self.decision.positive
-        probabilities = self.decision.probabilities(raw)
+        probabilities = self.decision.apply(raw)
         return {
             "raw": float(raw[0, positive]),
             "probability": float(probabilities[0, positive]),

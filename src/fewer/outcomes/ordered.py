@@ -1,0 +1,71 @@
+"""A target of ordered grades."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.measures.concordance import Ranking
+from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Goal
+from fewer.outcomes.calibration import likeliest_slope
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.decision import Grading
+from fewer.outcomes.links import Identity, Link
+from fewer.outcomes.odds import ProportionalOdds
+
+_WEIGHT_OF_AN_ABSENT_GRADE = 0.5
+
+
+class Ordered(Classes):
+    """`names` rise. A learner gives a score that rises with them, and calibration the chances."""
+
+    kind = "ordered"
+    readings = ("ranks", *Classes.readings)
+    raw_readings = ("ranks",)
+    prediction_type = float
+
+    @property
+    def n_outputs(self) -> int:
+        return 1
+
+    def responses(self) -> Floats:
+        return self.values[:, None].astype(float)
+
+    @property
+    def link(self) -> Link:
+        return Identity()
+
+    def loss(self) -> ProportionalOdds:
+        return ProportionalOdds(self.responses().T, self.weights)
+
+    def most_folds(self) -> int:
+        """A fold needs two grades, so the rows outside the commonest set the limit."""
+        return min(len(self) - int(self.counts().max()), len(self) // 2)
+
+    def balanced(self, rng: np.random.Generator) -> Ints:
+        return np.arange(len(self))
+
+    def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Any, ...]:
+        if metric.reads != "ranks":
+            return super()._read_by(metric, predicted, labels)
+        is_raw, places = predicted.shape[1] == 1, np.arange(len(self.names))
+        ranking = Ranking(places[::-1][self.values], np.ones(len(self), bool))
+        return ranking, predicted[:, 0] if is_raw else (predicted * places).sum(axis=1)
+
+    def rebasing(self, learned_from: Self) -> Callable[[Floats], Floats]:
+        return lambda raw: raw
+
+    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Grading:
+        slope = likeliest_slope(self.losses_by_fold(raw, fold_of))
+        # A grade that these rows lack keeps a small chance.
+        absent = np.flatnonzero(self.counts() == 0)
+        made_up = np.full(len(absent), _WEIGHT_OF_AN_ABSENT_GRADE * self.row_weights.mean())
+        whole = replace(
+            self, values=np.r_[self.values, absent], weights=np.r_[self.row_weights, made_up]
+        )
+        typical = [raw[np.abs(self.values - grade).argsort()[:10]].mean() for grade in absent]
+        cuts = whole.loss().cuts(slope * np.r_[raw[:, 0], typical][None])
+        return Grading(slope, tuple(cuts.tolist()))

@@ -1,0 +1,202 @@
+"""A target that is a time to an event, with right censoring and perhaps competing events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.binning.ranks import quantile_classes
+from fewer.measures.concordance import Ranking, ranking_of_times
+from fewer.measures.metrics import METRICS, Metric, at_horizon, split_horizon
+from fewer.measures.survival import (
+    CENSORED,
+    COMPETING,
+    EVENT,
+    aalen_johansen,
+    risk_sets,
+    uncensored,
+)
+from fewer.outcomes import diagnostics
+from fewer.outcomes.base import Goal, Outcome
+from fewer.outcomes.calibration import risk_curve
+from fewer.outcomes.classes import TwoClasses
+from fewer.outcomes.decision import RiskCurve
+from fewer.outcomes.hazards import PartialLikelihood
+from fewer.outcomes.links import Identity, Link
+
+_AT_EACH_HORIZON = ("auc", "brier")
+_LEAST_OBSERVED = 0.01  # So that no row stands for more than a hundred.
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Outcome):
+    """`values` are the times, and `status` is CENSORED, EVENT or COMPETING.
+
+    A learner gives a log hazard ratio, and calibration a risk for each of `horizons`. Rows that
+    are scored may have `censoring`: their log hazard ratios of being censored.
+    """
+
+    status: Array
+    horizons: tuple[float, ...] = ()
+    censoring: Floats | None = None
+
+    kind = "survival"
+    readings = ("ranks", "order", "probabilities")
+    by_row = (*Outcome.by_row, "status", "censoring")
+
+    @property
+    def n_outputs(self) -> int:
+        return 1
+
+    @property
+    def is_event(self) -> Bools:
+        return self.status == EVENT
+
+    def responses(self) -> Floats:
+        """Martingale residuals: each row's event, less what its time at risk leads to expect."""
+        return self._martingale_residuals[:, None]
+
+    @cached_property
+    def _martingale_residuals(self) -> Floats:
+        return self.loss().at(np.zeros((1, len(self)))).residuals[0] / self.row_weights
+
+    @property
+    def link(self) -> Link:
+        return Identity()
+
+    def loss(self) -> PartialLikelihood:
+        sets = risk_sets(self.values, self.status, self.row_weights)
+        return PartialLikelihood(self.is_event[None].astype(float), self.weights, sets=sets)
+
+    def strata(self) -> Ints:
+        """No event, an early one and a late one.
+
+        Censored rows are not split by time: columns that only predict censoring would then seem
+        to matter.
+        """
+        strata = np.zeros(len(self), np.intp)
+        if self.is_event.any():
+            strata[self.is_event] = 1 + quantile_classes(self.values[self.is_event], 2)
+        return strata
+
+    def most_folds(self) -> int:
+        return min(int(self.is_event.sum()), len(self) // 2)
+
+    def metrics(self, names: Sequence[str] = ("c-index", *_AT_EACH_HORIZON)) -> list[Metric]:
+        suited = super().metrics(names)
+        return [metric for metric in suited if metric.reads == "ranks"] + [
+            at_horizon(metric, horizon)
+            for horizon in self.horizons
+            for metric in suited
+            if metric.reads != "ranks"
+        ]
+
+    def serves(self, metric: Metric) -> bool:
+        has_horizon = metric.horizon in self.horizons if metric.horizon else bool(self.horizons)
+        return super().serves(metric) and (metric.reads == "ranks" or has_horizon)
+
+    def metric(self, given: str | Metric | None = None) -> Metric:
+        """A metric of two classes is taken at the first horizon, unless it names another."""
+        if isinstance(given, str) and (named := split_horizon(given)):
+            given = at_horizon(METRICS[named[0]], named[1])
+        metric = super().metric(given)
+        if metric.reads == "ranks":
+            return metric
+        metric.check_takes_weights("censoring weights")
+        return metric if metric.horizon else at_horizon(metric, self.horizons[0])
+
+    def at(self, place: int) -> TwoClasses:
+        """Whether each row had the event by one of the horizons.
+
+        A row that was censored before then has no weight. The others make up for it, each by one
+        over its chance of being observed for long enough (Gerds and Schumacher 2006).
+        """
+        return self._at_horizons[place]
+
+    @cached_property
+    def _at_horizons(self) -> list[TwoClasses]:
+        rates = None if self.censoring is None else np.exp(self.censoring)
+        observed = uncensored(self.values, self.status, self.row_weights, rates)
+        found = []
+        for horizon in self.horizons:
+            chances = observed.before(np.minimum(self.values, horizon))
+            chances = np.maximum(chances if rates is None else chances**rates, _LEAST_OBSERVED)
+            is_known = (self.values >= horizon) | (self.status != CENSORED)
+            # If no row was followed that long, none can stand for the censored ones.
+            is_known &= is_known.all() or self.values.max() >= horizon
+            happened = (self.is_event & (self.values <= horizon)).astype(np.intp)
+            weights = is_known * self.row_weights / chances
+            found.append(TwoClasses(happened, (False, True), weights=weights))
+        return found
+
+    def _scored_by(self, metric: Metric) -> Outcome:
+        return self.at(self.horizons.index(metric.horizon)) if metric.horizon else self
+
+    def _read_by(self, metric: Metric, predicted: Floats, labels: Ints | None) -> tuple[Any, ...]:
+        """Raw scores have one column, whose order holds at every horizon."""
+        if not metric.horizon:
+            return self._ranking, predicted[:, 0]
+        place = self.horizons.index(metric.horizon)
+        return self.at(place).values, predicted[:, min(place, predicted.shape[1] - 1)]
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return ranking_of_times(self.values, self.status)
+
+    def padding(self, predicted: Floats, units: Ints) -> tuple[Self, Floats, Ints, Ints] | None:
+        """As for two classes: early events, and rows that are followed to the end without one."""
+        if not self.is_event.any() or self.is_event.all():
+            return None
+        as_classes = TwoClasses(self.is_event.astype(np.intp), (0, 1), weights=self.weights)
+        classes, looks, taken_for, new_units = as_classes.padding(predicted, units)
+        early = min(np.median(self.values[self.is_event]), min(self.horizons, default=np.inf))
+        made_up = replace(
+            self,
+            values=np.where(classes.values, early, self.values.max()),
+            status=classes.values,
+            weights=classes.weights,
+            censoring=None if self.censoring is None else np.zeros(len(classes)),
+        )
+        return made_up, looks, taken_for, new_units
+
+    def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> RiskCurve:
+        by_fold = self.losses_by_fold(raw, fold_of)
+        return risk_curve(self.loss(), raw.T, by_fold, self.horizons, float(self.values.max()))
+
+    def observed_risks(self) -> list[float]:
+        """The share that had the event by each horizon."""
+        curve = aalen_johansen(self.values, self.status, self.row_weights)
+        return curve.at(np.array(self.horizons)).tolist()
+
+    def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
+        by_horizon = []
+        for place, horizon in enumerate(self.horizons):
+            by_then, risks = self.at(place), predicted[:, place]
+            if (known := by_then.row_weights > 0).any():
+                happened, weights = by_then.values[known] == 1, by_then.row_weights[known]
+                by_horizon.append(
+                    {
+                        "horizon": horizon,
+                        "mean_risk": float(np.average(risks, weights=self.weights)),
+                        "calibration": diagnostics.calibration(happened, risks[known], weights),
+                        "decision_curve": diagnostics.net_benefit(happened, risks[known], weights),
+                    }
+                )
+        rows = self.values, self.status, self.row_weights
+        return {"by_horizon": by_horizon, "risk_groups": diagnostics.risk_groups(*rows, predicted)}
+
+    def described(self) -> dict[str, Any]:
+        counts = np.bincount(self.status, minlength=3).tolist()
+        return super().described() | {
+            "survival": {
+                "horizons": list(self.horizons),
+                "observed_risks": self.observed_risks(),
+                "events": counts[EVENT],
+                "competing": counts[COMPETING],
+                "censored": counts[CENSORED],
+                "longest": float(self.values.max()),
+            }
+        }
