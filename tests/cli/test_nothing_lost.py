@@ -32,6 +32,11 @@ def contents(folder="."):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
+def names(folder):
+    """Figures aside, whose number depends on the study."""
+    return {name for name in contents(folder) if "figures/" not in name}
+
+
 @pytest.fixture(scope="module")
 def both(make_patients):
     return fewer.study(make_patients(120, noise=1), ["died", "stay"], **OPTIONS)
@@ -56,6 +61,7 @@ def in_a_copy(template, tmp_path, monkeypatch):
     [
         ("e/candidates.csv", f"study e/candidates.csv --target died --out e {QUICK}"),
         ("e/report.html", f"study t.csv --target died --out e {QUICK}"),
+        ("e/figures/roc.png", f"study t.csv --target died --out e {QUICK}"),
         ("e/overview.json", f"study t.csv --target died,stay --out e {QUICK}"),
         ("e/clusters.csv", "cluster e/clusters.csv --method hierarchical --out e"),
         ("e/heat-map.svg", "cluster t.csv --method hierarchical --out e"),
@@ -72,7 +78,7 @@ def in_a_copy(template, tmp_path, monkeypatch):
 )
 def test_an_input_or_a_users_file_is_refused_by_name(mine, command, capsys):
     if mine:
-        Path(mine).parent.mkdir(exist_ok=True)
+        Path(mine).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy("t.csv", mine)
     before = contents()
     assert run(command) == 2
@@ -103,30 +109,51 @@ def test_python_takes_the_same_care(both):
 
 def test_a_folder_holds_one_study_and_keeps_all_else(both):
     assert run("pick d --size 2") == run("evaluate d t.csv --out d") == 0
-    assert contents("d").keys() == STUDY | {"model-2.fewer", "evaluation.html", "evaluation.json"}
+    assert names("d") == STUDY | {"model-2.fewer", "evaluation.html", "evaluation.json"}
     shutil.copy("d/model.fewer", "d/model-1.fewer")  # A backup, under a name like a pick's.
     Path("d/notes.txt").write_text("mine")
-    kept = {name: own for name, own in contents("d").items() if name not in STUDY}
+    kept = {name: own for name, own in contents("d").items() if name in names("d") - STUDY}
     del kept["model-2.fewer"]
 
     both.save("d")
     by_target = {f"{target}/{name}" for target in both for name in STUDY}
-    assert contents("d").keys() == {*kept, *by_target, "overview.html", "overview.json"}
+    assert names("d") == {*kept, *by_target, "overview.html", "overview.json"}
     assert run("predict d t.csv") == 2
 
     Path("d/stay/notes.txt").write_text("mine too")
     both["stay"].save("d")
-    assert contents("d").keys() == {*kept, *STUDY, "stay/notes.txt"}
+    assert names("d") == {*kept, *STUDY, "stay/notes.txt"}
     assert kept.items() <= contents("d").items()
     assert not Path("d/died").exists()
     assert fewer.load("d").target == "stay"
+
+
+def test_stale_figures_go_and_the_users_stay(both):
+    assert run("evaluate d t.csv --out d") == 0
+    for suffix in ("svg", "png"):
+        shutil.copy(f"d/figures/roc.{suffix}", f"d/figures/roc-2.{suffix}")
+    Path("d/figures/map.png").write_text("mine")
+    before = contents("d/figures")
+    kept = {name for name in before if name.startswith(("evaluation-", "roc-2", "map"))}
+    assert {"evaluation-roc.png", "evaluation-roc.svg"} < kept
+
+    fresh = contents(both["stay"].save("e") / "figures")
+    assert "roc.png" not in fresh
+    Path("e/figures/calibration.png").write_text("mine")
+    with pytest.raises(fewer.InputError, match="fewer did not write it"):
+        both["stay"].save("e")
+    both["stay"].save("d")
+    assert contents("d/figures") == fresh | {name: before[name] for name in kept}
+    fewer.evaluate("d", "t.csv").save("d")
+    left = contents("d/figures").keys()
+    assert fresh.keys() <= left and "evaluation-roc.png" not in left
 
 
 def test_a_study_replaces_a_clustering_whole(both):
     for _ in range(2):
         fewer.cluster("t.csv", "hierarchical").save("e")
     both["died"].save("e")
-    assert contents("e").keys() == STUDY
+    assert names("e") == STUDY
 
 
 def test_an_overview_cannot_lead_out_of_its_folder(both):
@@ -134,7 +161,7 @@ def test_an_overview_cannot_lead_out_of_its_folder(both):
     overview = json.loads(Path("e/overview.json").read_text())
     Path("e/overview.json").write_text(json.dumps(overview | {"folders": {"x": "../d"}}, indent=1))
     both["died"].save("e")
-    assert contents("d").keys() == STUDY
+    assert names("d") == STUDY
 
 
 @posix
@@ -213,7 +240,7 @@ def test_the_next_save_clears_up_after_a_killed_one(both, while_moving):
         draft.write_text("still at work")
         assert report in contents("d").values()
         both["died"].save("d")
-    assert {path.name for path in Path("d").iterdir()} == STUDY | {"slow.txt"}
+    assert {path.name for path in Path("d").iterdir()} == STUDY | {"figures", "slow.txt"}
 
 
 def test_any_name_goes_down_a_cp1252_pipe_that_may_close_early():

@@ -44,7 +44,10 @@ def folder(make_patients, tmp_path_factory):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {
+        path.name: contents(path) if path.is_dir() else path.read_bytes()
+        for path in folder.iterdir()
+    }
 
 
 def test_a_study_writes_its_files(folder):
@@ -52,6 +55,7 @@ def test_a_study_writes_its_files(folder):
         "report.html",
         "result.json",
         "candidates.csv",
+        "figures",
         "model.fewer",
         "sizes.fewer",
         "formula.fewer",

@@ -138,6 +138,7 @@ def test_a_failing_learner_is_reported_and_an_outside_one_works(make_patients, t
         result.save(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "candidates.csv",
+        "figures",
         "report.html",
         "result.json",
     ]

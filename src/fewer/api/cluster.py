@@ -90,14 +90,14 @@ class Clustering(Reported):
         return page(self.summary, self.correlation, draw(self.summary, self.correlation))
 
     def _write(self, drafts: Path) -> None:
-        from fewer.reports.clusters.page import as_file, draw, page
+        from fewer.reports.clusters.page import draw, page
 
         drawn = draw(self.summary, self.correlation)
         (drafts / "report.html").write_text(page(self.summary, self.correlation, drawn), "utf-8")
         (drafts / "result.json").write_text(as_json(self.summary), "utf-8")
         write_csv(self.members(), drafts / "clusters.csv")
-        for name, svg in drawn.items():
-            (drafts / f"{name}.svg").write_text(as_file(svg), "utf-8")
+        for name, drawing in drawn.items():
+            (drafts / f"{name}.svg").write_text(drawing.svg(name), "utf-8")
 
     def __repr__(self) -> str:
         return wording.headline(self.summary)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from fewer.api.folders import EVALUATION
+from fewer.api.folders import EVALUATION, FIGURES, OF_EVALUATION
 from fewer.api.reading import read_with
 from fewer.api.result import Reported, as_json
 from fewer.api.signatures import with_options
@@ -47,11 +47,14 @@ class Evaluation(Reported):
     def report(self) -> str:
         from fewer.reports.study import evaluation_page
 
-        return evaluation_page(self.summary)
+        return evaluation_page(self.summary).html
 
     def _write(self, drafts: Path) -> None:
+        from fewer.reports.study import evaluation_page
+
         (drafts / "evaluation.json").write_text(as_json(self.summary), "utf-8")
-        (drafts / "evaluation.html").write_text(self.report(), "utf-8")
+        page = evaluation_page(self.summary)
+        page.write(drafts / "evaluation.html", drafts / FIGURES, OF_EVALUATION)
 
     def __repr__(self) -> str:
         return evaluation_headline(self.summary)

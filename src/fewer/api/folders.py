@@ -1,6 +1,7 @@
 """What a folder of results holds, and how one result takes the place of another."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,25 @@ _MODEL = rb"PK\x03\x04.{26}model\.json"
 _FIGURE = rb'<svg xmlns="[^"]*" xmlns:xlink="[^"]*" width="[\d.]+pt".*?<g id="figure_1">'
 _SUMMARY = rb'\{\s+"format": \d+,\s+"(targets?|method)": '
 _OPENING_BYTES = 1 << 16
+FIGURES, OF_EVALUATION = "figures", "evaluation-"  # An evaluation may share a study's folder.
+
+
+def _figures(prefix: str, *usual: str) -> dict[str, bytes]:
+    """A figure holds its own name, so a copy under another is the user's.
+
+    The usual ones are listed, so that a file in their way is refused before the run.
+    """
+    name = (b"" if prefix else f"(?!{OF_EVALUATION})".encode()) + b"{stem}"
+    openings = {
+        "svg": rb'<svg xmlns=[^>]* id="fewer-' + name + b'"',
+        "png": rb"\x89PNG.{54}tEXtTitle\0fewer-" + name + b" ",
+    }
+    return {
+        f"{FIGURES}/{prefix}{stem}.{suffix}": opening
+        for stem in ("*", "roc", "calibration", "decision-curve", *usual)
+        for suffix, opening in openings.items()
+    }
+
 
 # Each kind of result: its files, by name or pattern, and how we begin each of them. A file that
 # begins otherwise is the user's. To add a file to a result, write it and add its line here.
@@ -25,6 +45,7 @@ STUDY = {
     MODEL_FILE: _MODEL,
     SIZES_FILE: _MODEL,
     FORMULA_FILE: _MODEL,
+    **_figures("", "score-by-size", "effect-1"),
 }
 OVERVIEW = {"overview.html": _PAGE, "overview.json": _SUMMARY}
 CLUSTERING = {
@@ -37,7 +58,7 @@ CLUSTERING = {
     "mind-map.svg": _FIGURE,
     "mind-map-[0-9].svg": _FIGURE,
 }
-EVALUATION = {"evaluation.html": _PAGE, "evaluation.json": _SUMMARY}
+EVALUATION = {"evaluation.html": _PAGE, "evaluation.json": _SUMMARY, **_figures(OF_EVALUATION)}
 PICKS = {"model-*.fewer": _MODEL}
 Kind = dict[str, bytes]
 
@@ -81,25 +102,28 @@ def not_ours(path: Path) -> InputError:
     )
 
 
-def _is_ours(path: Path) -> bool:
-    openings = STUDY | OVERVIEW | CLUSTERING | EVALUATION | PICKS
-    opening = next((opening for name, opening in openings.items() if path.match(name)), None)
-    if opening is None or not path.is_file():
+def _is_ours(path: Path, kind: Kind = STUDY | OVERVIEW | CLUSTERING | EVALUATION | PICKS) -> bool:
+    openings = {opening for name, opening in kind.items() if path.match(name)}
+    if not openings or not path.is_file():
         return False
+    stem = re.escape(os.fsencode(path.stem))
     with suppress(OSError), path.open("rb") as file:
-        return bool(re.match(opening, file.read(_OPENING_BYTES), re.DOTALL))
+        start = file.read(_OPENING_BYTES)
+        return any(re.match(own.replace(b"{stem}", stem), start, re.DOTALL) for own in openings)
     return False
 
 
-def _ours_in(folder: Path, names: Iterable[str]) -> list[Path]:
-    return [path for name in names for path in folder.glob(name) if _is_ours(path)]
+def _ours_in(folder: Path, kind: Kind) -> list[Path]:
+    found = {path for name in kind for path in folder.glob(name)}
+    return sorted(path for path in found if _is_ours(path, kind))
 
 
 def _outdated(folder: Path, kind: Kind) -> list[Path]:
     """The files of the result that one of this kind would take the place of."""
     if kind is EVALUATION:
-        return []
-    if kind is CLUSTERING and _ours_in(folder, (STUDY | OVERVIEW).keys() - CLUSTERING.keys()):
+        return _ours_in(folder, EVALUATION)
+    of_studies = {name: own for name, own in (STUDY | OVERVIEW).items() if name not in CLUSTERING}
+    if kind is CLUSTERING and _ours_in(folder, of_studies):
         raise InputError(f"{folder} holds a study, which would be lost. Choose another --out.")
     outdated = _ours_in(folder, OVERVIEW | CLUSTERING)
     for study in (folder, *_target_folders(folder)):

@@ -71,7 +71,7 @@ class Results(Reported, Mapping[str, Result]):
     def _write(self, drafts: Path) -> None:
         for target, name in self.folders.items():
             (drafts / name).mkdir()
-            self[target]._write(drafts / name)
+            self[target]._write(drafts / name, has_overview=True)
         (drafts / "overview.json").write_text(as_json(self.summary), "utf-8")
         (drafts / "overview.html").write_text(self.report(), "utf-8")
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
-from fewer.api.folders import STUDY, Kind, replacing_result
+from fewer.api.folders import FIGURES, STUDY, Kind, replacing_result
 from fewer.files import PathLike
 from fewer.learners.fitted import StoredRows
 from fewer.models.model import Model
@@ -23,6 +23,9 @@ from fewer.reports.wording import headline
 from fewer.studies.result.types import Summary
 from fewer.tables import write_csv
 from fewer.validation.estimate import Estimate
+
+if TYPE_CHECKING:
+    from fewer.reports.page import Page
 
 
 def as_json(summary: Any) -> str:
@@ -142,11 +145,14 @@ class Result(Reported):
 
     def report(self) -> str:
         """The report, as one self-contained page of HTML."""
+        return self._page().html
+
+    def _page(self, has_overview: bool = False) -> "Page":
         from fewer.reports.study import study_page
 
-        return study_page(self.summary, self.candidates, paper_figures(self.summary))
+        return study_page(self.summary, self.candidates, paper_figures(self.summary), has_overview)
 
-    def _write(self, drafts: Path) -> None:
+    def _write(self, drafts: Path, has_overview: bool = False) -> None:
         summary = self.summary
         try:
             write_archive(drafts / MODEL_FILE, self.model)
@@ -160,7 +166,7 @@ class Result(Reported):
         if self.formula_model is not None:
             write_archive(drafts / FORMULA_FILE, self.formula_model)
         (drafts / "result.json").write_text(as_json(summary), "utf-8")
-        (drafts / "report.html").write_text(self.report(), "utf-8")
+        self._page(has_overview).write(drafts / "report.html", drafts / FIGURES)
         write_csv(self.candidates, drafts / "candidates.csv")
 
     def __repr__(self) -> str:

@@ -10,8 +10,8 @@ def paper_tables(name: str, run: Any) -> dict[str, Any]:
 
 
 def paper_figures(summary: Any) -> dict[str, Any]:
-    """By paper, the figures for its section of the report."""
-    return {
-        name: import_module(f"{__name__}.{name}.figures").figures(tables, summary)
-        for name, tables in summary["analyses"].items()
-    }
+    """The figures for the papers' sections of the report, by the stem of their files."""
+    drawn: dict[str, Any] = {}
+    for name, tables in summary["analyses"].items():
+        drawn |= import_module(f"{__name__}.{name}.figures").figures(tables, summary)
+    return drawn

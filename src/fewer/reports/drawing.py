@@ -1,71 +1,147 @@
-"""One look for every figure, drawn as SVG with real text."""
+"""One look for every figure. Each is laid out once, for the page, an SVG file and a PNG file."""
 
 import io
+import logging
 import re
+import struct
 import warnings
-from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, wraps
+from math import ceil
+from typing import Any, ParamSpec
 
+import numpy as np
 from cycler import cycler
 from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from fewer.reports.lettering import FONT, SIZE, fonts_for
 
 P = ParamSpec("P")
 
-BLUE, ORANGE, GREY, INK = "#1f5fa8", "#c8540a", "#8a919c", "#1d2530"
+BLUE, ORANGE, GREY, INK, FAINT = "#1f5fa8", "#c8540a", "#8a919c", "#1d2530", "#e6e9ee"
 PALETTE = (BLUE, ORANGE, "#2a8c6a", "#8a4fa8", "#b8932a", "#3aa0c8", "#c24a72", "#6b7280")
+DASHES = ("-", "--", "-.", ":")  # Curves must differ on a grey printer too.
 
-_STYLE = {
+_DPI = 300
+_LEAST_PIXELS = 10  # A figure whose text would get smaller than this scrolls instead.
+_NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fewer",
     "text.parse_math": False,  # Or a $ in a column's name would start a formula.
     "text.usetex": False,
     "text.color": INK,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans"],
-    "font.size": 9.5,
+    "font.family": [FONT, "sans-serif"],
+    "font.sans-serif": ["Arial", FONT],
+    "font.size": SIZE,
+    "figure.facecolor": "white",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "axes.prop_cycle": cycler(color=PALETTE),
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.labelcolor": INK,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e6e9ee",
-    "xtick.color": INK,
-    "ytick.color": INK,
+    "lines.markersize": 4,
     "legend.frameon": False,
+    "legend.fontsize": SIZE,
 }
 
 
-def figure(draw: Callable[P, Figure]) -> Callable[P, Markup]:
-    """Make a function that draws a figure give it as inline SVG, in the report's style."""
+@contextmanager
+def _styled() -> Iterator[None]:
+    """Quietly: a letter or a bold face that a font lacks is nothing that the user did."""
+    fonts_log = logging.getLogger("matplotlib.font_manager")
+    was_disabled, fonts_log.disabled = fonts_log.disabled, True
+    try:
+        with rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            yield
+    finally:
+        fonts_log.disabled = was_disabled
 
-    @wraps(draw)
-    def as_svg(*args: P.args, **kwargs: P.kwargs) -> Markup:
+
+class Drawing:
+    """A finished figure. In a template it is inline SVG, with real text."""
+
+    def __init__(self, sheet: Figure) -> None:
+        self._sheet = sheet
+        parts: list[Any] = [sheet, *sheet.axes, *sheet.legends]
+        self._texts: list[Text] = [text for part in parts for text in part.texts]
+
+    @cached_property
+    def _svg(self) -> str:
         text = io.StringIO()
-        with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has the fonts.
+        with _styled():
             blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            draw(*args, **kwargs).savefig(text, format="svg", metadata=blank, transparent=True)
+            FigureCanvasSVG(self._sheet).print_svg(text, metadata=blank)
         svg = text.getvalue()
         # Inline SVG needs no prologue or namespaces, and its one style rule would reach the page.
         svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
-        return Markup(re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2))
+        return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)
 
-    return as_svg
+    def __html__(self) -> Markup:
+        smallest = min((float(text.get_fontsize()) for text in self._texts), default=SIZE)
+        least = ceil(72 * self._sheet.get_figwidth() * _LEAST_PIXELS / smallest)
+        return Markup(self._svg.replace("<svg", f'<svg style="--least: {least}px"', 1))
+
+    def svg(self, name: str) -> str:
+        """A document of its own. It ends its first tag with our mark, and the figure's name."""
+        opening, rest = self._svg.removeprefix("<svg").split(">", 1)
+        return f'<svg {_NAMESPACES}{opening} stroke-linejoin="round" id="fewer-{name}">{rest}'
+
+    def png(self, name: str) -> bytes:
+        _ = self._svg  # First, so that this machine's fonts are not named in it.
+        families = fonts_for("".join(text.get_text() for text in self._texts).replace("\n", ""))
+        for text in self._texts:
+            text.set_fontfamily(families)
+        self._sheet.set_dpi(_DPI)
+        canvas = FigureCanvasAgg(self._sheet)
+        with _styled():
+            canvas.draw()
+        pixels = np.asarray(canvas.buffer_rgba())
+        FigureCanvasSVG(self._sheet)  # The pixels would otherwise live as long as the figure.
+        return _png(pixels, f"fewer-{name}")
 
 
-def canvas(width: float, height: float) -> tuple[Figure, Axes]:
-    """A figure of this many inches, with one pair of axes."""
-    sheet = Figure(figsize=(width, height), layout="constrained")
-    return sheet, sheet.subplots()
+def _png(pixels: Any, title: str) -> bytes:
+    """Pillow tries five filters on each line, which takes longer than drawing the figure does."""
+    height, width, _ = pixels.shape
+    lines = np.zeros((height, 1 + 3 * width), np.uint8)  # Each starts with 0, for no filter.
+    for channel in range(3):
+        lines[:, 1 + channel :: 3] = pixels[:, :, channel]
+    per_metre = round(_DPI / 0.0254)
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1),
+        b"tEXtTitle\0" + title.encode() + b" ",
+        b"IDAT" + zlib.compress(lines.data, 1),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
-def shortened(name: object, most: int = 32) -> str:
-    """A name short enough for an axis. Its end stays, where names often differ."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+def figure(draw: Callable[P, Figure]) -> Callable[P, Drawing]:
+    """Make a function that lays out a figure do so in the report's style."""
+
+    @wraps(draw)
+    def styled(*args: P.args, **kwargs: P.kwargs) -> Drawing:
+        with _styled():
+            return Drawing(draw(*args, **kwargs))
+
+    return styled
+
+
+def sheet_of_points(width: float, height: float) -> tuple[Figure, Axes]:
+    """Axes that fill a figure, count in points, and run downwards."""
+    sheet = Figure(figsize=(width / 72, height / 72))
+    axes = sheet.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    axes.set_axis_off()
+    return sheet, axes

@@ -1,141 +1,184 @@
-"""Figures of what each column does, and of when a model is worth using."""
+"""Figures of what each column does."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from fewer.data.cycles import CYCLES
-from fewer.reports.drawing import GREY, ORANGE, PALETTE, canvas, figure, shortened
+from fewer.reports.charts import as_percent, framed, name_rows, name_ticks, plot_area
+from fewer.reports.drawing import DASHES, PALETTE, Drawing, figure
+from fewer.reports.lettering import labels, shortened
+from fewer.reports.wording import Data
 from fewer.studies.result.types import Summary
 
-_ACROSS = 3
+_WIDTH, _HEIGHT = 212.0, 105.0
 _ENDS_SHOWN = 5
 _MINOR_PART = 0.1  # A date's trend or cycle with less than this share of its spread is not drawn.
-_MAX_STEPS_NAMED = 7
+_MAX_STEPS_NAMED = 6
+_MARKERS = "osD^"
+_DATE_STEPS = [
+    *(("h", hours) for hours in (1, 3, 6, 12)),
+    *(("D", days) for days in (1, 2, 7, 14)),
+    *(("M", months) for months in (1, 2, 3, 6)),
+    *(("Y", years) for years in (1, 2, 5, 10, 25, 50, 100, 500, 5000)),
+]
 
-Effect = Mapping[str, Any]
-Curves = Sequence[tuple[str, Effect, int]]  # Each one's name, its effect, and its row there.
+
+class Curve(NamedTuple):
+    name: str
+    effect: Data
+    row: int  # Which of the effect's outputs.
+
+    @property
+    def means(self) -> list[float]:
+        return self.effect["means"][self.row]
+
+    @property
+    def when_empty(self) -> list[float]:
+        return (self.effect["when_empty"] or [])[self.row : self.row + 1]
 
 
-def curves_of(summary: Summary, column: str) -> Curves:
+class Panels(NamedTuple):
+    drawn: list[Drawing]
+    left_out: list[str]  # Sentences on all that is not drawn.
+
+
+def curves_of(summary: Summary, column: str) -> list[Curve]:
     """One curve named by the target or, past two classes, one per class shown."""
     effect, classes = summary["effects"][column], summary["classes"]
-    names = [
-        str(classes[output]) if len(classes) > 2 else summary["target"]
-        for output in effect["outputs"]
+    is_by_class = len(effect["outputs"]) > 1 and len(classes) > 2
+    return [
+        Curve(str(classes[output]) if is_by_class else summary["target"], effect, row)
+        for row, output in enumerate(effect["outputs"])
     ]
-    return [(name, effect, row) for row, name in enumerate(names)]
 
 
-@figure
 def effect_panels(
-    panels: Mapping[str, Curves], y_label: str, as_shares: bool, most: int = 12
-) -> Figure:
-    """A panel per column. A curve's colour is the same in all of them."""
-    parts = [part for column, curves in panels.items() for part in _parts(column, curves)]
-    shown = dict(parts[:most])
-    names = list(dict.fromkeys(name for curves in shown.values() for name, _, _ in curves))
-    n_rows, crowded = ceil(len(shown) / _ACROSS), len(names) > len(PALETTE)
-    sheet = Figure(figsize=(8.6, 0.3 + 2.2 * n_rows), layout="constrained")
-    grid = sheet.subplots(n_rows, _ACROSS, sharey=True, squeeze=False)
-    for axes, ((column, cycle), curves) in zip(grid.flat, shown.items(), strict=False):
-        levels = _steps_shown(cycle, curves) if cycle else _levels_shown(curves)
-        for place, (name, effect, row) in enumerate(curves):
-            colour = PALETTE[(place if crowded else names.index(name)) % len(PALETTE)]
-            _draw(axes, effect, row, levels, {"color": colour, "label": shortened(name, 14)})
-        if cycle:
-            every = ceil(len(levels) / _MAX_STEPS_NAMED)
-            short = [level[:2] if cycle == "hour" else level[:3] for level in levels]
-            axes.set_xticks(range(0, len(levels), every), short[::every], rotation=0, ha="center")
-            axes.margins(x=0.05)
-        unit = cycle or curves[0][1]["unit"]
-        axes.set_title(shortened(f"{column} ({unit})" if unit else column, 30), fontsize=9.5)
-        axes.tick_params(labelsize=8)
-        axes.grid(axis="y")
-        if crowded:
-            axes.legend(fontsize=7)
-    for axes in grid.flat[len(shown) :]:
-        axes.remove()
-    if as_shares:
-        grid[0, 0].yaxis.set_major_formatter(PercentFormatter(1))
-    sheet.supylabel(shortened(y_label, 20 * n_rows + 8), fontsize=9.5)
-    if 1 < len(names) <= len(PALETTE):
-        keys = [Line2D([], [], color=colour) for colour in PALETTE[: len(names)]]
-        sheet.legend(
-            keys, [shortened(name, 24) for name in names], loc="outside upper center", ncols=4
+    by_column: Mapping[str, Sequence[Curve]], label: str, as_shares: bool, most: int = 12
+) -> Panels:
+    """A figure per column, all on one scale. Up to eight curves keep their colours throughout."""
+    parts = [part for column, curves in by_column.items() for part in _parts(column, curves)]
+    shown = parts[:most]
+    curves = [curve for _, _, own in shown for curve in own]
+    names = list(dict.fromkeys(curve.name for curve in curves))
+    values = [value for curve in curves for value in (*curve.means, *curve.when_empty)]
+    low, high = min(values, default=0), max(values, default=1)
+    margin = 0.07 * (high - low) or 0.1 * abs(high) or 1
+    scale = _Scale(shortened(label, 2 * _HEIGHT + 20), as_shares, (low - margin, high + margin))
+    titles = labels((_title(*part) for part in shown), 3 * _WIDTH)
+    drawn = [
+        _panel(title, cycle, own, names, scale)
+        for title, (_, cycle, own) in zip(titles, shown, strict=True)
+    ]
+    left_out = []
+    if hidden := len(by_column) - len({column for column, _, _ in shown}):
+        left_out.append(f"Of {len(by_column):,} columns, the last {hidden:,} are not drawn.")
+    if any(len(_levels(own)) < len(own[0].effect["points"]) for _, c, own in shown if not c):
+        left_out.append(
+            f"A category with many values shows its {_ENDS_SHOWN} highest and {_ENDS_SHOWN} lowest."
         )
-    return sheet
+    return Panels(drawn, left_out)
 
 
-def _parts(column: str, curves: Curves) -> list[tuple[tuple[str, str], Curves]]:
+class _Scale(NamedTuple):
+    label: str
+    is_share: bool
+    limits: tuple[float, float]
+
+
+def _parts(column: str, curves: Sequence[Curve]) -> list[tuple[str, str, list[Curve]]]:
     """The column's panel or, for a date, one for each part that matters, the strongest first."""
-    by_cycle: dict[str, list[tuple[str, Effect, int]]] = {}
-    shares: dict[str, float] = {}
+    by_cycle: dict[str, list[Curve]] = {}
     for name, effect, row in curves:
         trend = {**effect, "spread": effect.get("trend_spread", effect["spread"])}
         for cycle, part in {"": trend, **effect.get("cycles", {})}.items():
             if part["spread"] >= _MINOR_PART * effect["spread"]:
-                by_cycle.setdefault(cycle, []).append((name, part, row))
-                shares[cycle] = max(shares.get(cycle, 0), part["spread"])
-    strongest_first = sorted(by_cycle, key=lambda cycle: -shares[cycle])
-    return [((column, cycle), by_cycle[cycle]) for cycle in strongest_first]
+                by_cycle.setdefault(cycle, []).append(Curve(name, part, row))
+    parts = [(column, cycle, own) for cycle, own in by_cycle.items()]
+    return sorted(parts, key=lambda part: -max(curve.effect["spread"] for curve in part[2]))
 
 
-def _steps_shown(cycle: str, curves: Curves) -> list[Any]:
-    steps = next(own.steps for own in CYCLES.values() if own.name == cycle)
-    return [step for step in steps if any(step in effect["points"] for _, effect, _ in curves)]
-
-
-def _levels_shown(curves: Curves) -> list[Any]:
-    """Of a category's many levels, those at which the first curve is lowest and highest."""
-    _, effect, row = curves[0]
-    rising = np.argsort(effect["means"][row])
-    return [
-        effect["points"][at] for at in np.sort(np.delete(rising, np.s_[_ENDS_SHOWN:-_ENDS_SHOWN]))
-    ]
-
-
-def _draw(axes: Axes, effect: Effect, row: int, levels: list[Any], look: dict[str, Any]) -> None:
-    points, means = effect["points"], effect["means"][row]
-    if effect["kind"] == "category":
-        by_level = dict(zip(points, means, strict=True))
-        axes.plot([by_level.get(level, np.nan) for level in levels], "o", markersize=5, **look)
-        axes.set_xticks(range(len(levels)), [shortened(level, 18) for level in levels])
-        if sum(map(len, levels)) > 22:
-            for label in axes.get_xticklabels():
-                label.set(rotation=40, ha="right")
-        axes.margins(x=0.15)
-    else:
-        axes.plot(points, means, "o-", markersize=2.5, **look)
-        axes.locator_params(axis="x", nbins=4)
-        for name, point in effect.get("named_points", {}).items():
-            place = point, means[points.index(point)]
-            axes.annotate(name, place, (0, 4), textcoords="offset points", ha="center", fontsize=8)
-    if effect["kind"] == "date":  # matplotlib counts days from 1970 too.
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    if effect["when_empty"]:
-        axes.axhline(effect["when_empty"][row], color=look["color"], linestyle=":", linewidth=1)
+def _title(column: str, cycle: str, curves: Sequence[Curve]) -> str:
+    unit = cycle or curves[0].effect["unit"]
+    return f"{column} ({unit})" if unit else column
 
 
 @figure
-def decision_curve(curve: Mapping[str, Sequence[float]]) -> Figure:
-    sheet, axes = canvas(6.4, 3.2)
-    axes.plot(curve["thresholds"], curve["model"], label="act on the model")
-    axes.plot(curve["thresholds"], curve["everyone"], color=ORANGE, label="act on everyone")
-    axes.axhline(0, color=GREY, label="act on no one")
-    top = max(*curve["model"], *curve["everyone"], 0.01)
-    axes.set(
-        ylim=(-0.1 * top, 1.08 * top), xlabel="Risk at which you would act", ylabel="Net benefit"
-    )
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.grid(axis="y")
-    sheet.legend(loc="outside upper center", ncols=3)
-    return sheet
+def _panel(
+    title: str, cycle: str, curves: Sequence[Curve], names: list[str], scale: _Scale
+) -> Figure:
+    axes, kind = plot_area(), curves[0].effect["kind"]
+    is_sideways = kind == "category" and not cycle  # Names read best in rows.
+    levels = _steps(cycle, curves) if cycle else _levels(curves)
+    for place, curve in enumerate(curves):
+        own = names.index(curve.name) if len(names) <= len(PALETTE) else place
+        look: dict[str, Any] = {"color": PALETTE[own % len(PALETTE)]}
+        empty_line = axes.axvline if is_sideways else axes.axhline
+        for value in curve.when_empty:
+            empty_line(value, linestyle=":", linewidth=1, **look)
+        look["marker"] = _MARKERS[own % len(_MARKERS)]
+        look["linestyle"] = "" if is_sideways else DASHES[own // len(PALETTE) % 3]
+        if kind == "category":
+            by_level = dict(zip(curve.effect["points"], curve.means, strict=True))
+            points = range(len(levels)), [by_level.get(level, np.nan) for level in levels]
+            (line,) = axes.plot(*(points[::-1] if is_sideways else points), **look)
+        else:
+            (line,) = axes.plot(curve.effect["points"], curve.means, markersize=2.5, **look)
+            _name_points(axes, curve)
+        if len(names) > 1:
+            line.set_label(f" {curve.name}")  # matplotlib hides a label that starts with _.
+    if scale.is_share:
+        as_percent(axes.xaxis if is_sideways else axes.yaxis)
+    if is_sideways:
+        axes.set_xlim(scale.limits)
+        height = max(name_rows(axes, levels, 105), 50)
+        return framed(axes, scale.label, width=_WIDTH, height=height, grid="xy", title=title)
+    axes.set_ylim(scale.limits)
+    if cycle:
+        every = 1 if len(levels) <= 7 else ceil(len(levels) / _MAX_STEPS_NAMED)
+        short = [level[: 3 if len(levels) == 12 else 2] for level in levels]
+        name_ticks(axes.xaxis, range(0, len(levels), every), short[::every])
+    elif kind == "date":
+        name_ticks(axes.xaxis, *_date_ticks(*axes.get_xlim()))
+    elif len(points := curves[0].effect["points"]) <= 4:
+        name_ticks(axes.xaxis, points, [f"{point:,.6g}" for point in points])
+    return framed(axes, "", scale.label, width=_WIDTH, height=_HEIGHT, title=title)
+
+
+def _name_points(axes: Axes, curve: Curve) -> None:
+    """Such as ND, which lies just past the numbers."""
+    points = curve.effect["points"]
+    for name, point in curve.effect.get("named_points", {}).items():
+        place = point, curve.means[points.index(point)]
+        axes.annotate(shortened(name, 40), place, (0, 4), textcoords="offset points", ha="center")
+
+
+def _steps(cycle: str, curves: Sequence[Curve]) -> list[str]:
+    steps = next(own.steps for own in CYCLES.values() if own.name == cycle)
+    return [step for step in steps if any(step in curve.effect["points"] for curve in curves)]
+
+
+def _levels(curves: Sequence[Curve]) -> list[Any]:
+    """Of a category's many levels, those at which the first curve is lowest and highest."""
+    points = curves[0].effect["points"]
+    if curves[0].effect["kind"] != "category":
+        return points
+    ends = np.delete(np.argsort(curves[0].means), np.s_[_ENDS_SHOWN:-_ENDS_SHOWN])
+    return [points[at] for at in np.sort(ends)]
+
+
+def _date_ticks(first: float, last: float) -> tuple[list[float], list[str]]:
+    """A few round moments between these days since 1970, and their names."""
+    for unit, step in _DATE_STEPS:
+        ends = (np.array([first, last]) * 86400).astype("M8[s]").astype(f"M8[{unit}]")
+        start, stop = ends.astype(int) + 1
+        start += -(start + 1970 * (unit == "Y")) % step
+        if stop - start <= step * (4 if unit == "Y" else 3):
+            break
+    moments = np.arange(start, stop, step).astype(f"M8[{unit}]")
+    names = [f"{str(own)[5:].replace('T', ' ')}:00" if unit == "h" else str(own) for own in moments]
+    return (moments.astype("M8[s]").astype(int) / 86400).tolist(), names

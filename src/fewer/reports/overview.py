@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fewer.reports.effects import curves_of, effect_panels
+from fewer.reports.effects import Curve, curves_of, effect_panels
 from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
 from fewer.reports.wording import Data
@@ -13,26 +13,24 @@ _MAX_PANELS = 36
 
 def overview_page(overview: Data, summaries: Mapping[str, Summary]) -> str:
     shares = {target: own for target, own in summaries.items() if own["cutoff"] is not None}
-    # Probabilities share an axis. Any other target has a scale, and so a figure, of its own.
+    # Probabilities share a scale. Any other target has one of its own.
     families = [shares] + [
         {target: own} for target, own in summaries.items() if target not in shares
     ]
-    figures = []
+    panels = []
     for family in families:
-        panels = [
-            (column, curves)
-            for column, users in overview["directions"].items()
-            if (
-                curves := [
-                    c
-                    for t in users
-                    if t in family and column in family[t]["effects"]
-                    for c in curves_of(family[t], column)
-                ]
-            )
-        ]
-        if panels:
-            label = "Probability" if family is shares else next(iter(family))
-            as_shares = all(presentation(own).gives_probabilities for own in family.values())
-            figures.append(effect_panels(dict(panels), label, as_shares, _MAX_PANELS))
-    return render("overview.html", overview=overview, figures=figures)
+        if by_column := _curves(overview["directions"], family):
+            first = next(iter(family.values()))
+            label = presentation(first).axis(first) if len(family) == 1 else "Probability"
+            as_shares = presentation(first).gives_probabilities
+            panels.append((list(family), effect_panels(by_column, label, as_shares, _MAX_PANELS)))
+    return render("overview.html", {}, overview=overview, families=panels).html
+
+
+def _curves(users: Data, family: Mapping[str, Summary]) -> dict[str, list[Curve]]:
+    by_column: dict[str, list[Curve]] = {}
+    for column, targets in users.items():
+        for target in targets:
+            if target in family and column in family[target]["effects"]:
+                by_column.setdefault(column, []).extend(curves_of(family[target], column))
+    return by_column

@@ -1,6 +1,6 @@
 """A result in sentences, the same in the terminal and in the report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewer.errors import counted, listing
@@ -12,6 +12,15 @@ from fewer.validation.estimate import Estimate
 Data = Mapping[str, Any]  # Any other part of a result.
 
 _MAX_NAMED = 30
+
+
+def listed(names: Sequence[object], most: int = _MAX_NAMED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def scored(metric: str, estimate: Mapping[str, float]) -> str:
@@ -77,12 +86,11 @@ def leaning_line(leaning: Data, metric: str) -> str:
 
 def terminal_lines(summary: Summary) -> list[str]:
     titles, columns = summary["method"]["titles"], summary["columns"]
-    more = f" and {len(columns) - _MAX_NAMED} more" if len(columns) > _MAX_NAMED else ""
     lines = [
         headline(summary),
         *(leaning_line(leaning, summary["metric"]) for leaning in summary["leans_on"]),
         f"Outcome: {outcome_line(summary)}",
-        f"Columns: {', '.join(columns[:_MAX_NAMED])}{more}",
+        f"Columns: {listed(columns)}",
         f"Method:  {titles[summary['selector']]}, then {titles[summary['learner']]}",
     ]
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:

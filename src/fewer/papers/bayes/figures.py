@@ -1,7 +1,6 @@
 """The figures of the COPD paper's protocol: the network, and AUC against questions asked."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
-from fewer.reports.drawing import BLUE, GREY, INK, ORANGE, canvas, figure, shortened
+from fewer.reports.charts import framed, plot_area
+from fewer.reports.drawing import BLUE, GREY, INK, ORANGE, Drawing, figure, sheet_of_points
+from fewer.reports.lettering import labels, text_width
 from fewer.studies.result.types import Summary
 
 Plain = Mapping[str, Any]
@@ -21,42 +22,40 @@ _ORDERS = {
 }
 
 
-def figures(data: Plain, summary: Summary) -> dict[str, Any]:
-    if not (model := data["model"]):
-        return {}
-    nodes = model["nodes"]
-    return {
-        "orders": _auc_by_answers(model["orders"]) if model["stages"] else None,
-        "network": _network(nodes) if nodes else None,
-        # The parents' states on each line of each table.
-        "lines": [list(product(*(nodes[p]["states"] for p in n["parents"]))) for n in nodes],
-    }
+def figures(data: Plain, summary: Summary) -> dict[str, Drawing]:
+    drawn, model = {}, data["model"]
+    if model and model["stages"]:
+        drawn["score-by-answers"] = _auc_by_answers(model["orders"])
+    if model and model["nodes"]:
+        drawn["network"] = _network(model["nodes"])
+    return drawn
 
 
 @figure
 def _auc_by_answers(orders: Mapping[str, Sequence[Plain]]) -> Figure:
-    sheet, axes = canvas(8.6, 3.5)
+    axes = plot_area()
     for order, points in orders.items():
         label, colour = _ORDERS[order]
         counts, aucs = ([point[key] for point in points] for key in ("answers", "auc"))
         axes.plot(counts, aucs, "o-", markersize=4, color=colour, label=label)
-    axes.set(xlabel="Questions answered", ylabel="AUC on unseen rows")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.grid(axis="y")
-    sheet.legend(loc="outside upper center", ncols=3)
-    return sheet
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    return framed(axes, "Questions answered", "AUC on unseen rows", height=135)
 
 
 @figure
 def _network(nodes: Sequence[Plain]) -> Figure:
     """The target in the middle, and the columns around it with children beside their parents."""
     ring = _ring_order(nodes)
-    is_crowded = len(ring) > 24
-    sheet, axes = canvas(8.6, 8.6 if is_crowded else 5.6)
+    is_crowded = len(ring) > 16
+    names = labels((node["name"] for node in nodes), 130)
+    radius = float(np.clip(11 * len(ring), 100, 165))
+    across = 1.1 + max(map(text_width, names[1:])) / radius
+    up = across if is_crowded else 1.25
+    sheet, axes = sheet_of_points(2 * across * radius, 2 * up * radius)
     angles = dict(zip(ring, np.pi / 2 - 2 * np.pi * np.arange(len(ring)) / len(ring), strict=True))
     at = {0: (0.0, 0.0)} | {node: (np.cos(angle), np.sin(angle)) for node, angle in angles.items()}
     box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": ORANGE}
-    axes.text(0, 0, shortened(nodes[0]["name"], 20), ha="center", va="center", bbox=box, zorder=4)
+    axes.text(0, 0, names[0], ha="center", va="center", bbox=box, zorder=4)
     for node, angle in angles.items():
         x, y = at[node]
         axes.plot(x, y, "o", color=BLUE, markersize=8, zorder=3)
@@ -65,7 +64,7 @@ def _network(nodes: Sequence[Plain]) -> Figure:
             style |= {"rotation": np.degrees(angle) + 180 * (x <= -1e-9), "rotation_mode": "anchor"}
         elif abs(x) < 0.1:
             style = {"ha": "center", "va": "bottom" if y > 0 else "top"}
-        axes.text(1.08 * x, 1.08 * y, shortened(nodes[node]["name"], 22), **style)
+        axes.text(1.08 * x, 1.08 * y, names[node], **style)
         for parent in nodes[node]["parents"]:
             (x0, y0), colour = at[parent], INK if parent else "#d3d8df"
             # Short arrows bend into the ring, and long ones away from the target.
@@ -82,9 +81,7 @@ def _network(nodes: Sequence[Plain]) -> Figure:
                 zorder=2 if parent else 1,
             )
             axes.add_patch(arrow)
-    height = 1.8 if is_crowded else 1.2
-    axes.set(xlim=(-1.8, 1.8), ylim=(-height, height), aspect="equal")
-    axes.axis("off")
+    axes.set(xlim=(-across, across), ylim=(-up, up))
     return sheet
 
 

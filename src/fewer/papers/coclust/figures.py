@@ -3,35 +3,33 @@
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator
 
-from fewer.reports.drawing import canvas, figure
-from fewer.reports.figures import roc
+from fewer.reports.charts import framed, name_ticks, plot_area
+from fewer.reports.drawing import Drawing, figure
+from fewer.reports.performance import curve_look, roc
 from fewer.studies.result.types import Summary
 
 
-def figures(data: dict[str, Any], summary: Summary) -> dict[str, Any]:
-    titles, curves = summary["method"]["titles"], {}
-    for learner in summary["method"]["learners"]:
+def figures(data: dict[str, Any], summary: Summary) -> dict[str, Drawing]:
+    """Numbered by the learner's place in the study, and among those that were timed."""
+    titles, drawn = summary["method"]["titles"], {}
+    for number, learner in enumerate(summary["method"]["learners"], 1):
         if rows := [row for row in data["nested"] if row["learner"] == learner and row["roc"]]:
             names = [titles[row["source"]] for row in rows]
-            curves[learner] = roc([row["roc"] for row in rows], names)
-    timed = data["sources"]["all"]["growth"]
-    return {"roc": curves, "time": {name: _time_by_trees(data, name, titles) for name in timed}}
+            drawn[f"roc-by-clustering-{number}"] = roc([row["roc"] for row in rows], names)
+    for number, learner in enumerate(data["sources"]["all"]["growth"], 1):
+        drawn[f"time-by-trees-{number}"] = _time_by_trees(data, learner, titles)
+    return drawn
 
 
 @figure
 def _time_by_trees(data: dict[str, Any], learner: str, titles: dict[str, str]) -> Figure:
-    sheet, axes = canvas(4.2, 3.9)
-    counts = data["tree_counts"]
-    for label, source in data["sources"].items():
+    axes, counts = plot_area(), data["tree_counts"]
+    for place, (label, source) in enumerate(data["sources"].items()):
         seconds = [max(lap, 1e-4) for lap in source["growth"][learner]["seconds"]]
-        axes.loglog(counts, seconds, "o-", markersize=3.5, label=titles[label])
-    axes.set_xticks(counts, [f"{count:,}" for count in counts], fontsize=8)
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.yaxis.set_minor_locator(NullLocator())
+        axes.loglog(counts, seconds, marker="o", label=titles[label], **curve_look(place))
+    name_ticks(axes.xaxis, counts, [f"{count:,}" for count in counts])
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=12))
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.set(xlabel="Trees", ylabel="CPU seconds")
-    axes.grid()
-    sheet.legend(loc="outside upper center", ncols=2, fontsize=8.5)
-    return sheet
+    return framed(axes, "Trees", "CPU seconds", grid="xy")

@@ -1,17 +1,13 @@
-"""What the maps share: a sheet measured in points, the clusters' colours, and boxed names."""
+"""What the maps share: the clusters' colours, and boxed names. Sizes are in points."""
 
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch
-from matplotlib.textpath import text_to_path
 
 from fewer.reports.drawing import INK, PALETTE
+from fewer.reports.lettering import text_width
 
 WIDTH = 640.0
 _COLOURS = (*PALETTE, "#5c7f1e", "#7a4a2b", "#17707a", "#4b3fa0")
@@ -20,29 +16,6 @@ _PADDING = 3.0
 
 def colour_of(cluster: int) -> str:
     return _COLOURS[cluster % len(_COLOURS)]
-
-
-def sheet_of_points(height: float) -> tuple[Figure, Axes]:
-    """Axes that fill a figure, count in points, and run downwards."""
-    sheet = Figure(figsize=(WIDTH / 72, height / 72))
-    axes = sheet.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
-    axes.set_axis_off()
-    return sheet, axes
-
-
-@lru_cache(maxsize=4096)
-def _letter_width(letter: str, bold: bool) -> float:
-    if unicodedata.east_asian_width(letter) in "WF":  # The browser draws these in another font.
-        return 1.0
-    font = FontProperties(family="DejaVu Sans", weight="bold" if bold else "normal", size=100)
-    widths = [
-        text_to_path.get_text_width_height_descent(s, font, False)[0] for s in ("||", f"|{letter}|")
-    ]
-    return (widths[1] - widths[0]) / 100
-
-
-def text_width(text: str, size: float, bold: bool = False) -> float:
-    return size * sum(_letter_width(letter, bold) for letter in text)
 
 
 def box_size(text: str, size: float, bold: bool = False) -> tuple[float, float]:

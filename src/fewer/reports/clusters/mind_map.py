@@ -1,6 +1,5 @@
 """The mind map: the retained columns, filed by category and subcategory."""
 
-import textwrap
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,13 +14,13 @@ from fewer.reports.clusters.labels import (
     box_size,
     boxed,
     colour_of,
-    sheet_of_points,
-    text_width,
 )
-from fewer.reports.drawing import GREY, INK, figure, shortened
+from fewer.reports.drawing import GREY, INK, figure, sheet_of_points
+from fewer.reports.lettering import labels, text_width, wrapped
 
 LEAVES_PER_SHEET, MAX_SHEETS = 36, 8
 _SIZE, _SMALL, _LINE = 8.5, 7.5, 9.0
+_NAME_ROOM, _HEADING_ROOM = 160.0, 85.0
 _BRANCH = 22.0  # The room for each fan of curves.
 
 
@@ -51,13 +50,14 @@ def mind_map(leaves: list[Leaf]) -> Figure:
     subcategory_x = category_end + _BRANCH * any(leaf.subcategory for leaf in leaves)
     subcategory_end = subcategory_x + widest({leaf.subcategory for leaf in leaves}, False) + 6
     leaf_x = subcategory_end + _BRANCH
-    names = [f"{leaf.cluster + 1} · {shortened(leaf.name)}" for leaf in leaves]
+    short = labels((leaf.name for leaf in leaves), _NAME_ROOM, _SIZE)
+    names = [f"{leaf.cluster + 1} · {name}" for leaf, name in zip(leaves, short, strict=True)]
     widths = [
         box_size(name, _SIZE, not leaf.is_member)[0]
         for name, leaf in zip(names, leaves, strict=True)
     ]
     note_x = leaf_x + max(widths) + 7
-    notes = [_wrapped(leaf.description, WIDTH - note_x - 4) for leaf in leaves]
+    notes = [wrapped(leaf.description, WIDTH - note_x - 4, _SMALL, 3) for leaf in leaves]
 
     ys, bottom = [], 0.0
     for at, leaf in enumerate(leaves):
@@ -65,7 +65,7 @@ def mind_map(leaves: list[Leaf]) -> Figure:
         tall = max(16.5, _LINE * len(notes[at]) + 3)
         bottom += tall + 7 * same.count(False)
         ys.append(bottom - tall / 2)
-    sheet, axes = sheet_of_points(bottom + 14)
+    sheet, axes = sheet_of_points(WIDTH, bottom + 14)
     root = (8.0, (ys[0] + ys[-1]) / 2)
     axes.plot(*root, "o", color=INK, markersize=7, zorder=3)
     for category, own in groupby(range(len(leaves)), lambda at: leaves[at].category):
@@ -89,15 +89,7 @@ def mind_map(leaves: list[Leaf]) -> Figure:
 
 
 def _lines(heading: str) -> list[str]:
-    return textwrap.wrap(heading, 18, max_lines=2, placeholder="…") or [""]
-
-
-def _wrapped(text: str, room: float) -> list[str]:
-    for letters in range(120, 10, -2):
-        lines = textwrap.wrap(text, letters, max_lines=3, placeholder="…")
-        if all(text_width(line, _SMALL) <= room for line in lines):
-            return lines
-    return []
+    return wrapped(heading, _HEADING_ROOM, _SIZE, 2)
 
 
 def _heading(axes: Axes, x: float, y: float, text: str, weight: str) -> None:

@@ -1,31 +1,28 @@
 """The page of a clustering, and its figures as files of their own."""
 
-from collections import defaultdict
-
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from fewer.clustering.indexes import INDEXES
 from fewer.clustering.names import METHODS
 from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
+from fewer.reports.drawing import Drawing
+from fewer.reports.matrices import MAX_NAMED
 from fewer.reports.page import render
 from fewer.reports.wording import Data
 
 _MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MAX_SHEETS + 1))]
-_MAX_IN_DETAIL = 60
-_NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 
 
-def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Markup]:
+def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Drawing]:
     """Each figure by the stem of its file."""
     clusters = [[name for name, _ in own] for own in _by_closeness(summary, correlation)]
     drawn = {"heat-map": heat_map.heat_map(clusters, summary["dropped"], correlation)}
     if not clusters:
         return drawn
     drawn["relationship-map"] = relationship_map.relationship_map(clusters, correlation)
-    if len(correlation) > heat_map.MAX_NAMED:
-        leading = relationship_map.sample(clusters[: _MAX_IN_DETAIL // 5], _MAX_IN_DETAIL)
+    if len(correlation) > MAX_NAMED:
+        leading = relationship_map.sample(clusters[: MAX_NAMED // 5], MAX_NAMED)
         drawn["heat-map-detail"] = heat_map.heat_map(leading, [], correlation)
     if filing := summary["taxonomy"]:
         most = mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS
@@ -45,33 +42,25 @@ def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Markup]:
     return drawn
 
 
-def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Markup]) -> str:
-    by_reason = defaultdict(list)
-    for column, reason in summary["excluded"].items():
-        by_reason[reason].append(column)
-    cases = summary["cases"] or [{**summary, "title": "Value"}]
+def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Drawing]) -> str:
+    cases = [_described(case) for case in summary["cases"] or [{**summary, "title": "Value"}]]
     method = summary["method"]
     return render(
         "clusters.html",
+        drawn,
         summary=summary,
         says=wording,
         method=METHODS[method].label if method in METHODS else method,
         clusters=_by_closeness(summary, correlation),
-        drawn=drawn,
         mind_maps=[drawn[name] for name in _MIND_MAPS if name in drawn],
         most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS,
+        most_named=MAX_NAMED,
         most_cells=heat_map.MAX_CELLS,
         plane=relationship_map,
         cases=cases,
         indexes=INDEXES,
         best={name: _best(name, [case["indexes"][name] for case in cases]) for name in INDEXES},
-        excluded_by_reason=by_reason,
-    )
-
-
-def as_file(svg: Markup) -> str:
-    """An inline figure as a document of its own."""
-    return str(svg).replace("<svg", f"<svg {_NAMESPACES}", 1)
+    ).html
 
 
 def _by_closeness(summary: Data, correlation: pd.DataFrame) -> list[list[tuple[str, float]]]:
@@ -83,7 +72,13 @@ def _by_closeness(summary: Data, correlation: pd.DataFrame) -> list[list[tuple[s
     return clusters
 
 
-def _best(index: str, values: list[float]) -> list[bool]:
-    """Which of several cases are best on an index, to the digits shown."""
+def _described(case: Data) -> Data:
+    size = f"{sum(map(len, case['clusters'])):,} / {len(case['clusters'])}"
+    proof = "" if "proven" not in case else "yes" if case["proven"] else f"gap {case['gap']:.1%}"
+    return {**case, "size": size, "proof": proof}
+
+
+def _best(index: str, values: list[float]) -> list[int]:
+    """In an index's row of the table, the cells of the cases that are best to the digits shown."""
     merits = np.round(values, 3) * (1 if INDEXES[index].higher_is_better else -1)
-    return ((merits == np.fmax.reduce(merits)) & (len(values) > 1)).tolist()
+    return (2 + np.flatnonzero((merits == np.fmax.reduce(merits)) & (len(values) > 1))).tolist()

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from sklearn.manifold import smacof
 
 from fewer.arrays import Floats, Ints
+from fewer.reports import lettering
 from fewer.reports.clusters.heat_map import like_beside_like
-from fewer.reports.clusters.labels import WIDTH, box_size, boxed, colour_of, sheet_of_points
-from fewer.reports.drawing import GREY, figure, shortened
+from fewer.reports.clusters.labels import WIDTH, box_size, boxed, colour_of
+from fewer.reports.drawing import GREY, figure, sheet_of_points
 
 MAX_CLUSTERS, MAX_POINTS, MAX_NAMES = 20, 500, 120
 _MAX_LINKED_CENTRES = 5
@@ -37,9 +38,9 @@ def relationship_map(clusters: list[list[str]], correlation: pd.DataFrame) -> Fi
     is_named = ranks < max(map(len, sample(shown, MAX_NAMES)))
     strengths = np.abs(correlation.loc[names, names].to_numpy())
     height = float(np.clip(240 + 8 * is_named.sum(), 280, 700))
-    size = 9.0 if is_named.sum() <= 40 else 7.0
+    size = 9.0 if is_named.sum() <= 40 else 7.5
 
-    texts = [shortened(name) for name in names]
+    texts = lettering.labels(names, 17 * size, size)
     for number, centre in enumerate(centres, 1):
         texts[centre] = f"{number} · {texts[centre]}"
     boxes = np.array(
@@ -55,7 +56,7 @@ def relationship_map(clusters: list[list[str]], correlation: pd.DataFrame) -> Fi
         spot = room.take(points[at], boxes[at])
         points[at], is_named[at] = (points[at], False) if spot is None else (spot, True)
 
-    sheet, axes = sheet_of_points(height)
+    sheet, axes = sheet_of_points(WIDTH, height)
     colours, hubs = np.array([colour_of(label) for label in labels.tolist()]), centres[labels]
     widths = (0.4 + 1.1 * strengths[np.arange(len(names)), hubs] ** 2) * np.where(is_named, 1, 0.3)
     links = list(np.stack([points, points[hubs]], axis=1))

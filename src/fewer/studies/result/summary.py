@@ -68,6 +68,7 @@ def summarise(run: Run, model: Model, explained: Explanation) -> Summary:
         cost_curve=[
             {"budget": q.cost, **_answered(run, q)} for q in run.questions if isinstance(q, Budget)
         ],
+        prices=_prices(run),
         effects=explained.effects,
         losses=explained.losses,
         linear=explained.formula and {**_linear(run), **explained.formula},
@@ -161,6 +162,16 @@ def _answered(run: Run, question: Question) -> Record:
     if len(described["columns"]) == len(run.data.columns) > LARGEST_GRID_SIZE:
         described["columns"] = []  # They are under `considered`.
     return {**described, "estimate": run.estimate(question)._asdict()}
+
+
+def _prices(run: Run) -> list[Record]:
+    """Each test's price and columns, the dearest first."""
+    if (prices := run.data.prices) is None:
+        return []
+    tests: list[Record] = [{"cost": cost, "columns": []} for cost in prices.of_test.tolist()]
+    for name, test in sorted(zip((c.name for c in run.data.columns), prices.test_of, strict=True)):
+        tests[test]["columns"].append(name)
+    return sorted((test for test in tests if test["columns"]), key=lambda test: -test["cost"])
 
 
 def _baseline(run: Run) -> Record:

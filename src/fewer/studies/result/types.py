@@ -62,6 +62,7 @@ class Summary(TypedDict):
     clinical: dict[str, Figure]
     cost: float | None
     cost_curve: list[Record]
+    prices: list[Record]
     effects: dict[str, Record]
     losses: dict[str, Record]
     linear: Record | None

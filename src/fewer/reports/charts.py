@@ -1,0 +1,162 @@
+"""A chart narrow enough for a phone or a journal's column, with margins that fit its words.
+
+matplotlib's own ticks and layout take two thirds of a figure's time, and do not know how wide a
+browser draws Chinese. So its locators and formatters give the ticks, and `framed` writes them.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from fewer.reports.drawing import FAINT, GREY
+from fewer.reports.lettering import SIZE, labels, text_width, wrapped
+
+WIDTH = 306.0  # Points. At the 358 pixels that a phone offers, its text is 10.5 pixels high.
+LINE = 1.25 * SIZE
+_EDGE, _TICK, _KEY = 4.0, 3.0, 3.4 * SIZE  # `_KEY` is a legend's sample with the gaps beside it.
+
+
+def plot_area() -> Axes:
+    axes = Figure().add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: f"{value:z,.12g}")
+    return axes
+
+
+def as_percent(*shares: Axis) -> None:
+    for axis in shares:
+        axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%")
+
+
+def name_ticks(axis: Axis, places: Iterable[float], names: Iterable[str]) -> None:
+    axis.set_major_locator(FixedLocator(list(places)))
+    axis.set_major_formatter(FixedFormatter(list(names)))
+
+
+def name_rows(axes: Axes, names: Sequence[object], room: float = 125) -> float:
+    """A row per name, downwards from 0. Gives the height that they need."""
+    name_ticks(axes.yaxis, range(len(names)), labels(names, room))
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    return 14.0 * len(names) + 6
+
+
+def framed(
+    axes: Axes,
+    x_label: str,
+    y_label: str = "",
+    *,
+    height: float = 170,
+    width: float = WIDTH,
+    grid: str = "y",
+    title: str = "",
+    below: Sequence[tuple[str, Sequence[str]]] = (),
+) -> Figure:
+    """Add ticks, labels, and a legend of all that has a label. `height` is the plot's own.
+
+    `below` are lines of a table under the plot: a heading, and a cell for each tick of x.
+    """
+    sheet = axes.get_figure()
+    assert isinstance(sheet, Figure)
+    in_points = Affine2D().scale(1 / 72) + sheet.dpi_scale_trans
+
+    def write(x: float, y: float, text: str, **look: Any) -> None:
+        sheet.text(x, y, text, transform=in_points, **look)
+
+    x_ticks, y_ticks = _ticks(axes, axes.xaxis), _ticks(axes, axes.yaxis)
+    y_lines = wrapped(y_label, height + 30, most=3) if y_label else []
+    left = _EDGE + LINE * len(y_lines) + 8 + max((text_width(t) for _, t in y_ticks), default=0)
+    left = max([left, *(_EDGE + text_width(heading) + 18 for heading, cells in below if cells)])
+    span = width - left - 14
+    x_shown = _apart([(left + span * at, text) for at, text in x_ticks], width)
+    x_lines = wrapped(x_label, width - 2 * _EDGE) if x_label else []
+    foot = _EDGE + LINE * len(below) + 4 * bool(below)
+    bottom = foot + LINE * (len(x_lines) + 1) + 8
+
+    handles, names = axes.get_legend_handles_labels()
+    names = labels(names, width - 2 * _EDGE - _KEY)
+    n_columns = _legend_columns(names, width - 2 * _EDGE)
+    titles = wrapped(title, width - 2 * _EDGE, SIZE * 1.15) if title else []  # Bold is wider.
+    legend_top = bottom + height + 8 + 1.4 * SIZE * ceil(len(names) / n_columns)
+    whole = legend_top + LINE * len(titles) + _EDGE
+    sheet.set_size_inches(width / 72, whole / 72)
+    axes.set_position((left / width, bottom / whole, span / width, height / whole))
+
+    right, top = left + span, bottom + height
+    rules = [[(left, top), (left, bottom), (right, bottom)]]
+    rulings = []
+    for x, text in x_shown.values():
+        write(x, bottom - _TICK - LINE + 1, text, ha="center")
+        rules.append([(x, bottom), (x, bottom - _TICK)])
+        rulings += [[(x, bottom), (x, top)]] if "x" in grid else []
+    for at, text in y_ticks:
+        y = bottom + height * at
+        write(left - _TICK - 2, y - SIZE / 3, text, ha="right")
+        rules.append([(left, y), (left - _TICK, y)])
+        rulings += [[(left, y), (right, y)]] if "y" in grid else []
+    colours = [FAINT] * len(rulings) + [GREY] * len(rules)
+    lines = LineCollection(rulings + rules, colors=colours, linewidths=0.8, transform=in_points)
+    sheet.add_artist(lines).set_zorder(-1)
+    for row, line in enumerate(x_lines[::-1]):
+        half = text_width(line) / 2
+        write(min(left + span / 2, width - _EDGE - half), foot + 2 + LINE * row, line, ha="center")
+    for row, line in enumerate(y_lines):
+        middle = min(bottom + height / 2, whole - text_width(line) / 2 - 1)
+        turned = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
+        write(_EDGE + LINE * row + SIZE * 0.8, middle, line, **turned)
+    for row, line in enumerate(titles[::-1]):
+        write(_EDGE, legend_top + 2 + LINE * row, line, weight="bold")
+    for row, (heading, cells) in enumerate(below[::-1]):
+        write(_EDGE, _EDGE + 2 + LINE * row, heading)
+        for tick, (x, _) in x_shown.items() if cells else ():
+            write(x, _EDGE + 2 + LINE * row, cells[tick], ha="center")
+    if names:
+        spacing = {"borderpad": 0, "borderaxespad": 0, "labelspacing": 0.35, "columnspacing": 1}
+        sheet.legend(
+            handles,
+            names,
+            loc="upper center",
+            bbox_to_anchor=(0.5, legend_top / whole),
+            ncols=n_columns,
+            handlelength=1.9,
+            handletextpad=0.5,
+            **spacing,
+        )
+    return sheet
+
+
+def _ticks(axes: Axes, axis: Axis) -> list[tuple[float, str]]:
+    """Each tick in view: how far along the axis it is, from 0 to 1, and its text."""
+    limits = axes.get_xlim() if axis is axes.xaxis else axes.get_ylim()
+    values = np.asarray(axis.get_major_locator()(), float)
+    texts = axis.get_major_formatter().format_ticks(values.tolist())
+    low, high, *places = axis.get_transform().transform(np.r_[limits, values])
+    shares = (np.array(places) - low) / (high - low)
+    return [(at, text) for at, text in zip(shares, texts, strict=True) if -1e-9 < at < 1 + 1e-9]
+
+
+def _apart(ticks: list[tuple[float, str]], width: float) -> dict[int, tuple[float, str]]:
+    """By their number, the ticks whose texts neither touch nor leave the figure."""
+    shown, free_up_to = {}, width
+    for number, (x, text) in reversed(list(enumerate(ticks))):
+        half = text_width(text) / 2
+        if half <= x <= free_up_to - half:
+            shown[number], free_up_to = (x, text), x - half - 5
+    return shown
+
+
+def _legend_columns(names: Sequence[str], room: float) -> int:
+    widths = np.array([text_width(name) + _KEY for name in names])
+    for count in range(min(len(names), 4), 1, -1):
+        if sum(column.max() for column in np.array_split(widths, count)) <= room + SIZE:
+            return ceil(len(names) / ceil(len(names) / count))  # The fewest for so many lines.
+    return 1

@@ -1,0 +1,86 @@
+"""Tables that lose nothing on a phone or on paper.
+
+Each says how much room it needs. Where there is less, the style sheet stacks it: a block per row,
+in which every cell follows its heading.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from markupsafe import Markup, escape
+
+from fewer.reports.lettering import text_width
+
+ROOMS = (290, 358, 440, 540, 680, 820, 880)  # Pixels. A phone has 358, and paper holds 820.
+_FONT, _PADDING = 14.5, 14
+_LONGEST_WORD, _PROSE = 170, 130  # A longer word may be broken; sentences need this much.
+_FIGURES = re.compile(r"(?:[-+\d.,%()<>/ ]|to |of |over |under |n/a|e[-+])+")
+
+
+class _Row(NamedTuple):
+    cells: list[Markup]
+    is_marked: bool
+    hits: Collection[int]
+
+
+def table(*headings: object, caller: Callable[..., str], note: str = "", name: str = "") -> Markup:
+    """For `{% call(row) table(...) %}`, inside which `{{ row(...) }}` adds a row of cells.
+
+    A row's first cell names it. The last cell of a short row spans the rest.
+    """
+    rows: list[_Row] = []
+
+    def row(*cells: Any, marked: bool = False, hits: Collection[int] = ()) -> str:
+        texts = [escape("" if cell is None else cell) for cell in cells]
+        rows.append(_Row(texts, bool(marked), hits))
+        return ""
+
+    caller(row)
+    titles = [escape(heading) for heading in headings]
+    whole_rows = [own.cells for own in rows if len(own.cells) == len(titles)]
+    kinds, widths = zip(
+        *(_column(title, [own[at] for own in whole_rows], at) for at, title in enumerate(titles)),
+        strict=True,
+    )
+    room = next((room for room in ROOMS if sum(widths) <= room), "more")
+    head = "".join(f"<th{_class(k)}>{title}</th>" for k, title in zip(kinds, titles, strict=True))
+    body = "\n".join(_line(own, titles, kinds) for own in rows)
+    named = f' id="{escape(name)}"' if name else ""
+    under = f'<p class="soft">{escape(note)}</p>' if note.strip() else ""
+    return Markup(
+        f'<div class="table{" short" if len(rows) <= 12 else ""}"><div class="scroll">'
+        f'<table class="needs-{room}"{named}>\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>\n{body}\n</tbody></table></div>{under}</div>"
+    )
+
+
+def _column(title: Markup, cells: list[Markup], place: int) -> tuple[str, float]:
+    """A column's classes in the style sheet, and the least width at which it reads well."""
+    texts = {cell.striptags() for cell in cells} - {""}
+    words = {word for text in (*texts, title.striptags()) for word in text.split()}
+    longest = max((text_width(word, _FONT, bold=True) for word in words), default=0)
+    widest = max((text_width(text[:40], _FONT) for text in texts), default=0)
+    kinds = ["long"] if longest > _LONGEST_WORD else []
+    if place and all(len(text) < 40 and _FIGURES.fullmatch(text) for text in texts):
+        kinds.append("n")
+    else:
+        widest = min(widest, _PROSE)
+    return " ".join(kinds), max(min(longest, _LONGEST_WORD), widest) + _PADDING
+
+
+def _line(row: _Row, titles: list[Markup], kinds: tuple[str, ...]) -> str:
+    cells = []
+    for at, cell in enumerate(row.cells):
+        tag, missing = "td" if at else "th", len(titles) - len(row.cells)
+        if missing and at == len(row.cells) - 1:
+            marks = f' class="across" colspan="{missing + 1}"'
+        else:
+            marks = _class(kinds[at], "hit" if at in row.hits else "")
+            marks += f' data-heading="{escape(titles[at].striptags())}"' if titles[at] else ""
+        cells.append(f"<{tag}{marks}>{cell}</{tag}>")
+    return f"<tr{_class('chosen' if row.is_marked else '')}>{''.join(cells)}</tr>"
+
+
+def _class(*names: str) -> str:
+    return f' class="{" ".join(filter(None, names))}"' if any(names) else ""
