@@ -17,7 +17,7 @@ class Bands(NamedTuple):
 
     def members(self) -> list[Ints]:
         """Each band's ascending rows."""
-        order = np.argsort(self.of_row, kind="stable")
+        order: Ints = np.argsort(self.of_row, kind="stable")
         return np.split(order, self.of_row[order].searchsorted(range(len(self.names))))[1:]
 
 

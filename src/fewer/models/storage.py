@@ -36,6 +36,7 @@ STORED = {
     "column": "fewer.tables.columns:Column",
     "decision": "fewer.outcomes.decision:Decision",
     "never-negative": "fewer.outcomes.decision:NeverNegative",
+    "rescaling": "fewer.outcomes.decision:Rescaling",
     "grading": "fewer.outcomes.decision:Grading",
     "risk-curve": "fewer.outcomes.decision:RiskCurve",
     "estimate": "fewer.validation.estimate:Estimate",

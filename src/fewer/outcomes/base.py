@@ -8,12 +8,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
+from fewer.binning.bands import Bands
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import METRICS, Metric, Reads, as_metric
+from fewer.measures.sample_size import Needs
 from fewer.outcomes.decision import Calibration
+from fewer.outcomes.forecasts import Forecast
 from fewer.outcomes.links import Link
 from fewer.outcomes.losses import Loss
 
+FEWEST_TO_SCORE = 5  # Events, or the like, in a subgroup or a site.
 _TYPICAL_ROWS = 10_000  # Drawn in step with the weights, to stand for the weighted rows.
 
 
@@ -175,6 +179,41 @@ class Outcome(ABC):
     @abstractmethod
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
         """The points of the figures that show how the predictions went."""
+
+    @abstractmethod
+    def forecast(self, predicted: Floats) -> Forecast:
+        """The one thing predicted that sums up calibration."""
+
+    def forecasts_by_part(self, predicted: Floats) -> list[Forecast]:
+        """One for each class, grade or horizon, where there are several."""
+        return []
+
+    @abstractmethod
+    def needs(self, predicted: Floats) -> list[Needs]:
+        """What sets the rows that a study needs. It needs the most that any of these does."""
+
+    def errors(self) -> list[Metric]:
+        """The scores that calibration can mend."""
+        return self.metrics(("log-loss", "brier", "rmse", "poisson-deviance"))
+
+    def updating(self, raw: Floats, predicted: Floats) -> Callable[[Any], Calibration | None]:
+        """From a model's predictions for these rows, a way to suit its calibration to them."""
+        updated = self.calibrate(raw, Goal(self.metric()))
+        return lambda _: updated
+
+    def n_events(self) -> int | None:
+        return None
+
+    def is_enough_to_score(self) -> bool:
+        return self.most_folds() >= FEWEST_TO_SCORE
+
+    @abstractmethod
+    def bands(self) -> Bands:
+        """The groups by which a table describes the rows."""
+
+    def as_columns(self) -> dict[str, Array]:
+        """What was observed, for a file of predictions."""
+        return {"observed": self.values}
 
     def described(self) -> dict[str, Any]:
         """What a result says of it."""

@@ -7,15 +7,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
+from fewer.binning.bands import Bands
 from fewer.measures.influence import of_cells
 from fewer.measures.metrics import CLINICAL, Metric, Reads
+from fewer.measures.sample_size import Needs
 from fewer.measures.scores import confusion
 from fewer.outcomes import diagnostics
-from fewer.outcomes.base import Goal, Outcome
+from fewer.outcomes.base import FEWEST_TO_SCORE, Goal, Outcome
 from fewer.outcomes.calibration import cutoff_for, platt_scaling
-from fewer.outcomes.decision import Calibration, Decision
+from fewer.outcomes.decision import FLOOR, Calibration, Decision
+from fewer.outcomes.forecasts import LOGIT, Forecast
 from fewer.outcomes.links import Link, link_for_classes
 from fewer.outcomes.losses import BinaryLogLoss, LogLoss, Loss
+from fewer.tables import level_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +137,36 @@ class Classes(Outcome):
             "confusion": confusion(self.values, labels, n_classes).tolist(),
         }
 
+    def forecast(self, predicted: Floats) -> Forecast:
+        is_right = self.values == predicted.argmax(axis=1)
+        return self._risk_of("the likeliest class", is_right, predicted.max(axis=1), False)
+
+    def forecasts_by_part(self, predicted: Floats) -> list[Forecast]:
+        names = enumerate(map(level_name, self.names))
+        return [self._risk_of(name, self.values == at, predicted[:, at]) for at, name in names]
+
+    def _risk_of(self, of: str, happened: Array, risks: Floats, is_event: bool = True) -> Forecast:
+        weights = self.row_weights if self.scoring_weights is None else self.scoring_weights
+        return Forecast(of, LOGIT, happened.astype(float), risks.astype(float), weights, is_event)
+
+    def needs(self, predicted: Floats) -> list[Needs]:
+        note = "The criteria are for two classes, so each class was set against the rest."
+        parts = self.forecasts_by_part(predicted)
+        return [needs for part in parts for needs in part.needs_of_risk(note)]
+
+    def updating(self, raw: Floats, predicted: Floats) -> Callable[[Any], Calibration | None]:
+        # The floor is for a learner's exact zeros. Taken off first, it leaves these as they are.
+        return self._platt(predicted.clip(1e-12) - FLOOR, None).after
+
+    def is_enough_to_score(self) -> bool:
+        return len(self) - self.counts().max() >= FEWEST_TO_SCORE
+
+    def bands(self) -> Bands:
+        return Bands(self.values, [level_name(name) for name in self.names])
+
+    def as_columns(self) -> dict[str, Array]:
+        return {"observed": np.array(self.names, dtype=object)[self.values]}
+
     def described(self) -> dict[str, Any]:
         counts = self.counts().tolist()
         return super().described() | {"classes": list(self.names), "class_counts": counts}
@@ -182,6 +216,20 @@ class TwoClasses(Classes):
             "decision_curve": diagnostics.net_benefit(happened, risks, weights),
             "confusion": confusion(self.values, labels, 2).tolist(),
         }
+
+    def forecast(self, predicted: Floats) -> Forecast:
+        name = level_name(self.names[self.positive])
+        return self._risk_of(name, self.values == self.positive, self._risks(predicted))
+
+    def forecasts_by_part(self, predicted: Floats) -> list[Forecast]:
+        return []
+
+    def needs(self, predicted: Floats) -> list[Needs]:
+        """A case-control sample is judged by the rows that it has."""
+        return self.forecast(predicted)._replace(weights=self.row_weights).needs_of_risk()
+
+    def n_events(self) -> int:
+        return int(self.counts()[self.positive])
 
     def described(self) -> dict[str, Any]:
         return super().described() | {"positive": self.names[self.positive]}

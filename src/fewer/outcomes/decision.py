@@ -1,7 +1,8 @@
 """From a learner's raw predictions to calibrated ones, and to a verdict. A model stores these."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -52,6 +53,19 @@ class Decision(Calibration):
         flagged = predicted[:, self.positive] >= self.cutoff
         return np.where(flagged, self.positive, 1 - self.positive)
 
+    def after(self, earlier: Self) -> Self:
+        """The earlier decision, with this slope and these offsets on the log of what it gives.
+
+        Its cut-off moves with the risks, and so flags the same rows.
+        """
+        cutoff = earlier.cutoff
+        if cutoff is not None and 0 < cutoff < 1:
+            shift = self.offsets[self.positive] - self.offsets[1 - self.positive]
+            log_odds = self.slope * np.log(cutoff / (1 - cutoff)) + shift
+            cutoff = float(softmax(np.array([[0, log_odds]]))[0, 1])
+        offsets = tuple((self.slope * np.array(earlier.offsets) + self.offsets).tolist())
+        return replace(earlier, slope=self.slope * earlier.slope, offsets=offsets, cutoff=cutoff)
+
     def check(self) -> None:
         if self.positive not in (0, 1):
             raise ValueError("its positive class is not one of two")
@@ -61,6 +75,22 @@ class Decision(Calibration):
 class NeverNegative(Calibration):
     def apply(self, raw: Floats) -> Floats:
         return np.maximum(raw, 0)
+
+
+@dataclass(frozen=True)
+class Rescaling(Calibration):
+    """A number's update for a new population. A count's is on the log of at least `least`."""
+
+    intercept: float
+    slope: float
+    least: float | None
+    never_negative: bool
+
+    def apply(self, raw: Floats) -> Floats:
+        if self.least is not None:
+            scores = self.intercept + self.slope * np.log(np.maximum(raw, self.least))
+            return np.exp(np.minimum(scores, LARGEST_LOG))
+        return np.maximum(self.intercept + self.slope * raw, 0 if self.never_negative else -np.inf)
 
 
 @dataclass(frozen=True)

@@ -59,9 +59,12 @@ def calibration(happened: Bools, risks: Floats, weights: Floats | None = None) -
     }
 
 
-def net_benefit(happened: Bools, risks: Floats, weights: Floats | None = None) -> dict[str, Any]:
-    """Vickers and Elkin's decision curve, up to the highest risks that the model gives."""
-    thresholds = np.linspace(0, np.clip(np.quantile(risks, 0.995), 0.02, 0.95), 41)
+def net_benefit(
+    happened: Bools, risks: Floats, weights: Floats | None = None, reach: Floats | None = None
+) -> dict[str, Any]:
+    """Vickers and Elkin's decision curve, up to the highest of these risks, or of `reach`."""
+    highest = np.quantile(risks if reach is None else reach, 0.995)
+    thresholds = np.linspace(0, np.clip(highest, 0.02, 0.95), 41)
     cases, others = Tally.of(risks, weights, happened), Tally.of(risks, weights, ~happened)
     odds, total = thresholds / (1 - thresholds), cases.total + others.total
     hits, alarms = (own.at_least(thresholds) / total for own in (cases, others))

@@ -1,19 +1,25 @@
 """A target that is a number, or a count."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
+from fewer.binning.bands import Bands, even_bands
 from fewer.binning.ranks import quantile_classes
-from fewer.measures.metrics import Metric
+from fewer.measures.metrics import METRICS, Metric
+from fewer.measures.sample_size import Needs, for_number
 from fewer.outcomes.base import Goal, Outcome
-from fewer.outcomes.decision import NeverNegative
+from fewer.outcomes.decision import Calibration, NeverNegative, Rescaling
+from fewer.outcomes.forecasts import IDENTITY, LOG, Forecast, Scale
 from fewer.outcomes.links import Identity, Link, Log
 from fewer.outcomes.losses import Loss, Poisson, SquaredError
 
-_STRATA = 5
+_STRATA, _BANDS = 5, 3
+_LEAST_SLOPE = 0.02  # So that an update never changes the order of predictions.
 _SCATTER_POINTS = 1_500
 
 
@@ -25,6 +31,7 @@ class Number(Outcome):
 
     kind = "number"
     readings = ("numbers", "amounts")
+    scale: ClassVar[Scale] = IDENTITY  # Of its calibration.
 
     @property
     def n_outputs(self) -> int:
@@ -62,6 +69,35 @@ class Number(Outcome):
         observed, guessed = self.values[shown].tolist(), predicted[shown, 0].tolist()
         return {"scatter": {"observed": observed, "predicted": guessed}}
 
+    def forecast(self, predicted: Floats) -> Forecast:
+        return Forecast("", self.scale, self.values, predicted[:, 0], self.row_weights)
+
+    def needs(self, predicted: Floats) -> list[Needs]:
+        mean = float(np.average(self.values, weights=self.weights))
+        spread = float(np.average((self.values - mean) ** 2, weights=self.weights) ** 0.5)
+        criteria = partial(for_number, mean=mean if self.values.min() >= 0 else None, spread=spread)
+        note = "" if self.scale is IDENTITY else "Counts have no criteria, so a number's were used."
+        return [Needs(self.score(METRICS["r2"], predicted), 1.0, criteria, note)]
+
+    def updating(self, raw: Floats, predicted: Floats) -> Callable[[Any], Calibration | None]:
+        scores = self.scale.link(raw[:, 0])
+        least = float(np.exp(scores.min())) if self.scale is LOG else None
+        forecast, ones, centred = (
+            self.forecast(predicted),
+            np.ones(len(raw)),
+            scores - scores.mean(),
+        )
+        line = forecast.regress(np.array([ones, centred / (centred.std() or 1)]))
+        slope = 1.0 if line is None else max(float(line[1] / centred.std()), _LEAST_SLOPE)
+        level = forecast.regress(ones[None], slope * scores)
+        updated = Rescaling(
+            0.0 if level is None else float(level[0]), slope, least, self.never_negative
+        )
+        return lambda _: updated
+
+    def bands(self) -> Bands:
+        return even_bands(self.values, _BANDS)
+
 
 @dataclass(frozen=True, eq=False)
 class Count(Number):
@@ -70,6 +106,7 @@ class Count(Number):
     never_negative: bool = True
 
     kind = "count"
+    scale = LOG
 
     @property
     def link(self) -> Link:

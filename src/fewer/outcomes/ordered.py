@@ -9,12 +9,15 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.measures.concordance import Ranking
 from fewer.measures.metrics import Metric
-from fewer.outcomes.base import Goal
+from fewer.measures.sample_size import Needs
+from fewer.outcomes.base import Goal, Outcome
 from fewer.outcomes.calibration import likeliest_slope
 from fewer.outcomes.classes import Classes
-from fewer.outcomes.decision import Grading
+from fewer.outcomes.decision import Calibration, Grading
+from fewer.outcomes.forecasts import Forecast
 from fewer.outcomes.links import Identity, Link
 from fewer.outcomes.odds import ProportionalOdds
+from fewer.tables import level_name
 
 _WEIGHT_OF_AN_ABSENT_GRADE = 0.5
 
@@ -69,3 +72,25 @@ class Ordered(Classes):
         typical = [raw[np.abs(self.values - grade).argsort()[:10]].mean() for grade in absent]
         cuts = whole.loss().cuts(slope * np.r_[raw[:, 0], typical][None])
         return Grading(slope, tuple(cuts.tolist()))
+
+    def forecast(self, predicted: Floats) -> Forecast:
+        """At the middle of the scale, so that every subgroup has the same cut."""
+        return self._from_grade(len(self.names) // 2, predicted)
+
+    def forecasts_by_part(self, predicted: Floats) -> list[Forecast]:
+        return [self._from_grade(grade, predicted) for grade in range(1, len(self.names))]
+
+    def _from_grade(self, grade: int, predicted: Floats) -> Forecast:
+        name = level_name(self.names[grade]) + (" or above" if grade + 1 < len(self.names) else "")
+        return self._risk_of(name, self.values >= grade, predicted[:, grade:].sum(axis=1))
+
+    def needs(self, predicted: Floats) -> list[Needs]:
+        parts = self.forecasts_by_part(predicted)
+        evenest = min(parts, key=lambda part: abs(part.mean(part.observed) - 0.5))
+        return evenest.needs_of_risk(
+            f"The criteria are for two classes, so {evenest.of} was set against the rest. "
+            "Grades hold more than that, and may need fewer rows."
+        )
+
+    def updating(self, raw: Floats, predicted: Floats) -> Callable[[Any], Calibration | None]:
+        return Outcome.updating(self, raw, predicted)

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.binning.bands import Bands
 from fewer.binning.ranks import quantile_classes
 from fewer.measures.concordance import Ranking, ranking_of_times
 from fewer.measures.metrics import METRICS, Metric, at_horizon, split_horizon
+from fewer.measures.sample_size import Needs, for_times, most_r2_of_times
 from fewer.measures.survival import (
     CENSORED,
     COMPETING,
@@ -21,13 +23,16 @@ from fewer.measures.survival import (
 )
 from fewer.outcomes import diagnostics
 from fewer.outcomes.base import Goal, Outcome
-from fewer.outcomes.calibration import risk_curve
+from fewer.outcomes.calibration import likeliest_slope, risk_curve
 from fewer.outcomes.classes import TwoClasses
 from fewer.outcomes.decision import RiskCurve
+from fewer.outcomes.forecasts import LOGIT, Forecast
 from fewer.outcomes.hazards import PartialLikelihood
 from fewer.outcomes.links import Identity, Link
+from fewer.tables import level_name
 
 _AT_EACH_HORIZON = ("auc", "brier")
+_STATUSES = {CENSORED: "censored", EVENT: "event", COMPETING: "competing event"}
 _LEAST_OBSERVED = 0.01  # So that no row stands for more than a hundred.
 
 
@@ -187,6 +192,40 @@ class Survival(Outcome):
                 )
         rows = self.values, self.status, self.row_weights
         return {"by_horizon": by_horizon, "risk_groups": diagnostics.risk_groups(*rows, predicted)}
+
+    def forecast(self, predicted: Floats) -> Forecast:
+        return self._by_horizon(0, predicted)
+
+    def forecasts_by_part(self, predicted: Floats) -> list[Forecast]:
+        places = range(len(self.horizons)) if len(self.horizons) > 1 else ()
+        return [self._by_horizon(place, predicted) for place in places]
+
+    def _by_horizon(self, place: int, predicted: Floats) -> Forecast:
+        by_then, of = self.at(place), f"the event by {level_name(self.horizons[place])}"
+        happened, risks = by_then.values.astype(float), predicted[:, place]
+        return Forecast(of, LOGIT, happened, risks, by_then.row_weights, True, self.row_weights)
+
+    def needs(self, predicted: Floats) -> list[Needs]:
+        hazards = -np.log1p(-predicted[:, 0].clip(1e-12, 1 - 1e-12))
+        loss, scores = self.loss(), np.log(hazards)[None]
+        gain = (
+            loss.at(0 * scores).misfit - loss.at(likeliest_slope([(loss, scores)]) * scores).misfit
+        )
+        events, follow_up = map(float, loss.mean(np.array([self.is_event, self.values])))
+        criteria = partial(
+            for_times, rate=events / follow_up, follow_up=follow_up, horizon=self.horizons[0]
+        )
+        return [Needs(float(-np.expm1(-2 * gain / loss.total)), most_r2_of_times(events), criteria)]
+
+    def n_events(self) -> int:
+        return int(self.is_event.sum())
+
+    def bands(self) -> Bands:
+        present, of_row = np.unique(self.status, return_inverse=True)
+        return Bands(of_row, [_STATUSES[status] for status in present])
+
+    def as_columns(self) -> dict[str, Array]:
+        return {"observed": self.status, "follow_up": self.values}
 
     def described(self) -> dict[str, Any]:
         counts = np.bincount(self.status, minlength=3).tolist()

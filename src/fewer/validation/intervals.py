@@ -122,21 +122,47 @@ def paired_loss(
 
     The interval stretches to the `flattering` loss: that between the two final candidates.
     """
-    pairs = zip(folds, rival, strict=True)
-    losses = metric.sign * np.array(
-        [other.score(metric) - own.score(metric) for own, other in pairs]
-    )
-    if len(losses := losses[~np.isnan(losses)]) < 2:
+    if len(losses := _gains(metric, rival, folds)) < 2:
         return Estimate(np.nan, np.nan, np.nan)
-    whole = pooled(folds)
-    units = _units(metric, whole.rows, rule.groups)
-    influence = pooled(rival).influence(metric, units) - whole.influence(metric, units)
-    of_rows = _margin(influence, units, units.max() + 1)
+    of_rows = _paired_margin(metric, folds, rival, rule)
     # Two models differ largely by the luck of their fits, so here the folds count in full.
     of_folds = stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) / np.sqrt(len(losses))
     value, margin = float(losses.mean()), float(np.hypot(of_rows, of_folds))
     low, high = np.nanmin([value, flattering]), np.nanmax([value, flattering])
     return Estimate(value, float(low - margin), float(high + margin))
+
+
+def paired_gain(
+    metric: Metric, folds: Sequence[HeldOut], rival: Sequence[HeldOut], rule: RowRule
+) -> Estimate:
+    """How much better `folds` score than a fixed rival. One fold is a fixed model's new rows.
+
+    For AUC on one fold this is the test of DeLong, DeLong and Clarke-Pearson (1988).
+    """
+    if len(gains := _gains(metric, folds, rival)) < min(len(folds), 2):
+        return Estimate(np.nan, np.nan, np.nan)
+    value, margin = float(gains.mean()), _paired_margin(metric, folds, rival, rule)
+    if len(folds) > 1:
+        of_folds = _UNSTEADY + (0 if rule.times is None else _DRIFT)
+        unsteady = of_folds * _NORMAL**2 * gains.var(ddof=1) / len(gains)
+        margin = float(np.sqrt(_OVERLAP * margin**2 + unsteady))
+    return Estimate(value, value - margin, value + margin)
+
+
+def _gains(metric: Metric, folds: Sequence[HeldOut], rival: Sequence[HeldOut]) -> Floats:
+    """Of the folds that can be scored."""
+    pairs = zip(folds, rival, strict=True)
+    gains = np.array([own.score(metric) - other.score(metric) for own, other in pairs])
+    return metric.sign * gains[~np.isnan(gains)]
+
+
+def _paired_margin(
+    metric: Metric, folds: Sequence[HeldOut], rival: Sequence[HeldOut], rule: RowRule
+) -> float:
+    whole = pooled(folds)
+    units = _units(metric, whole.rows, rule.groups)
+    influence = pooled(rival).influence(metric, units) - whole.influence(metric, units)
+    return margin_of(influence, units, units.max() + 1)
 
 
 def _units(metric: Metric, rows: Ints, groups: Ints | None) -> Ints:
@@ -146,7 +172,7 @@ def _units(metric: Metric, rows: Ints, groups: Ints | None) -> Ints:
     return units % _JACKKNIFE_UNITS if needs_jackknife else units
 
 
-def _margin(influence: Floats, units: Ints, n_units: int) -> float:
+def margin_of(influence: Floats, units: Ints, n_units: int) -> float:
     """Student's t on the variance between units, which a few of them can make small by luck."""
     freedom = max(n_units - 1, 1)
     between = (np.bincount(units, influence) ** 2).sum() * (freedom + 1) / freedom
@@ -163,7 +189,7 @@ def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[fl
         held_out = pooled([held_out, HeldOut(new_units, outcome, predicted, labels)])
         padded = held_out.influence(metric, np.r_[np.full(len(units), -1), new_units])
         influence, units = np.r_[influence, padded[len(units) :]], np.r_[units, n_units + new_units]
-    return _margin(influence, units, n_units), held_out.score(metric)
+    return margin_of(influence, units, n_units), held_out.score(metric)
 
 
 def _around(

@@ -1,0 +1,109 @@
+"""One number per row that was predicted and then observed. Calibration is judged on these."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, xlogy
+
+from fewer.arrays import Floats
+from fewer.measures.sample_size import Needs, for_risk, most_r2_of_risk
+
+_TINY = 1e-12
+_LEAST_COUNT = 0.01  # As a share of the mean. A model may predict exactly 0.
+_STEPS, _SETTLED = 40, 1e-7
+
+
+class Scale(NamedTuple):
+    """A generalised linear model's family, with its canonical link."""
+
+    name: Literal["logit", "log", "identity"]
+    link: Callable[[Floats], Floats]
+    mean: Callable[[Floats], Floats]
+    variance: Callable[[Floats], Floats]  # From the mean.
+    cumulant: Callable[[Floats], Floats]  # A row's loss is this less its score times its value.
+
+
+LOGIT = Scale(
+    "logit",
+    lambda risks: logit(risks.clip(_TINY, 1 - _TINY)),
+    expit,
+    lambda risks: risks * (1 - risks),
+    lambda scores: np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores))),
+)
+LOG = Scale(
+    "log",
+    lambda means: np.log(means.clip(max(_LEAST_COUNT * means.mean(), _TINY))),
+    lambda scores: np.exp(scores.clip(max=300)),
+    lambda means: means,
+    lambda scores: np.exp(scores.clip(max=300)),
+)
+IDENTITY = Scale("identity", np.asarray, np.asarray, np.ones_like, lambda scores: scores**2 / 2)
+
+
+class Forecast(NamedTuple):
+    """`weights` may be 0, as for a row that was censored before its outcome was known."""
+
+    of: str
+    scale: Scale
+    observed: Floats
+    expected: Floats
+    weights: Floats
+    is_event: bool = False  # Whether it is the risk of one event, on which someone might act.
+    population: Floats | None = None  # The weights of `expected`, where censoring set `weights`.
+
+    @property
+    def expected_weights(self) -> Floats:
+        return self.weights if self.population is None else self.population
+
+    def mean(self, values: Floats) -> float:
+        return float(self.weights @ values / total) if (total := self.weights.sum()) else np.nan
+
+    def loss(self, scores: Floats) -> float:
+        return float(self.weights @ (self.scale.cumulant(scores) - self.observed * scores))
+
+    def regress(self, terms: Floats, offset: Floats | float = 0.0) -> Floats | None:
+        """The likeliest coefficient of each term, the first being the constant 1.
+
+        None if there is no such, as when the terms part the events from the rest.
+        """
+        scale = self.scale
+        found: Floats = np.zeros(len(terms))
+        means = np.array([self.mean(self.observed), self.mean(scale.mean(offset + 0 * terms[0]))])
+        if not scale.variance(means[:1])[0] > 0:
+            return None
+        found[0] = np.subtract(*scale.link(means))
+        loss = self.loss(scores := found @ terms + offset)
+        for _ in range(_STEPS):
+            fitted = scale.mean(scores)
+            gradient = terms @ (self.weights * (self.observed - fitted))
+            information = self.information(terms, fitted)
+            if np.linalg.matrix_rank(information, hermitian=True) < len(terms):
+                return None
+            step = np.linalg.solve(information, gradient)
+            if scale is IDENTITY or np.abs(step).max() < _SETTLED**0.5:  # The next is its square.
+                return found + step
+            while (new := self.loss(scores := (found + step) @ terms + offset)) > loss:
+                if np.abs(step := step / 2).max() < _SETTLED:
+                    return found
+            found, loss = found + step, new
+        return None
+
+    def information(self, terms: Floats, fitted: Floats) -> Floats:
+        return (terms * (self.weights * self.scale.variance(fitted))) @ terms.T
+
+    def needs_of_risk(self, note: str = "") -> list[Needs]:
+        if not 0 < (share := self.mean(self.observed)) < 1:
+            return []
+        criteria = partial(for_risk, prevalence=share)
+        return [Needs(self._cox_snell(), most_r2_of_risk(share), criteria, note)]
+
+    def _cox_snell(self) -> float:
+        """The R² of risks, once their intercept and slope are mended. Backward risks have none."""
+        scores, share = LOGIT.link(self.expected), self.mean(self.observed)
+        line = self.regress(terms := np.array([np.ones(len(scores)), scores]))
+        if line is not None and line[1] <= 0:
+            return 0.0
+        loss = self.loss(scores if line is None else line @ terms) / self.weights.sum()
+        return float(-np.expm1(2 * (loss + xlogy(share, share) + xlogy(1 - share, 1 - share))))
