@@ -29,6 +29,8 @@ def test_the_report_has_the_papers_tables_and_the_network(make_patients):
     assert (first, sorted(others)) == ("died", result.columns)
     assert {column.name: column.kind for column in result.model.inputs}["grade"] == "category"
     assert "<script>" not in page
+    for name in ("sensitivity", "specificity"):  # One cut-off has one of each.
+        assert analysis["model"]["stages"][-1][name] == result.summary["clinical"][name]["value"]
     assert page.index("Honest AUC") < page.index("(flatters)")
 
 

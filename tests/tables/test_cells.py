@@ -190,3 +190,19 @@ def test_arff_dates_and_sparse_rows(read, cells):
 def test_an_id_is_never_a_missing_code(column):
     table = column("999", "NA", " 007", like=[Column("x", "category")], missing=999)
     assert list(table["x"]) == ["999", "NA", "007"]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("<5", "5-9", "10-14", "100+", "unknown"),
+        ("Under 18", "18 to 64", "65 and over"),
+        ("<=20", "20-50", ">50"),
+        ("less than $5,000", "$5,000-$9,999", "$10,000-$99,999", "over $100,000"),
+        ("(-inf, -2.5]", "(-2.5, 5]", "(5,100]", "(100,250]"),
+        ("stage 2", "stage 10", "staged"),
+    ],
+)
+def test_bands_come_in_the_order_of_their_numbers(levels):
+    (column,) = describe_columns(pd.DataFrame({"x": sorted(levels)}))
+    assert column.levels == levels

@@ -124,7 +124,10 @@ def learn_questionnaire(run: Run, question: Question, fitted: Fitted) -> Questio
             recalls = _recalls(run, decision, observed, of_same[count])
             stages.append(Stage(count, decision, chosen.auc(of_chosen[count]), *recalls))
     for count in counts[-1:]:
-        recalls = _recalls(run, whole, observed, of_same.get(count))
+        # With every answer given, these are the study's own estimates.
+        clinical = {own.name: run.estimate(question, own).value for own in tested.clinical}
+        known = {name: value for name, value in clinical.items() if not np.isnan(value)}
+        recalls = known.get("sensitivity"), known.get("specificity")
         stages.append(Stage(count, whole, run.estimate(question, METRICS["auc"]), *recalls))
     return Questionnaire(tuple(questions), order == "adaptive", tuple(stages))
 
@@ -139,10 +142,10 @@ def _no_answers(run: Run, positive: int) -> Stage:
 
 
 def _recalls(
-    run: Run, decision: Decision, observed: list[Ints], raws: list[Floats] | None
+    run: Run, decision: Decision, observed: list[Ints], raws: list[Floats]
 ) -> tuple[float | None, ...]:
     """Sensitivity and specificity, with each fold judged at a cut-off from the other folds."""
-    if decision.cutoff is None or raws is None:
+    if decision.cutoff is None:
         return None, None
     classes, positive = np.concatenate(observed), decision.positive
     risks = decision.apply(np.concatenate(raws))[:, positive]

@@ -4,7 +4,7 @@ import datetime
 import math
 import numbers
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import compress
@@ -19,6 +19,7 @@ from fewer.arrays import Array, Floats, Ints
 from fewer.errors import InputError, listing
 from fewer.tables.dates import days_since_1970
 from fewer.tables.durations import in_days
+from fewer.tables.level_order import sorted_levels
 from fewer.tables.limits import check_shape
 
 Kind = Literal["number", "category", "date"]
@@ -159,7 +160,7 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
             cells = bare[name]
             kind = kind_of(cells)
             if kind == "category":
-                levels, ranges[at] = _sorted_levels(distinct_cells(cells)[1]), _Range(None, None)
+                levels, ranges[at] = sorted_levels(distinct_cells(cells)[1]), _Range(None, None)
             else:
                 (ranges[at],) = _ranges(as_floats(cells, kind)[None])
                 unit = "days" if _holds_durations(cells) else unit
@@ -292,13 +293,3 @@ def _ranges(block: Floats) -> list[_Range]:
 def _extremes(low: float, high: float) -> tuple[float, float]:
     gap = _EXTREME_GAP * high - _EXTREME_GAP * low or _EXTREME_GAP * abs(low) or 1.0
     return max(low - gap, -sys.float_info.max), min(high + gap, sys.float_info.max)
-
-
-def _sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:
-    def order(level: str) -> tuple[float, str]:
-        try:
-            return (math.inf if math.isnan(number := float(level)) else number), level
-        except ValueError:
-            return math.inf, level
-
-    return tuple(sorted(set(texts) - {""}, key=order))
