@@ -17,7 +17,7 @@ from fewer.cli import main
 from fewer.files import replacing_file
 
 STUDY = {"report.html", "result.json", "candidates.csv", "model.fewer", "sizes.fewer"}
-STUDY |= {"formula.fewer"}
+STUDY |= {"formula.fewer", "predictions.csv"}
 QUICK = "--selectors correlation --learners linear --folds 3 --jobs 1"
 OPTIONS = {"selectors": "correlation", "learners": "linear", "folds": 3, "jobs": 1}
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")

@@ -56,6 +56,7 @@ def test_a_study_writes_its_files(folder):
         "result.json",
         "candidates.csv",
         "figures",
+        "predictions.csv",
         "model.fewer",
         "sizes.fewer",
         "formula.fewer",

@@ -139,6 +139,7 @@ def test_a_failing_learner_is_reported_and_an_outside_one_works(make_patients, t
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "candidates.csv",
         "figures",
+        "predictions.csv",
         "report.html",
         "result.json",
     ]

@@ -42,6 +42,8 @@ STUDY = {
     "report.html": _PAGE,
     "result.json": _SUMMARY,
     "candidates.csv": rb"selector,place,learner,size,",
+    "predictions.csv": rb"row,fold,observed,prediction\b",
+    "predictions-by-site.csv": rb"row,site,observed,prediction\b",
     MODEL_FILE: _MODEL,
     SIZES_FILE: _MODEL,
     FORMULA_FILE: _MODEL,

@@ -80,6 +80,10 @@ class Result(Reported):
         The chosen model.
     formula_model : Model or None
         The linear model that the report prints as a formula.
+    predictions : pandas.DataFrame
+        Each row's prediction from a model that never saw it, as in `predictions.csv`.
+    site_predictions : pandas.DataFrame or None
+        With `site`, each row's prediction from a model that never saw its site.
 
     Examples
     --------
@@ -97,7 +101,9 @@ class Result(Reported):
     candidates: pd.DataFrame
     model: Model
     by_size: ModelsBySize
-    formula_model: Model | None = None
+    formula_model: Model | None
+    predictions: pd.DataFrame
+    site_predictions: pd.DataFrame | None
     inputs: tuple[Path, ...] = ()
     _files = STUDY
 
@@ -168,6 +174,9 @@ class Result(Reported):
         (drafts / "result.json").write_text(as_json(summary), "utf-8")
         self._page(has_overview).write(drafts / "report.html", drafts / FIGURES)
         write_csv(self.candidates, drafts / "candidates.csv")
+        write_csv(self.predictions, drafts / "predictions.csv")
+        if self.site_predictions is not None:
+            write_csv(self.site_predictions, drafts / "predictions-by-site.csv")
 
     def __repr__(self) -> str:
         return headline(self.summary)

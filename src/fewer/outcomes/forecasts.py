@@ -81,7 +81,7 @@ class Forecast(NamedTuple):
             information = self.information(terms, fitted)
             if np.linalg.matrix_rank(information, hermitian=True) < len(terms):
                 return None
-            step = np.linalg.solve(information, gradient)
+            step: Floats = np.linalg.solve(information, gradient)
             if scale is IDENTITY or np.abs(step).max() < _SETTLED**0.5:  # The next is its square.
                 return found + step
             while (new := self.loss(scores := (found + step) @ terms + offset)) > loss:

@@ -13,6 +13,8 @@ from fewer.errors import InputError
 from fewer.models.model import Model
 from fewer.models.sizes import ModelsBySize
 from fewer.options import as_list
+from fewer.studies.appraisal.leaving_out import plan_rounds, run_rounds
+from fewer.studies.appraisal.of_study import appraise_study
 from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import Protocol
 from fewer.studies.engine.run import CHOICE, LINEAR, Run
@@ -36,6 +38,8 @@ class Study(NamedTuple):
     model: Model
     by_size: ModelsBySize
     formula_model: Model | None
+    predictions: pd.DataFrame
+    site_predictions: pd.DataFrame | None
 
 
 def run_study(
@@ -49,6 +53,8 @@ def run_study(
         with workers(settings, title, progress) as runner:
             return run_nested(other, protocol, settings, runner).estimate()
 
+    # Planned first, so that sites which cannot be left out are refused before the long run.
+    rounds = plan_rounds(prepared, settings.seed)
     with_leaks = without_suspects = None
     if prepared.with_leaks is not None:  # First, so that its predictions are gone before the rest.
         with_leaks = estimate_for(prepared.with_leaks, "Scoring with the leak")
@@ -74,10 +80,13 @@ def run_study(
             if not np.isnan(estimate.value):
                 leans_on.append({"way": way, "columns": [*columns], "estimate": estimate._asdict()})
 
+    elsewhere = rounds and run_rounds(rounds, prepared, protocol, settings, progress)
     linear = models.get(LINEAR)
     terms = formula(linear) if linear else None
     explanation = Explanation(shapes, lost, terms, analyses, with_leaks, without_suspects, leans_on)
     by_size = {size: models[size] for size in sorted(q for q in models if isinstance(q, int))}
     with threadpool_limits(1):
-        summary, candidates = summarise(run, models[CHOICE], explanation), candidate_table(run)
-    return Study(summary, candidates, models[CHOICE], ModelsBySize.of(by_size), linear)
+        appraisal, *tables = appraise_study(run, models[CHOICE], elsewhere)
+        summary = summarise(run, models[CHOICE], explanation, appraisal)
+        candidates = candidate_table(run)
+    return Study(summary, candidates, models[CHOICE], ModelsBySize.of(by_size), linear, *tables)

@@ -10,13 +10,14 @@ from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset
 from fewer.errors import InputError, listing
 from fewer.options import Names
+from fewer.studies.prepare.asides import Asides, never_predictors, read_asides
 from fewer.studies.prepare.costs import as_prices, read_prices
 from fewer.studies.prepare.dependence import Roles, given_roles, row_rule
 from fewer.studies.prepare.leaks import find_leaks
 from fewer.studies.prepare.subjects import subject_column
 from fewer.studies.prepare.target import Target, read_target
 from fewer.studies.settings import Settings
-from fewer.tables import describe_columns, encode, match_columns, screen_columns
+from fewer.tables import describe_columns, encode, match_columns, row_numbers, screen_columns
 from fewer.tables.screening import Exclusion
 from fewer.text import Encoder, embed_columns, resolve_encoder
 
@@ -37,6 +38,8 @@ class Prepared:
     file_places: Ints  # Where the table had each column.
     text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
     encoder: Encoder | None
+    asides: Asides
+    row_numbers: Ints  # Where the table had each row.
     leaks: dict[str, str] = field(default_factory=dict)
     suspects: dict[str, str] = field(default_factory=dict)
     with_leaks: "Prepared | None" = None
@@ -87,7 +90,8 @@ def prepare(
     allowed = keep | _matched(settings.allow, names, "--allow")
     excluded = left_out_by_options(names, settings.only, settings.ignore)
     excluded |= {column: Exclusion("role", why) for column, why in roles.reasons.items()}
-    targets = [name, *other_targets]
+    excluded |= never_predictors(names, settings)
+    asides, targets = read_asides(rows, name, settings), [name, *other_targets]
     if settings.group is None:
         offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *allowed})
         others = rows.drop(columns=[*targets, *roles.reasons])
@@ -154,6 +158,8 @@ def prepare(
         places,
         text_of,
         encoder,
+        asides,
+        row_numbers(frame)[target.used],
     )
     return _without_leaks(prepared, allowed)
 

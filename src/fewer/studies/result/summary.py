@@ -17,7 +17,8 @@ from fewer.studies.engine import choice
 from fewer.studies.engine.recipe import ALL, LARGEST_GRID_SIZE, Candidate
 from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
 from fewer.studies.engine.scoreboard import Scoreboard
-from fewer.studies.result.types import FORMAT, Explanation, Figure, Method, Record, Summary
+from fewer.studies.result.appraisal import Appraisal, Figure
+from fewer.studies.result.types import FORMAT, Explanation, Method, Record, Summary
 from fewer.tables.screening import reasons
 from fewer.validation.grouping import scott_knott
 from fewer.validation.intervals import can_be_scored, corrected_error, pooled
@@ -26,7 +27,7 @@ from fewer.validation.stability import nogueira
 _LIBRARIES = ("fewer", "numpy", "numba", "scipy", "scikit-learn", "pandas")
 
 
-def summarise(run: Run, model: Model, explained: Explanation) -> Summary:
+def summarise(run: Run, model: Model, explained: Explanation, appraisal: Appraisal) -> Summary:
     prepared, data, chosen = run.prepared, run.data, run.picks[-1][CHOICE]
     folds = [
         {**_described(run, board, picks[CHOICE]), "score": score}
@@ -83,6 +84,7 @@ def summarise(run: Run, model: Model, explained: Explanation) -> Summary:
         suspects=without_suspects
         and {"columns": prepared.suspects, "estimate_without": without_suspects._asdict()},
         leans_on=explained.leans_on,
+        **appraisal,
     )
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
+from fewer.studies.result.appraisal import Appraisal, Figure
 from fewer.validation.estimate import Estimate
 
 FORMAT = 1
-Figure = dict[str, float]  # An estimate's `value`, `low` and `high`.
 Record = dict[str, Any]
 
 
@@ -29,7 +29,7 @@ class Method(TypedDict):
     own_metric: NotRequired[str]  # What a metric of the user's own means.
 
 
-class Summary(TypedDict):
+class Summary(Appraisal):
     """The manual's page on files says what each key means."""
 
     format: int

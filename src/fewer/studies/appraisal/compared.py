@@ -1,0 +1,143 @@
+"""An existing score against the model, on the rows that have the score."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from fewer.arrays import Floats, Ints
+from fewer.data.training import Dataset, TrainingSet
+from fewer.learners.linear import Linear
+from fewer.measures.metrics import Metric
+from fewer.outcomes.base import Goal, Outcome
+from fewer.outcomes.decision import decided
+from fewer.outcomes.diagnostics import net_benefit
+from fewer.outcomes.forecasts import LOGIT
+from fewer.studies.appraisal.calibration import main_line
+from fewer.studies.appraisal.tested import Tested, figure
+from fewer.studies.result.appraisal import Compared
+from fewer.tables import Column
+from fewer.validation.estimate import Estimate
+from fewer.validation.intervals import HeldOut, sample_estimate
+
+
+def compared(everyone: Tested, scores: Floats) -> Compared:
+    outcome, has_score = everyone.outcome, ~np.isnan(scores)
+    tested, filled = everyone.among(has_score), scores[has_score]
+    rows = np.unique(tested.whole.rows)
+    # One number cannot rank three classes, and a number's errors need its unit.
+    is_ranked = outcome.n_outputs <= 2 and outcome.metric().reads in outcome.raw_readings
+    ranks_too = not is_ranked or tested.metric.reads in outcome.raw_readings
+    metric = tested.metric if ranks_too else outcome.metric()
+    is_probability = bool(outcome.clinical) and _are_probabilities(filled)
+    found = Compared(
+        rows=len(rows),
+        rows_without=int((~has_score).sum()),
+        is_reversed=False,
+        is_probability=is_probability,
+        is_ranked=is_ranked,
+        metric=metric.name,
+        model=None,
+        score=None,
+        difference=None,
+        p=None,
+        calibration=None,
+        decision_curve=None,
+    )
+    if not outcome.take(rows).is_enough_to_score():
+        return found
+    found["is_reversed"] = is_ranked and _is_reversed(tested, scores)
+    turned = 1 - scores if is_probability else -scores
+    standing = _as_it_stands(tested, turned if found["is_reversed"] else scores)
+    calibrated = _calibrated(tested, scores, is_probability, metric)
+    if (rival := standing if is_ranked else calibrated) is None:
+        return found
+    gain = tested.gain(metric, rival)
+    curves = {"score": standing, "score_recalibrated": calibrated}
+    return {
+        **found,
+        "model": figure(tested.estimate(metric)),
+        "score": figure(rival.estimate(metric)),
+        "difference": figure(gain),
+        "p": _p_value(gain),
+        "calibration": main_line(standing.whole, tested.rule.groups) if is_probability else None,
+        "decision_curve": _decision_curves(
+            tested, curves if is_probability else {"score": calibrated}
+        ),
+    }
+
+
+def _are_probabilities(scores: Floats) -> bool:
+    return bool(scores.min() >= 0 and scores.max() <= 1 and (scores % 1).any())
+
+
+def _as_it_stands(tested: Tested, scores: Floats) -> Tested:
+    """The score in every column of a prediction, whichever of them a metric reads."""
+    predicted = scores[:, None].repeat(tested.outcome.n_outputs, axis=1)
+    folds = [HeldOut(fold.rows, fold.outcome, predicted[fold.rows]) for fold in tested.folds]
+    return replace(tested, folds=folds)
+
+
+def _is_reversed(tested: Tested, scores: Floats) -> bool:
+    """Whether it clearly ranks the rows backwards. Turning it round can only favour the score."""
+    metric, whole = tested.outcome.metric(), _as_it_stands(tested, scores).whole
+    return sample_estimate(metric, whole, tested.rule.groups).high < (metric.chance or 0)
+
+
+def _calibrated(
+    tested: Tested, scores: Floats, is_probability: bool, metric: Metric
+) -> Tested | None:
+    """The score as predictions, by a regression on it in the rows that each fold learned from."""
+    has_score = ~np.isnan(scores)
+    if is_probability:
+        forms = [LOGIT.link(scores.clip(1e-4, 1 - 1e-4))]
+    else:  # The score may be skewed, or be a forecast of a count.
+        least, second = np.unique(scores[has_score])[:2]
+        forms = [scores] if least < 0 else [scores, np.log(np.maximum(scores, least or second / 2))]
+
+    def learn(train: Ints) -> Callable[[Ints], HeldOut] | None:
+        train, error = train[has_score[train]], tested.outcome.errors()[0]
+        if not len(train) or not np.ptp(tested.outcome.take(train).strata()):
+            return None
+        fits = [_regression(tested.outcome, form, train, metric) for form in forms]
+        return min(fits, key=lambda predict: predict(train).score(error))
+
+    return tested.learned_apart(learn)
+
+
+def _regression(
+    outcome: Outcome, cells: Floats, train: Ints, metric: Metric
+) -> Callable[[Ints], HeldOut]:
+    data = Dataset(cells[None], [Column("score", "number")], outcome)
+    fitted = Linear().learn(TrainingSet(data, train), (0,))
+    calibration = outcome.take(train).calibrate(fitted.predict(cells[None, train]), Goal(metric))
+    return lambda rows: HeldOut(
+        rows, outcome.take(rows), *decided(fitted.predict(cells[None, rows]), calibration)
+    )
+
+
+def _p_value(gain: Estimate) -> float | None:
+    """The one that agrees with the interval."""
+    if not np.isfinite(gain).all():
+        return None
+    error = (gain.high - gain.low) / (2 * 1.959964)
+    return float(2 * ndtr(-abs(gain.value) / error)) if error else float(gain.value == 0)
+
+
+def _decision_curves(
+    tested: Tested, rivals: dict[str, Tested | None]
+) -> dict[str, list[float]] | None:
+    forecasts = {
+        name: own.whole.outcome.forecast(own.whole.predicted)
+        for name, own in {"model": tested, **rivals}.items()
+        if own is not None
+    }
+    if not (model := forecasts["model"]).is_event or "score" not in forecasts:
+        return None
+    reach = np.concatenate([model.expected, forecasts["score"].expected])
+    curves = {
+        name: net_benefit(own.observed == 1, own.expected, own.weights, reach)
+        for name, own in forecasts.items()
+    }
+    return curves["model"] | {name: own["model"] for name, own in curves.items()}
