@@ -12,7 +12,8 @@ OWN_TESTS = {"BayesNetClassifier", "BestFirst", "CFS", "Clusters", "Genetic"}
 def estimators():
     yield MDLDiscretizer()
     for name in sorted(set(learners.__all__) - OWN_TESTS):
-        yield getattr(learners, name)()
+        if not name.endswith("Survival"):  # The checks know no such `y`.
+            yield getattr(learners, name)()
     for name in sorted(set(selectors.__all__) - OWN_TESTS):
         yield getattr(selectors, name)(**({"max_rounds": 12} if name == "Boruta" else {"size": 2}))
     yield selectors.RFE("linear")

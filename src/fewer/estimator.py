@@ -14,6 +14,10 @@ from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError
 from fewer.tables import Column, as_frame, describe_columns, encode
 
+WAY_TO_BUILD_TIMES = (
+    'For a time to an event, pass np.rec.fromarrays([event, time], names="event,time").'
+)
+
 
 class Rows(NamedTuple):
     """The rows of `fit` that weigh more than 0, and which those are. Values are by column."""
@@ -29,6 +33,7 @@ class TableEstimator(BaseEstimator):
 
     columns_: list[Column]
     takes_weights: ClassVar[bool] = False  # Whether it honours the weights of rows.
+    _takes_times = False  # Whether `y` may be an event and a time.
     _counts_rows = False  # Whether it judges from the weights' sum how much the rows can tell.
 
     def _checked_frame(self, X: Any, *, reset: bool) -> Any:
@@ -104,9 +109,22 @@ class TableEstimator(BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise InputError(f"{name} requires y to be passed, but the target y is None.")
+        if is_structured(y):
+            if not self._takes_times:
+                raise InputError(
+                    f"{type(self).__name__} cannot predict a time to an event. Use CoxSurvival, "
+                    "ForestSurvival or BoostingSurvival."
+                )
+            check_consistent_length(y, range(n_rows))
+            return np.asarray(y).reshape(n_rows)
+        if self._takes_times and np.asarray(y).shape[1:] == (2,):
+            raise InputError(f"y has two columns. {WAY_TO_BUILD_TIMES}")
         target = column_or_1d(y, warn=True)
         check_consistent_length(target, range(n_rows))
-        return check_array(target, ensure_2d=False, dtype=None, input_name="y")
+        try:
+            return check_array(target, ensure_2d=False, dtype=None, input_name="y")
+        except ValueError as error:
+            raise InputError(f"{error} Correct such rows, or leave them out.") from error
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -125,6 +143,10 @@ def as_table(X: Any) -> Any:
     array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     # A nested list of text and numbers would otherwise become all text.
     return np.array(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def is_structured(y: Any) -> bool:
+    return isinstance(y, np.ndarray) and y.dtype.names is not None
 
 
 def _is_reordered(index: pd.Index, other: pd.Index | None) -> bool:

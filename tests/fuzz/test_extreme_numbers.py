@@ -40,11 +40,17 @@ def extreme_table(rng, n_classes):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_learners(name, trials):
+    kinds = [kind for kind in ("number", "classes", "survival") if kind in LEARNERS[name].classes]
     for rng in trials(12):
-        n_classes = rng.choice([0, 2, 3] if "number" in LEARNERS[name].classes else [2, 3])
+        kind = str(rng.choice(kinds))
+        n_classes = rng.choice([2, 3]) if kind == "classes" else 0
         table, target = extreme_table(rng, n_classes)
+        if kind == "survival" or name.startswith("log-"):
+            target = np.abs(target)
+        if kind == "survival":
+            target = np.rec.fromarrays([rng.random(len(target)) < 0.7, target])
         with trials.refusable():
-            learner = as_learner(name, "classes" if n_classes else "number").fit(table, target)
+            learner = as_learner(name, kind).fit(table, target)
             predict = learner.predict_proba if n_classes else learner.predict
             assert np.isfinite(predict(table)).all()
             assert np.isfinite(predict(extreme_table(rng, 2)[0])).all()

@@ -61,19 +61,15 @@ def test_every_learner_takes_text_and_empty_cells(make_patients, name):
     known, new = make_patients(600), make_patients(400, seed=1)
     columns = ["age", "dose", "ward"]
     new.loc[:9, "ward"] = "unseen"
-    assert (
-        as_learner(name, "classes")
-        .fit(known[columns], known["died"])
-        .score(new[columns], new["died"])
-        > 0.7
-    )
-    if "number" in LEARNERS[name].classes:
-        assert (
-            as_learner(name, "number")
-            .fit(known[columns], known["stay"])
-            .score(new[columns], new["stay"])
-            > 0.6
-        )
+    targets = {
+        "classes": (lambda table: table["died"], 0.7),
+        "number": (lambda table: table["stay"].clip(0), 0.6),
+        "survival": (lambda table: np.rec.fromarrays([table.index % 4 > 0, 1.1**table.stay]), 0.7),
+    }
+    for kind in targets.keys() & LEARNERS[name].classes:
+        target, least = targets[kind]
+        model = as_learner(name, kind).fit(known[columns], target(known))
+        assert model.score(new[columns], target(new)) > least
 
 
 def test_a_learner_must_suit_the_target():

@@ -11,7 +11,7 @@ from fewer.binning import mdl, ranks
 from fewer.data.magnitudes import check_magnitudes
 from fewer.data.prices import Prices
 from fewer.measures.metrics import Metric
-from fewer.outcomes.base import Outcome
+from fewer.outcomes.base import Labels, Outcome
 from fewer.outcomes.losses import Loss
 from fewer.tables import Column
 from fewer.validation.folds import RowRule
@@ -84,13 +84,6 @@ class Discrete(NamedTuple):
     cuts: list[Floats | None]
 
 
-class Labels(NamedTuple):
-    """An outcome as classes, and each row's weight among them."""
-
-    codes: Ints
-    weights: Floats | None
-
-
 class TrainingSet:
     """Rows to learn from. All that it prepares comes from these rows alone, and is cached."""
 
@@ -117,12 +110,12 @@ class TrainingSet:
 
     @property
     def classes(self) -> Ints:
-        """The outcome's strata, for methods that need classes: a number gives its fifths."""
+        """The outcome's strata: a number gives its fifths."""
         return self.cached("classes", self.outcome.strata)
 
     @property
     def labels(self) -> Labels:
-        return Labels(self.classes, self.outcome.weights)
+        return self.cached("labels", self.outcome.labels)
 
     def binned(self, columns: Subset) -> Binned:
         def allocate() -> tuple[Bools, Array, Floats]:

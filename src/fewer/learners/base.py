@@ -15,7 +15,8 @@ from fewer.estimator import TableEstimator, class_codes, seed_from
 from fewer.learners.unknowns import UNSEEN, with_mean_kept
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes
-from fewer.outcomes.number import Number
+from fewer.outcomes.number import Count, Number
+from fewer.outcomes.ordered import Ordered
 
 Seed = int | np.random.RandomState | None
 
@@ -28,6 +29,7 @@ class Preset(NamedTuple):
     name: str
     label: str
     options: Mapping[str, Any] = {}
+    by_kind: Mapping[str, str] = {}  # Other words, for some kinds of outcome.
 
 
 class Learner(TableEstimator, ABC):
@@ -109,7 +111,7 @@ class Classifier(ClassifierMixin, Learner):
 
 
 class Regressor(RegressorMixin, Learner):
-    serves = (Number.kind,)
+    serves = (Number.kind, Count.kind, Ordered.kind)  # Grades are learned by their places.
 
     def _read_outcome(self, target: Array) -> Outcome:
         return Number(target.astype(float))

@@ -1,22 +1,36 @@
 """Ridge and logistic regression, on straight lines or on splines."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import numpy as np
 from sklearn.utils import check_scalar
 
-from fewer.data.terms import Terms, linear_terms, spline_terms
+from fewer.arrays import Floats
+from fewer.data.terms import linear_terms, spline_terms
 from fewer.data.training import Subset, TrainingSet
+from fewer.errors import InputError
 from fewer.learners import ridge
 from fewer.learners.base import Classifier, Learner, Preset, Regressor
 from fewer.learners.fitted import Additive
 from fewer.learners.unknowns import learn_unknowns
 from fewer.measures import weighted
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.links import Log
+from fewer.outcomes.losses import Poisson
+from fewer.outcomes.number import Count, Number
+from fewer.outcomes.ordered import Ordered
+
+_MOST_PAST_THE_LARGEST = 1.5  # Effects multiply, so a few large ones would otherwise run away.
 
 
 class Linear(Learner):
     """A weighted sum of terms, with a ridge penalty."""
 
-    presets = (Preset("linear", "linear model"),)
+    presets: ClassVar[Sequence[Preset]] = (Preset("linear", "linear model"),)
     complexity = 10
+    takes_weights = True
+    splines = log_link = False
 
     def __init__(self, alpha: float | None = None) -> None:
         self.alpha = alpha
@@ -25,35 +39,52 @@ class Linear(Learner):
     def _counts_rows(self) -> bool:  # type: ignore[override]
         return self.alpha is None
 
-    def _terms(self, train: TrainingSet) -> Terms:
-        return linear_terms(train)
+    def check_ready(self, outcome: Outcome) -> None:
+        super().check_ready(outcome)
+        if self.log_link and not (isinstance(outcome, Number) and outcome.values.min() >= 0):
+            raise InputError(
+                "A log link needs a number that is never negative. Choose another learner."
+            )
 
     def learn(self, train: TrainingSet, columns: Subset) -> Additive:
         if self.alpha is not None:
             check_scalar(float(self.alpha), "alpha", float, min_val=0)
-        terms = self._terms(train).of(columns)
+        terms = (spline_terms if self.splines else linear_terms)(train).of(columns)
         design = terms.expand(train.values(columns))
-        weights, intercept = ridge.fit(design, train.loss, self.alpha)
+        link = train.outcome.link
+        if self.log_link or isinstance(link, Log):
+            weights, intercept, link = _log_linear(design, train.outcome, self.alpha)
+        else:
+            weights, intercept = ridge.fit(
+                design, train.loss, self.alpha, exact=self.alpha is not None
+            )
         variances = (
             weighted.squares(design, train.outcome.weights) / train.outcome.row_weights.sum()
         )
         importance = np.sqrt(terms.by_column((weights**2).sum(axis=0) * variances))
         unknowns = learn_unknowns(train, columns)
-        return Additive(terms, weights, intercept, train.outcome.link, importance, unknowns)
+        return Additive(terms, weights, intercept, link, importance, unknowns)
+
+
+def _log_linear(
+    design: Floats, outcome: Outcome, alpha: float | None
+) -> tuple[Floats, Floats, Log]:
+    """Poisson regression in units of the mean, so that the target's own unit changes nothing."""
+    loss = Poisson(outcome.values[None], outcome.weights)
+    weights, intercept = ridge.fit(design, loss.standardised(), alpha, exact=alpha is not None)
+    return weights, intercept + loss.start(), Log()
 
 
 class Spline(Linear):
     """A sum of one bent line per column. Bends cost more penalty than a steady rise does."""
 
-    presets = (Preset("spline", "spline model"),)
+    presets: ClassVar[Sequence[Preset]] = (Preset("spline", "spline model"),)
     complexity = 30
-
-    def _terms(self, train: TrainingSet) -> Terms:
-        return spline_terms(train)
+    splines = True
 
 
 def is_straight(learner: Learner) -> bool:
-    return isinstance(learner, Linear) and not isinstance(learner, Spline)
+    return isinstance(learner, Linear) and not learner.splines
 
 
 class LinearClassifier(Classifier, Linear):
@@ -81,6 +112,9 @@ class LinearRegressor(Regressor, Linear):
     ----------
     alpha
         The ridge penalty on standardised terms. None takes the one with the most evidence.
+    log_link
+        Whether the columns multiply the mean, as in Poisson regression. It suits counts and
+        skewed amounts.
 
     Examples
     --------
@@ -90,6 +124,19 @@ class LinearRegressor(Regressor, Linear):
     >>> model.predict([[20], [70]]).round().tolist()
     [2.0, 7.0]
     """
+
+    presets = (
+        Preset(
+            "linear",
+            "linear model",
+            by_kind={Count.kind: "log-linear model", Ordered.kind: "proportional odds model"},
+        ),
+        Preset("log-linear", "log-linear model", {"log_link": True}),
+    )
+
+    def __init__(self, alpha: float | None = None, *, log_link: bool = False) -> None:
+        super().__init__(alpha)
+        self.log_link = log_link
 
 
 class SplineClassifier(Classifier, Spline):
@@ -117,6 +164,9 @@ class SplineRegressor(Regressor, Spline):
     ----------
     alpha
         The ridge penalty on standardised terms. None takes the one with the most evidence.
+    log_link
+        Whether the columns multiply the mean, as in Poisson regression. It suits counts and
+        skewed amounts.
 
     Examples
     --------
@@ -126,3 +176,19 @@ class SplineRegressor(Regressor, Spline):
     >>> model.predict([[20], [70]]).round().tolist()
     [2.0, 7.0]
     """
+
+    presets = (
+        Preset(
+            "spline",
+            "spline model",
+            by_kind={
+                Count.kind: "log-link spline model",
+                Ordered.kind: "proportional odds spline model",
+            },
+        ),
+        Preset("log-spline", "log-link spline model", {"log_link": True}),
+    )
+
+    def __init__(self, alpha: float | None = None, *, log_link: bool = False) -> None:
+        super().__init__(alpha)
+        self.log_link = log_link

@@ -11,6 +11,8 @@ from fewer.learners.base import Learner
 from fewer.learners.outside import OutsideClassifier, OutsideRegressor
 from fewer.learners.presets import methods_in, with_options
 from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.ordered import Ordered
 
 LEARNERS = methods_in(learners)
 _ADAPTERS = {kind: own for own in (OutsideClassifier, OutsideRegressor) for kind in own.serves}
@@ -36,9 +38,11 @@ def as_learner(given: Any, outcome: Outcome | str, /, **options: Any) -> Learner
     kind = outcome if isinstance(outcome, str) else outcome.kind
     if kind not in kinds_served(given):
         name = f"The learner {given!r}" if isinstance(given, str) else type(given).__name__
-        raise InputError(f"{name} cannot predict this target ({kind}). Choose another learner.")
+        takes_grades = kind == Ordered.kind and Classes.kind in kinds_served(given)
+        way_out = "Choose another learner" + (", or use --outcome classes" if takes_grades else "")
+        raise InputError(f"{name} cannot predict this target ({kind}). {way_out}.")
     if isinstance(given, str):
-        given = LEARNERS[given].classes[kind](**LEARNERS[given].options)
+        given = LEARNERS[given].make(kind)
     learner = with_options(given, options)
     learner = learner if isinstance(learner, Learner) else _ADAPTERS[kind](learner)
     if isinstance(outcome, str):

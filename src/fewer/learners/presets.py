@@ -10,22 +10,31 @@ from fewer.errors import unknown
 
 
 class Method(NamedTuple):
-    """A preset, with the class that serves each kind of outcome."""
+    """A preset, with its class, words and settings for each kind of outcome."""
 
-    label: str
-    options: Mapping[str, Any]
     classes: dict[str, type]
+    labels: dict[str, str]
+    options: dict[str, Mapping[str, Any]]
+
+    @property
+    def label(self) -> str:
+        return next(iter(self.labels.values()))
+
+    def make(self, kind: str) -> Any:
+        return self.classes[kind](**self.options[kind])
 
 
 def methods_in(package: ModuleType) -> dict[str, Method]:
     """By name, the presets of the classes in a package's stub."""
     methods: dict[str, Method] = {}
     for public in (getattr(package, name) for name in package.__all__):
-        for name, label, options in public.presets:
-            classes = methods.setdefault(name, Method(label, options, {})).classes
-            if classes.keys() & public.serves:
+        for name, label, options, by_kind in public.presets:
+            method = methods.setdefault(name, Method({}, {}, {}))
+            if method.classes.keys() & public.serves:
                 raise TypeError(f"{public.__name__} needs presets of its own: {name!r} is taken.")
-            classes |= dict.fromkeys(public.serves, public)
+            for kind in public.serves:
+                method.classes[kind], method.options[kind] = public, options
+                method.labels[kind] = by_kind.get(kind, label)
     return dict(sorted(methods.items()))
 
 

@@ -1,7 +1,8 @@
 """Linear models of any loss, with a ridge penalty, on centred terms.
 
-Without a given penalty, the one that makes the training rows likeliest (the evidence) is taken.
-That needs no split of the rows, so it costs next to nothing.
+Without a given penalty, the one that makes the training rows likeliest (the evidence) is taken:
+see MacKay (1992), "Bayesian interpolation". That needs no split of the rows, so it costs next to
+nothing.
 """
 
 from collections.abc import Callable
@@ -11,63 +12,80 @@ import numpy as np
 from fewer.arrays import Floats
 from fewer.outcomes.losses import Loss, SquaredError
 
-_PENALTIES = np.geomspace(1e-2, 1e6, 33)
+_PENALTIES = np.geomspace(1e-9, 1e6, 61)
+_USUAL_LEAST = 1e-2
 _MAX_SHRINKING = 2
 _TUNING_STEPS = 6
 _MAX_STEPS = 50
 _MAX_GRADIENT_STEPS = 30
-_SETTLED = 1e-3  # A Newton step that promises less log-likelihood than this is the last.
+# A Newton step that promises less log-likelihood than this is the last.
+_SETTLED, _EXACT = 1e-3, 1e-12
 
 
-def fit(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, Floats]:
-    """A row of weights and an intercept for each of the loss's scores."""
+def fit(
+    terms: Floats, loss: Loss, penalty: float | None, *, exact: bool = False
+) -> tuple[Floats, Floats]:
+    """A row of weights and an intercept for each of the loss's scores.
+
+    Unless they must be `exact`, they may be off by a small part of their standard errors.
+    """
     if isinstance(loss, SquaredError):
-        return _least_squares(terms, loss.observed[0], penalty)
-    return _newton(terms, loss, penalty)
+        return _least_squares(terms, loss, penalty)
+    return _newton(terms, loss, penalty, _EXACT if exact else _SETTLED)
 
 
-def _axes(terms: Floats) -> tuple[Floats, Floats]:
+def _axes(terms: Floats, row_weights: Floats | None) -> tuple[Floats, Floats]:
     """The principal axes of the terms, and the sum of squares along each."""
+    terms = terms if row_weights is None else terms * np.sqrt(row_weights)
     wide = len(terms) > terms.shape[1]
     squares, axes = np.linalg.eigh(terms.T @ terms if wide else terms @ terms.T)
-    real = squares > 1e-11 * max(squares[-1], 1e-200)
+    real = squares > 1e-13 * max(squares[-1], 1e-200)
     squares, axes = squares[real], axes[:, real]
     return (terms @ (axes / np.sqrt(squares)) if wide else axes), squares
 
 
-def _least_squares(terms: Floats, target: Floats, penalty: float | None) -> tuple[Floats, Floats]:
-    axes, squares = _axes(terms)
-    centred = target - target.mean()
-    along = axes.T @ (terms @ centred)
+def _least_squares(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, Floats]:
+    (axes, squares), mean = _axes(terms, loss.weights), loss.start()
+    centred = loss.observed[0] - mean
+    weighted = loss.weighted(centred)
+    along = axes.T @ (terms @ weighted)
     if penalty is None:
-        tried = _PENALTIES[:, None]
-        left = np.maximum(centred @ centred - (along**2 / (squares + tried)).sum(axis=1), 1e-300)
-        cost = (len(target) - 1) * np.log(left) + np.log1p(squares / tried).sum(axis=1)
+        tried, whole = _PENALTIES[:, None], centred @ weighted
+        left = np.maximum(
+            whole - (along**2 / (squares + tried)).sum(axis=1), 1e-12 * whole + 1e-300
+        )
+        cost = (loss.total - 1) * np.log(left) + np.log1p(squares / tried).sum(axis=1)
         penalty = _PENALTIES[cost.argmin()]
-    return (axes @ (along / (squares + penalty)))[None], target.mean(keepdims=True)
+    return (axes @ (along / (squares + penalty)))[None], mean
 
 
-def _newton(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, Floats]:
+def _newton(
+    terms: Floats, loss: Loss, penalty: float | None, settled: float
+) -> tuple[Floats, Floats]:
     n_rows = terms.shape[1]
-    axes, squares = _axes(terms)
+    axes, squares = _axes(terms, loss.weights)
     # On principal axes the Hessian is nearly diagonal, which is all the preconditioning needed.
     design = np.empty((len(squares) + 1, n_rows))
     np.matmul(axes.T, terms, out=design[:-1])
     design[-1] = 1
-    squares = np.append(squares, n_rows)
+    squares = np.append(squares, loss.total)
     penalised = np.append(np.ones(len(squares) - 1), 1e-9)
 
     weights = np.zeros((len(loss.observed), len(design)))
     weights[:, -1] = loss.start()
     scores = weights @ design
     near = loss.at(scores)
-    strength = 1.0 if penalty is None else penalty
+    flattest = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total / 10
+    strength, noise = 1.0 if penalty is None else penalty, 1.0
     for step in range(_MAX_STEPS):
         descent = near.residuals @ design.T
-        curvature = np.outer(near.curvature.mean(axis=1) + 1e-12, squares)
+        curvature = np.outer(near.curvature.sum(axis=1) / loss.total + 1e-12, squares)
         before = strength
         if penalty is None and step < _TUNING_STEPS:
-            strength = _likeliest(curvature[:, :-1], (descent + curvature * weights)[:, :-1])
+            own = curvature[:, :-1]
+            noise = loss.dispersion(near, (own / (own + strength)).sum() if step else 0)
+            pull = (descent + curvature * weights)[:, :-1]
+            strength = noise * _likeliest(own / noise, pull / noise, flattest)
         ridge = strength * penalised
         descent -= ridge * weights
         move, shift = _newton_move(design, near.hessian, descent, ridge, curvature + ridge)
@@ -78,21 +96,23 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Floats, F
                 break
             move, shift = move / 2, shift / 2
         weights, scores = weights + move, scores + shift
-        if strength == before and np.vdot(move, descent) < _SETTLED:
+        if abs(strength - before) <= 0.01 * before and np.vdot(move, descent) < settled * noise:
             break
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 
-def _likeliest(curvature: Floats, descent: Floats) -> float:
+def _likeliest(curvature: Floats, descent: Floats, least: float) -> float:
     """The penalty with the most evidence, were the log-likelihood this quadratic.
 
     It is at most about twice the largest curvature. More would flatten the risks, while AUC still
-    reads their order. Calibration can shrink them further.
+    reads their order. Calibration can shrink them further. Classes that lie apart would drive it
+    to 0, so it is tiny only where `least` is: if most axes are flat, as with collinear columns.
     """
     curvature, most = curvature.ravel(), _MAX_SHRINKING * curvature.max(initial=0)
-    tried = _PENALTIES[: _PENALTIES.searchsorted(most) + 1, None]
+    first, last = _PENALTIES.searchsorted([0.99 * min(least, _USUAL_LEAST), most])
+    tried = _PENALTIES[min(first, last) : last + 1, None]
     evidence = descent.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
-    return _PENALTIES[evidence.sum(axis=1).argmax()]
+    return tried[evidence.sum(axis=1).argmax(), 0]
 
 
 def _newton_move(

@@ -15,6 +15,7 @@ from fewer.arrays import Bools, Floats
 from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.jit import kernel, lean_kernel
 from fewer.measures import weighted
+from fewer.outcomes.links import Log
 
 F = TypeVar("F", bound=Fitted)
 
@@ -35,7 +36,8 @@ class Unknowns:
 
     `absent` marks the table's levels that the training rows lacked. `stand_ins` are evenly spaced
     quantiles of the filled cells, for learners that cannot average exactly. `offsets` are added to
-    the number, or to each class's log probability: see `with_mean_kept`.
+    the number (to its logarithm if it `multiplies`), or to each class's log probability: see
+    `with_mean_kept`.
     """
 
     empty_informs: Bools
@@ -43,6 +45,7 @@ class Unknowns:
     absent: Bools
     stand_ins: Floats
     offsets: "Floats | _OffsetsOnDemand"
+    multiplies: bool = False
 
     @classmethod
     def bare(cls, empty_informs: Bools, is_category: Bools, n_outputs: int) -> "Unknowns":
@@ -60,7 +63,8 @@ class Unknowns:
         """The outputs, with the offsets of each row's unknown cells."""
         if unknown is not None:
             rows = np.flatnonzero(unknown.any(axis=0))
-            outputs[rows] = _shifted(outputs[rows], unknown[:, rows].T @ np.asarray(self.offsets))
+            own, offsets = outputs[rows], unknown[:, rows].T @ np.asarray(self.offsets)
+            outputs[rows] = own * np.exp(offsets) if self.multiplies else _shifted(own, offsets)
         return outputs
 
     def averaged(self, predict: Callable[[Floats], Floats], values: Floats) -> Floats:
@@ -131,7 +135,13 @@ def with_mean_kept(fitted: F, train: TrainingSet, columns: Subset, *, lazily: bo
         model, train.data.cells(columns, train.drawn_by_weight(_ROWS_MEASURED))
     )
     offsets = pending if lazily else np.asarray(pending)
-    return replace(model, unknowns=replace(model.unknowns, offsets=offsets))
+    return replace(
+        model, unknowns=replace(model.unknowns, offsets=offsets, multiplies=_multiplies(model))
+    )
+
+
+def _multiplies(fitted: Any) -> bool:
+    return isinstance(getattr(fitted, "link", None), Log)
 
 
 class _OffsetsOnDemand:
@@ -171,6 +181,10 @@ def _offsets(fitted: Any, values: Floats) -> Floats:
         tried[column] = stand_ins[column, turns]
         gap = wanted - fitted.predict(tried).mean(axis=0)
         tried[column] = np.tile(values[column], draws)
+        if _multiplies(fitted):
+            ratio = wanted / np.maximum(wanted - gap, np.finfo(float).tiny) if gap.any() else 1
+            offsets[column] = np.log(ratio).clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
+            continue
         if len(gap) == 1:
             offsets[column] = gap
             continue

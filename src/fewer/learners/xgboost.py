@@ -10,10 +10,11 @@ from fewer.learners.base import Classifier, Learner, Preset, Regressor, Seed
 from fewer.learners.fitted import XGBoostTrees, xgboost_module
 from fewer.learners.unknowns import learn_unknowns
 from fewer.learners.xgboost_limits import check_target, within_range
-from fewer.outcomes.links import Identity, Link, Logit, Softmax
+from fewer.outcomes.links import Identity, Link, Log, Logit, Softmax
 
 _OBJECTIVES: dict[type[Link], str] = {
     Identity: "reg:squarederror",
+    Log: "count:poisson",
     Logit: "binary:logistic",
     Softmax: "multi:softmax",
 }

@@ -29,6 +29,13 @@ class Goal(NamedTuple):
     min_sensitivity: float | None = None
 
 
+class Labels(NamedTuple):
+    """An outcome as classes, and each row's weight among them."""
+
+    codes: Ints
+    weights: Floats | None
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome(ABC):
     """The target of some rows, and how much each counts. Weights are above 0; None is all 1."""
@@ -96,7 +103,11 @@ class Outcome(ABC):
 
     @abstractmethod
     def strata(self) -> Ints:
-        """Classes of rows: for folds to share out evenly, and for methods that need classes."""
+        """Classes of rows: for folds to share out evenly."""
+
+    def labels(self) -> Labels:
+        """For methods that need classes."""
+        return Labels(self.strata(), self.weights)
 
     @abstractmethod
     def most_folds(self) -> int:

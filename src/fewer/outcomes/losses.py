@@ -42,6 +42,10 @@ class Loss(ABC):
         """The same loss for scores without a unit."""
         return self
 
+    def dispersion(self, near: Quadratic, n_fitted: float) -> float:
+        """How many times noisier the rows are than the likelihood says, after so many weights."""
+        return 1.0
+
     def mean(self, by_row: Floats) -> Floats:
         return by_row.mean(axis=-1) if self.weights is None else by_row @ self.weights / self.total
 
@@ -81,6 +85,12 @@ class Poisson(Loss):
     def at(self, scores: Floats) -> Quadratic:
         means = np.exp(np.minimum(scores, LARGEST_LOG))
         return self._of_separate_rows(means - self.observed * scores, means, means)
+
+    def dispersion(self, near: Quadratic, n_fitted: float) -> float:
+        """Quasi-Poisson, from totals: an amount's noise grows faster than a count's."""
+        squares = np.vdot(near.residuals, near.residuals / self.weighted(np.ones(1)))
+        freedom = max(self.total - 1 - n_fitted, 1) / self.total
+        return max(squares / (near.curvature.sum() + 1e-300) / freedom, 1e-12)
 
     def standardised(self) -> Loss:
         return replace(self, observed=self.observed / (self.mean(self.observed[0]) or 1))

@@ -22,7 +22,7 @@ from fewer.measures.survival import (
     uncensored,
 )
 from fewer.outcomes import diagnostics
-from fewer.outcomes.base import Goal, Outcome
+from fewer.outcomes.base import Goal, Labels, Outcome
 from fewer.outcomes.calibration import likeliest_slope, risk_curve
 from fewer.outcomes.classes import TwoClasses
 from fewer.outcomes.decision import RiskCurve
@@ -86,6 +86,17 @@ class Survival(Outcome):
         if self.is_event.any():
             strata[self.is_event] = 1 + quantile_classes(self.values[self.is_event], 2)
         return strata
+
+    def labels(self) -> Labels:
+        """The sign of each martingale residual, weighted by its size.
+
+        The two signs weigh the same in any rows of average hazard, however those are censored.
+        The weights are scaled so that a chi-squared test of the signs is about the log-rank test.
+        """
+        residuals = self.responses()[:, 0]
+        sizes = np.maximum(np.abs(residuals), 1e-9)
+        weights = self.row_weights * sizes
+        return Labels((residuals > 0).astype(np.intp), weights * weights.sum() / (weights @ sizes))
 
     def most_folds(self) -> int:
         return min(int(self.is_event.sum()), len(self) // 2)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -16,14 +17,24 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.errors import InputError, unknown
-from fewer.estimator import TableEstimator, as_table, checked_groups, class_codes, seed_from
+from fewer.estimator import (
+    TableEstimator,
+    as_table,
+    checked_groups,
+    class_codes,
+    is_structured,
+    seed_from,
+)
 from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.names import as_learner, kinds_served
+from fewer.learners.survival import as_survival
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, looks_like_classes
 from fewer.outcomes.kinds import kind_scored_by
-from fewer.outcomes.number import Number
+from fewer.outcomes.number import Count, Number
+from fewer.outcomes.ordered import Ordered
+from fewer.outcomes.survival import Survival
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
 
@@ -37,9 +48,11 @@ class Selector(SelectorMixin, TableEstimator, ABC):
     selector has them, `scores_`. A frame is transformed to a frame, so its types are kept.
     """
 
-    serves: ClassVar[tuple[str, ...]] = (Classes.kind, Number.kind)  # Kinds of outcome.
+    serves: ClassVar[tuple[str, ...]] = tuple(
+        own.kind for own in (Classes, Ordered, Number, Count, Survival)
+    )
     presets: ClassVar[Sequence[Preset]] = ()
-    _counts_rows = True
+    _counts_rows = _takes_times = True
     has_own_rule: ClassVar[bool] = False  # Whether `path` itself fills in `OWN`.
 
     def __init__(
@@ -64,6 +77,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
     def check_ready(self, outcome: Outcome) -> None:
         """Say at once, before any long run, if this cannot work on such an outcome."""
         self._check_serves(outcome)
+        self._metric_for(outcome)
         if hasattr(self, "learner"):
             self._learners(outcome)
 
@@ -104,7 +118,16 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         return given if isinstance(given, list | tuple) else ["forest" if given is None else given]
 
     def _metric(self, train: TrainingSet) -> Metric:
-        return train.outcome.metric(getattr(self, "metric", None))
+        return self._metric_for(train.outcome)
+
+    def _metric_for(self, outcome: Outcome) -> Metric:
+        metric = outcome.metric(getattr(self, "metric", None))
+        if "ranks" in outcome.readings and metric.reads not in outcome.raw_readings:
+            raise InputError(
+                f"{type(self).__name__} has only a ranking of the rows for this target "
+                f"({outcome.kind}), so it cannot use the metric {metric.name!r}. Use c-index."
+            )
+        return metric
 
     def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
         return size_grid(len(train.all_columns))
@@ -129,7 +152,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             return max(sizes)
         means = scores.mean(axis=0)
         given = getattr(self, "tolerance", None)
-        tolerance = self._metric(train).slack(given, means.max(), train.outcome.values)
+        tolerance = train.outcome.slack(self._metric(train), given, means.max())
         return int(np.array(sizes)[means >= means.max() - tolerance].min())
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -138,7 +161,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         A `sample_weight` of 2 counts a row twice, and 0 leaves it out.
         """
         values, target, weights, kept = self._learn_rows(X, y, sample_weight)
-        outcome = replace(self._coded(target), weights=weights)
+        outcome = replace(self._coded(target, _grades_of(y)), weights=weights)
         rule = RowRule()
         if groups is not None:
             codes = checked_groups(groups, len(kept))[kept]
@@ -157,28 +180,38 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             self.scores_ = path.scores
         return self
 
-    def _coded(self, target: Array) -> Outcome:
+    def _coded(self, target: Array, grades: pd.Index | None) -> Outcome:
+        outcome = self._declared_outcome(grades is not None)
+        if is_structured(target) or outcome == Survival.kind:
+            if self.outcome not in (None, Survival.kind):
+                raise InputError(f"y is a time to an event, but outcome is {self.outcome!r}.")
+            return as_survival(target)
         type_of_target(target, input_name="y", raise_unknown=True)
-        outcome = self._declared_outcome()
+        if outcome == Ordered.kind:
+            return _as_ordered(target, grades)
+        if outcome == Count.kind:
+            if (numbers := _as_numbers(target)).min() < 0:
+                raise InputError(f'A count cannot be {numbers.min():g}. Use outcome="number".')
+            return Count(numbers)
         if outcome == Number.kind or (outcome is None and not looks_like_classes(target)):
-            try:
-                return Number(target.astype(float))
-            except ValueError as error:
-                raise InputError(f"The target is not a number: {error}.") from error
+            numbers = _as_numbers(target)
+            return Number(numbers, never_negative=bool(numbers.min() >= 0))
         classes, codes = class_codes(target) if outcome else np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise InputError("The target has only one class, so no column can predict it.")
         return Classes.of(codes, classes)
 
-    def _declared_outcome(self) -> str | None:
+    def _declared_outcome(self, has_grades: bool) -> str | None:
         if self.outcome not in (None, *self.serves):
             raise unknown("outcome", self.outcome, self.serves)
         if self.outcome is not None:
             return self.outcome
         for learner in self._given_learners():
-            if len(kinds := list(kinds_served(learner))) == 1:
-                return kinds[0]
-        return kind_scored_by(getattr(self, "metric", None))
+            kinds = list(kinds_served(learner))
+            if not {Classes.kind, Number.kind} <= set(kinds):
+                return Ordered.kind if has_grades and Ordered.kind in kinds else kinds[0]
+        scored = kind_scored_by(getattr(self, "metric", None))
+        return scored or (Ordered.kind if has_grades else None)
 
     def _ranks(self, path: Path, kept: Subset) -> Ints:
         rest = path.ranking[~np.isin(path.ranking, kept)]
@@ -204,6 +237,33 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _grades_of(y: Any) -> pd.Index | None:
+    """The levels of an ordered category, if it has more than two."""
+    dtype: Any = getattr(y, "dtype", None)
+    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    return dtype.categories if is_ordered and len(dtype.categories) > 2 else None
+
+
+def _as_numbers(target: Array) -> Floats:
+    try:
+        return target.astype(float)
+    except ValueError as error:
+        raise InputError(f"The target is not a number: {error}.") from error
+
+
+def _as_ordered(target: Array, grades: pd.Index | None) -> Ordered:
+    if grades is None and target.dtype.kind not in "biuf" and len(set(target)) > 2:
+        raise InputError(
+            "Text has no order of its own. Pass y as numbers, or as pd.Categorical(y, grades, "
+            "ordered=True)."
+        )
+    places = target if grades is None else grades.get_indexer(pd.Index(target))
+    _, firsts, codes = np.unique(places, return_index=True, return_inverse=True)
+    if len(firsts) < 2:
+        raise InputError("The target has only one class, so no column can predict it.")
+    return Ordered(codes, tuple(target[firsts]))
 
 
 class Ranker(Selector):

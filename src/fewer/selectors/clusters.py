@@ -56,10 +56,10 @@ class Clusters(Selector):
         A name or a scikit-learn estimator, which scores the clusters by cross-validation. None is a
         small forest.
     metric
-        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+        A name such as "auc", or a metric of your own. None is AUC, R2 or the C-index.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 

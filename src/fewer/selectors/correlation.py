@@ -35,8 +35,8 @@ class Correlation(Ranker):
         How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
         cross-validation.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
@@ -67,8 +67,8 @@ class InertiaRatio(Ranker):
         How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
         cross-validation.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 

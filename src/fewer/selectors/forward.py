@@ -34,8 +34,8 @@ class Forward(Selector):
     thrift
         In a study with prices, the power of the price by which evidence is divided. 0 ignores it.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
@@ -48,7 +48,7 @@ class Forward(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    has_own_rule = True
+    has_own_rule = takes_weights = True
     presets = (
         Preset("forward", "forward selection"),
         Preset("forward-linear", "linear forward selection", {"splines": False}),

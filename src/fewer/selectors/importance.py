@@ -28,8 +28,8 @@ class Importance(CoarseRanker):
         "own" (impurity for trees, weights for linear models) or "permutation". A learner without
         importances of its own gets permutation importance.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
@@ -80,7 +80,7 @@ def importance_in(
 
 def _held_out_losses(learner: Learner, train: TrainingSet, columns: Subset) -> Floats:
     """The rise in error on held-out rows when each column is shuffled."""
-    metric = train.outcome.metrics(("brier", "rmse"))[0]
+    metric = train.outcome.metrics(("c-index", "brier", "rmse"))[0]
     rng, losses = np.random.default_rng(train.seed), np.zeros(len(columns))
     folds = train.splits(_SHUFFLE_FOLDS)
     for part, test in folds:
@@ -92,4 +92,4 @@ def _held_out_losses(learner: Learner, train: TrainingSet, columns: Subset) -> F
             rng.shuffle(cells)
             losses[place] += observed.score(metric, fitted.predict(values))
             cells[:] = intact
-    return losses / max(len(folds), 1)
+    return -metric.sign * losses / max(len(folds), 1)

@@ -27,8 +27,8 @@ class InfoGain(CoarseRanker):
         How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
         cross-validation.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
@@ -57,8 +57,8 @@ class GainRatio(CoarseRanker):
         How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
         cross-validation.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 

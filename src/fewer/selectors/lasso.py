@@ -8,6 +8,7 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.terms import linear_terms
 from fewer.data.training import Subset, TrainingSet
+from fewer.measures import weighted
 from fewer.selectors.base import Preset, Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first, largest_size
 
@@ -28,8 +29,8 @@ class Lasso(Selector):
         How many columns to keep. None leaves it to the selector's own rule or, if it has none, to
         cross-validation.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
@@ -42,6 +43,7 @@ class Lasso(Selector):
     ['petal length (cm)', 'petal width (cm)']
     """
 
+    takes_weights = True
     presets = (Preset("lasso", "the lasso"),)
     learner = "linear"
 
@@ -66,10 +68,10 @@ def _penalty_path(train: TrainingSet) -> Iterator[tuple[Floats, Floats]]:
     design, group_of, prior = terms.expand(train.values()), terms.column, loss.start()
 
     def residuals(scores: Floats) -> Floats:
-        return loss.at(scores.T).residuals.T / n_rows
+        return loss.at(scores.T).residuals.T / loss.total
 
     # Under no signal, a group's pull grows with the root of its terms' total variance.
-    spreads = np.sqrt(terms.by_column(np.einsum("ij,ij->i", design, design) / n_rows)) + 1e-9
+    spreads = np.sqrt(terms.by_column(weighted.squares(design, loss.weights) / loss.total)) + 1e-9
     weights, scores = np.zeros((len(design), len(prior))), np.tile(prior, (n_rows, 1))
     pulls = _norms(design @ residuals(scores), group_of) / spreads
     step = 1.0
@@ -104,5 +106,6 @@ def _descend(
             break
         if step * bend <= 1.9 * length:  # Else it overshot: try again, shorter.
             weights, pull = moved, new_pull
-        step = min(length / max(bend, 1e-300), 1e4)
+        # Past a log link's overshoot, the curvature seen is far above that of any shorter step.
+        step = min(max(length / max(bend, 1e-300), step / 100), 1e4)
     return weights, step

@@ -17,7 +17,7 @@ def as_selector(given: Any, **options: Any) -> Selector:
         named = by_spelling.get("".join(filter(str.isalnum, given.lower())))
         if named is None:
             raise unknown("selector", given, SELECTORS)
-        given = next(iter(named.classes.values()))(**named.options)
+        given = named.make(next(iter(named.classes)))
     elif not isinstance(given, Selector):
         raise InputError(f"A selector is a name or one from fewer.selectors, not {given!r}.")
     return with_options(given, options)

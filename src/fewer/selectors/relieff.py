@@ -41,8 +41,8 @@ class ReliefF(Ranker):
     max_rows
         Its time grows with the square of the rows, so past this many it takes a random sample.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 

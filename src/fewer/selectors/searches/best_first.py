@@ -33,12 +33,12 @@ class BestFirst(Wrapper):
     repeats
         The most runs of the folds. None is 5 for a network, else 1.
     metric
-        A name such as "auc", or a metric of your own. None is AUC for classes, and R2 for a number.
+        A name such as "auc", or a metric of your own. None is AUC, R2 or the C-index.
     cut_first
         Whether a network's cuts are learned before the search, or inside each of its folds.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 

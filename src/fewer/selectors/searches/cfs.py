@@ -27,8 +27,8 @@ class CFS(Selector):
     locally_predictive
         Whether to add each column that is closer to the class than to any chosen column.
     outcome
-        "classes" or "number". With None, a learner or metric that serves only one settles it.
-        Otherwise text and a few whole numbers are classes.
+        "classes", "ordered", "number" or "count". With None, `y`'s type, the learner or the metric
+        settles it. Otherwise text and a few whole numbers are classes.
     random_state
         The seed of every random draw.
 
