@@ -92,7 +92,9 @@ class Evidence:
             explained, along = rows.T @ whitening, whitening.T @ pull[own]
             evidence = ((along**2).sum() - pull.shape[1] * np.log(squares / penalty).sum()) / 2
             pull = pull - explained @ along
-        fits, costs = _group_gains(self._blocks, self._offsets, self._starts, explained, pull, penalty)
+        fits, costs = _group_gains(
+            self._blocks, self._offsets, self._starts, explained, pull, penalty
+        )
         fits[list(members)] = -np.inf
         return evidence, fits, costs
 

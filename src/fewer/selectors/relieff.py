@@ -9,7 +9,6 @@ from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import inline, summing_kernel
-from fewer.outcomes.classes import Classes
 from fewer.selectors.base import Preset, Ranker, Seed
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
@@ -84,7 +83,7 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
     train = with_dates_at_their_best(train)
     rows, n_rows, outcome = _as_rows(train, columns), len(train.rows), train.outcome
     shares = outcome.row_weights / outcome.row_weights.sum()
-    if isinstance(outcome, Classes):
+    if outcome.n_outputs > 1:  # Classes without an order.
         nearest, weights = _neighbours(rows, outcome.values, outcome.n_outputs, n_neighbors, shares)
         prior = np.bincount(outcome.values, shares, outcome.n_outputs)
         by_class = prior / np.maximum(1 - prior[outcome.values], 1e-12)[:, None]
