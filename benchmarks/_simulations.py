@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
+from scipy.stats import zscore
 
 OUTCOMES = ("two classes", "rare class", "many classes", "number")
+OUTCOMES += ("heavy censoring", "censoring by columns", "ordered", "count", "weights")
 DESIGNS = ("independent", "subjects", "sites", "copies", "drift")
 WIDTHS = ("narrow", "wide")
 _FRESH_ROWS = 12_000
 _FACTORS = 6
+_SAMPLED_FROM = 3  # With weights, rows of the population for each row of the table.
 _PERIODS = 7  # As many as the time blocks of a study with five folds.
 
 
@@ -21,13 +24,21 @@ class Source:
     Correlated columns, of which 2 to 6 matter, in half of the draws by a bend. Subjects and sites
     have effects of their own on every column and on the outcome. Under drift the effects and the
     base rate wander from period to period.
+
+    Times are Weibull, and in a third of the draws another event competes. Censoring by columns
+    follows a cause and a bystander. With weights, rows are sampled by their outcome and by a cause,
+    and the outcome is in turn two classes, a number and a time. Fresh rows are not sampled.
     """
 
     def __init__(self, outcome, design, width, seed, noise=False):
         self.outcome, self.design = outcome, design
         self.key = [OUTCOMES.index(outcome), DESIGNS.index(design), WIDTHS.index(width), seed]
         rng = np.random.default_rng(self.key)
-        is_wide, is_rare = width == "wide", outcome == "rare class"
+        self.is_weighted = outcome == "weights"
+        if self.is_weighted:
+            self.outcome = outcome = ("two classes", "number", "censoring by columns")[seed % 3]
+        self.is_timed = "censoring" in outcome
+        is_wide, is_rare = width == "wide", outcome in ("rare class", "heavy censoring")
         rows = rng.integers(90, 180) if is_wide else rng.integers(200, 600)
         self.n_rows = int(rows * (2 if is_rare else 1))
         self.width = int(self.n_rows * rng.uniform(1.05, 1.5) if is_wide else rng.integers(8, 21))
@@ -47,27 +58,42 @@ class Source:
         self.unit_share = rng.uniform(0.3, 0.9) if self.unit_rows > 1 else 0
         self.unit_effect = rng.uniform(0.5, 1.5) if self.unit_rows > 1 else 0
         self.is_coarse = design == "copies" and rng.random() < 0.5
+        self.censored = rng.uniform(*(0.7, 0.85) if outcome == "heavy censoring" else (0.3, 0.6))
+        self.competes, self.shape = rng.random() < 1 / 3, rng.uniform(0.7, 1.6)
+        self.grade_shares = rng.dirichlet(np.full(rng.integers(3, 8), 2.0))
+        self.mean_count, self.dispersion = np.exp(rng.uniform(-1, 2)), rng.uniform(0.05, 1)
+        self.unevenness = rng.uniform(0.4, 1.1)
+        self.unit_rows *= _SAMPLED_FROM if self.is_weighted and self.unit_rows > 1 else 1
         self.fresh = Rows(self, 1, _FRESH_ROWS)
 
     @property
     def options(self):
         """What a user would tell the study. Subjects and copies are for it to find."""
-        return {"sites": {"coordinates": "east,north"}, "drift": {"time": "day"}}.get(
-            self.design, {}
-        )
+        options = {"sites": {"coordinates": "east,north"}, "drift": {"time": "day"}}
+        options = options.get(self.design, {})
+        if self.outcome in ("ordered", "count"):
+            options["outcome"] = self.outcome
+        if self.is_timed:
+            options |= {"follow_up": "time", "positive": 1, "censored": 0}
+        return options | ({"weights": "weight"} if self.is_weighted else {})
 
     def table(self):
-        rows = Rows(self, 0, self.n_rows)
+        rows = Rows(self, 0, count := self.n_rows * (_SAMPLED_FROM if self.is_weighted else 1))
         table, rng = rows.frame([f"x{j}" for j in range(self.width)]), rows.rng("design")
         if self.design == "subjects":
             table["patient"] = rows.units
         if self.design == "sites":
-            places = rng.uniform(0, 100, (self.n_rows, 2))[rows.units]
+            places = rng.uniform(0, 100, (count, 2))[rows.units]
             table[["east", "north"]] = places + rng.normal(0, 0.3, places.shape)
         if self.design == "drift":
-            table["day"] = np.arange(self.n_rows) / 2
+            table["day"] = np.arange(count) / 2
+        if self.is_weighted:
+            marks = table["y"].to_numpy(), rows.column(self.causes[-1]), rng.normal(size=count)
+            tilt = np.exp(self.unevenness * sum(map(zscore, marks)).clip(-4, 4) / np.sqrt(3))
+            chances = np.minimum(tilt / tilt.mean() / _SAMPLED_FROM, 1)
+            table = table.assign(weight=1 / chances)[rng.random(count) < chances]
         if self.design == "copies":
-            times = np.where(rng.random(self.n_rows) < 0.2, rng.integers(2, 7, self.n_rows), 1)
+            times = np.where(rng.random(len(table)) < 0.2, rng.integers(2, 7, len(table)), 1)
             table = table.loc[rng.permutation(table.index.repeat(times))]
         return table
 
@@ -104,7 +130,7 @@ class Rows:
         return [self.normal(f"factor {k}") for k in range(_FACTORS)]
 
     @cached_property
-    def target(self):
+    def scores(self):
         source, rng = self.source, self.rng("target")
         causes = np.array([self.column(j) for j in source.causes])
         if source.bends:
@@ -113,14 +139,48 @@ class Rows:
         wander = source.wander[np.full(self.count, _PERIODS) if self.part else periods]
         scores = np.einsum("rsc,cr->rs", source.effects + wander[..., :-1], causes)
         scores += wander[..., -1] + source.unit_effect * rng.normal(size=scores.shape)[self.units]
+        return scores, rng
+
+    @cached_property
+    def uncensored(self):
+        """Each row's true time, and whether it ends in the event (1) or a competing one (2)."""
+        source, rng = self.source, self.rng("times")
+        own, other = rng.exponential(size=(2, self.count))
+        own, other = own * np.exp(-0.6 * self.scores[0][:, 0]), 3 * other
+        other = other if source.competes else np.inf
+        return 1_000 * np.minimum(own, other) ** (1 / source.shape), 1 + (other < own)
+
+    @cached_property
+    def observed(self):
+        """The same as a study sees them: cut short, and in whole days."""
+        source, (times, status) = self.source, self.uncensored
+        log_ratios = 0
+        if source.outcome == "censoring by columns":
+            bystander = (source.causes[0] + 1) % source.width
+            log_ratios = 0.6 * self.column(source.causes[1]) + 0.4 * self.column(bystander)
+        hazards = self.rng("censoring").exponential(size=self.count) * np.exp(-log_ratios)
+        ends = 1_000 * (hazards * (1 - source.censored) / source.censored) ** (1 / source.shape)
+        return np.ceil(np.minimum(times, ends)), np.where(ends < times, 0, status)
+
+    @cached_property
+    def target(self):
+        source, (scores, rng) = self.source, self.scores
+        if source.is_timed:
+            return self.observed[1]
+        if source.outcome == "count":
+            frailty = rng.gamma(1 / source.dispersion, source.dispersion, self.count)
+            return rng.poisson(source.mean_count * np.exp(scores[:, 0] / 3) * frailty)
         if source.outcome == "many classes":
             return np.array([*"abcdef"])[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
         latent = scores[:, 0] + rng.logistic(size=self.count)
         if source.outcome == "number":
             return np.exp(latent / 6) if source.bends else latent
         spread = np.sqrt((source.effects**2).sum() + source.unit_effect**2 + np.pi**2 / 3)
+        if source.outcome == "ordered":
+            return (spread * ndtri(source.grade_shares.cumsum()[:-1])).searchsorted(latent)
         return (latent > -ndtri(source.prevalence) * spread).astype(int)
 
     def frame(self, names):
         columns = {name: self.column(int(name[1:])) for name in names}
-        return pd.DataFrame({**columns, "y": self.target})
+        times = {"time": self.observed[0]} if self.source.is_timed else {}
+        return pd.DataFrame({**columns, **times, "y": self.target})

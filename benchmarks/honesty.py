@@ -8,15 +8,15 @@ import pandas as pd
 import fewer
 from benchmarks._simulations import DESIGNS, OUTCOMES, WIDTHS, Source
 from benchmarks.timing import print_table
+from fewer.outcomes.survival import Survival
 from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import read_protocol
 from fewer.studies.engine.run import BASELINE, CHOICE
 from fewer.studies.engine.running import workers
 from fewer.studies.explain.assembly import final_model
-from fewer.studies.explain.evaluation import held_out_of, target_column
+from fewer.studies.explain.new_rows import held_out_of, read_observed
 from fewer.studies.prepare.preparation import prepare
 from fewer.studies.settings import Settings
-from fewer.tables import encode
 
 CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
 FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.
@@ -52,10 +52,19 @@ def claims(cell, draws, protocol=CHEAP):
 
 
 def on_fresh_rows(model, source):
+    """A way to score the model. At a horizon, the truth is that of rows without censoring."""
     fresh = source.fresh.frame(model.columns)
-    observed = encode(fresh, [target_column(model)]).values[0]
-    known = ~np.isnan(observed)  # A small table may lack a class.
-    return held_out_of(model, observed[known], model.apply(fresh[known]))
+    if source.is_timed:
+        times, status = source.fresh.uncensored
+        observed = Survival(*source.fresh.observed, model.horizons)
+        complete = Survival(np.ceil(times), status, model.horizons)
+    else:
+        observed, rows, _ = read_observed(model, fresh, "y", Settings())
+        complete, fresh = observed, fresh[rows.used]  # A small table may lack a class.
+    scored = held_out_of(model, observed, model.apply(fresh))
+    return lambda metric: scored._replace(outcome=complete if metric.horizon else observed).score(
+        metric
+    )
 
 
 def intervals(cell, draws, protocol=CHEAP):
@@ -63,12 +72,12 @@ def intervals(cell, draws, protocol=CHEAP):
     records = []
     for source, run in runs(cell, draws, protocol):
         model, main = final_model(run), run.metric
-        scored = on_fresh_rows(model, source)
-        for metric in (*scored.outcome.metrics(), *scored.outcome.clinical):
-            records.append((metric.name, *run.estimate(CHOICE, metric), scored.score(metric)))
+        truth, outcome = on_fresh_rows(model, source), run.data.outcome
+        for metric in (*outcome.metrics(), *outcome.clinical):
+            name = metric.name.partition("_")[0] + (" at the horizon" if metric.horizon else "")
+            records.append((name, *run.estimate(CHOICE, metric), truth(metric)))
         if BASELINE in run.questions:
-            whole = on_fresh_rows(final_model(run, BASELINE), source)
-            loss = whole.score(main) - scored.score(main)
+            loss = on_fresh_rows(final_model(run, BASELINE), source)(main) - truth(main)
             records.append(("loss against all columns", *run.loss_against(BASELINE), loss))
     table = pd.DataFrame(records, columns=["metric", "value", "low", "high", "truth"]).dropna()
     return table.assign(

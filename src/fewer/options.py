@@ -51,6 +51,37 @@ class Reading(TypedDict, total=False):
     """A second table, such as a sample sheet, to match on the ids that the two share."""
 
 
+class Outcomes(TypedDict, total=False):
+    """The outcome"""
+
+    outcome: str | None
+    """classes, ordered, number or count. By default it is guessed."""
+
+    horizon: Codes
+    """With --follow-up, the times at which to give risks. By default a round time that a third of
+    the rows reach."""
+
+
+class Sampling(TypedDict, total=False):
+    """The outcome"""
+
+    follow_up: str | None
+    """The column of times until the event or until censoring. The target is then the status."""
+
+    censored: Codes
+    """The status that means no event yet. By default 0, false or such a word, else the lower."""
+
+    positive: Annotated[str | float | None, str]
+    """The class to detect, by default the one that names an event, else the rarer. With
+    --follow-up, the status to predict: other events compete with it."""
+
+    weights: str | None
+    """A column of sampling weights."""
+
+    prevalence: float | None
+    """The real share of positives behind a case-control sample, such as 0.02."""
+
+
 class Scope(TypedDict, total=False):
     """Columns and rows"""
 
@@ -67,7 +98,7 @@ class Scope(TypedDict, total=False):
     """Let these columns past the checks for ids and leaks, without forcing them in."""
 
     classes: Codes
-    """Use only the rows of these classes."""
+    """Use only the rows of these classes. With --outcome ordered, list them from the lowest up."""
 
     group: str | None
     """A column, such as the patient, whose rows must stay in one fold; or none."""
@@ -116,12 +147,9 @@ class Method(TypedDict, total=False):
 class Scoring(TypedDict, total=False):
     """Method"""
 
-    positive: Annotated[str | float | None, str]
-    """The class to detect. By default the one that names an event, else the rarer one."""
-
     metric: Annotated["str | fewer.Metric | None", str]
     """auc, average-precision, accuracy, balanced-accuracy, mcc, f1, recall, log-loss or brier.
-    For a number: r2, rmse or mae."""
+    For a number: r2, rmse, mae or poisson-deviance. For grades and follow-up: c-index."""
 
     tolerance: float | None
     """How far below the best score is still as good. By default 0.005 of AUC, or its like."""
@@ -206,12 +234,16 @@ class Copulas(TypedDict, total=False):
 # Each of these joins groups. The options that it adds itself are for Python alone.
 
 
-class StudyOptions(Reading, Scope, Method, Scoring, Running, total=False):
+class StudyOptions(Reading, Outcomes, Sampling, Scope, Method, Scoring, Running, total=False):
     checkpoints: PathLike | None
     """A folder in which a long study saves its progress, to go on from there if it is stopped."""
 
 
-class SelectOptions(Reading, Scope, Scoring, Running, total=False):
+class SelectOptions(Reading, Outcomes, Sampling, Scope, Scoring, Running, total=False):
+    pass
+
+
+class EvaluateOptions(Reading, Sampling, total=False):
     pass
 
 

@@ -11,9 +11,11 @@ from fewer.api.signatures import with_options
 from fewer.files import PathLike
 from fewer.models.model import Model
 from fewer.models.sizes import load
-from fewer.options import Reading, Table
+from fewer.options import EvaluateOptions, Table
 from fewer.reports.wording import evaluation_headline
-from fewer.studies.explain.evaluation import evaluate_model, target_column
+from fewer.studies.explain.evaluation import evaluate_model
+from fewer.studies.explain.new_rows import target_column
+from fewer.studies.settings import Settings
 from fewer.validation.estimate import Estimate
 
 
@@ -67,7 +69,7 @@ def evaluate(
     *,
     target: str | None = None,
     group: str | None = None,
-    **options: Unpack[Reading],
+    **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Score a model on another labelled table, with intervals.
 
@@ -96,7 +98,8 @@ def evaluate(
     True
     """
     model = model if isinstance(model, Model) else load(model)
-    frame = read_with(
-        table, options, model.columns, [*model.raw_inputs, target_column(model, target)]
-    )
-    return Evaluation(evaluate_model(model, frame, target, group))
+    time = options.get("follow_up") or (model.follow_up and model.follow_up.column)
+    settings = Settings.of({**options, "group": group, "follow_up": time})
+    needed = [*model.columns, time, settings.weights]
+    frame = read_with(table, options, needed, [*model.raw_inputs, target_column(model, target)])
+    return Evaluation(evaluate_model(model, frame, target, settings))

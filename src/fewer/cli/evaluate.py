@@ -5,7 +5,7 @@ from typing import Unpack
 
 from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.options import Reading
+from fewer.options import EvaluateOptions
 
 
 def run(
@@ -17,7 +17,7 @@ def run(
     target: str | None = None,
     group: str | None = None,
     as_json: AsJson = False,
-    **options: Unpack[Reading],
+    **options: Unpack[EvaluateOptions],
 ) -> None:
     """Score a model on another labelled table, with intervals.
 

@@ -26,7 +26,7 @@ def run(
     table
         The table, as you saved it.
     target
-        The column to predict: classes or a number. Several, or a pattern, give a study of each.
+        The column to predict. Several, or a pattern, give a study of each.
     out
         The folder for report.html, result.json, candidates.csv and model.fewer.
     """

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,17 +15,19 @@ from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.bayes.network import Network
 from fewer.learners.unknowns import UNSEEN
+from fewer.measures.metrics import time_name
+from fewer.models.follow_up import FollowUp
 from fewer.models.frozen import Frozen
 from fewer.models.questionnaire import Questionnaire
 from fewer.models.storage import write_archive
-from fewer.outcomes.decision import Calibration, Decision, decided
+from fewer.outcomes.decision import Calibration, Decision, RiskCurve, decided
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
 from fewer.text import Encoder, embed_columns
 from fewer.validation.estimate import Estimate
 
 
 class Prediction(NamedTuple):
-    """A class or number per row, probabilities for classes, and what was odd about the rows."""
+    """An answer per row, probabilities by class or by horizon, and what was odd about the rows."""
 
     values: Array
     probabilities: Floats | None
@@ -41,7 +44,7 @@ class Model(Frozen):
     inputs : tuple of Column
         The chosen columns, as they were in training.
     classes : tuple
-        Empty if the target is a number.
+        Empty if the target is a number, or a time to an event. Grades come in their order.
     estimate : Estimate
         The score to expect on new rows, by `metric`.
 
@@ -66,6 +69,8 @@ class Model(Frozen):
     text: tuple[str, ...] = ()  # Columns of text, which `encoder` turns into some of the inputs.
     encoder: Encoder | None = None
     questionnaire: Questionnaire | None = None  # For a Bayesian network.
+    follow_up: FollowUp | None = None  # For a time to an event.
+    is_count: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -87,7 +92,7 @@ class Model(Frozen):
     def classes_(self) -> Array:
         """The classes, in the order of `predict_proba`'s columns: sorted, for scikit-learn."""
         if not self.classes:
-            raise AttributeError(f"This model predicts a number, {self.target!r}, not classes.")
+            raise AttributeError(f"This model predicts {self.target!r}, which has no classes.")
         return np.sort(self._labels)
 
     @property
@@ -101,6 +106,15 @@ class Model(Frozen):
         if isinstance(self.decision, Decision) and len(self.classes) == 2:
             return self.decision.positive
         return None
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        """For a time to an event, the times at which the study gave and scored risks."""
+        return self.decision.horizons if isinstance(self.decision, RiskCurve) else ()
+
+    def by_horizon(self, prediction: Prediction) -> dict[str, Floats]:
+        risks = np.asarray(prediction.probabilities).T
+        return {time_name(horizon): risks[at] for at, horizon in enumerate(self.horizons)}
 
     def by_class(self, prediction: Prediction) -> dict[str, Floats]:
         """Each class's probabilities, in the study's order, where "5" comes before "10-20"."""
@@ -117,20 +131,37 @@ class Model(Frozen):
         return self.fitted
 
     def predict(self, rows: Any) -> Array:
-        """A number, or the class at the model's cut-off, for each row."""
+        """By row: a number, the class at the model's cut-off, or the risk at the first horizon."""
         return self.apply(rows).values
 
     def predict_proba(self, rows: Any) -> Floats:
         """Calibrated probabilities, a column per class."""
-        if (probabilities := self.apply(rows).probabilities) is None:
-            raise InputError(f"This model predicts a number, {self.target!r}. Use predict.")
-        return probabilities
+        if not self.classes:
+            way_out = "predict_risk" if self.horizons else "predict"
+            raise InputError(f"{self.target!r} has no classes. Use {way_out}.")
+        return np.asarray(self.apply(rows).probabilities)
 
-    def apply(self, rows: Any, *, refuse_unreadable: bool = True) -> Prediction:
-        """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
+    def predict_risk(self, rows: Any, horizon: float | None = None) -> Floats:
+        """Each row's risk of the event by a time, which is by default the study's first horizon."""
+        if not isinstance(curve := self.decision, RiskCurve):
+            raise InputError("predict_risk needs a model from a study with --follow-up.")
+        horizon = curve.horizons[0] if horizon is None else horizon
+        if not (isinstance(horizon, Real) and 0 <= horizon <= curve.ends[-1]):
+            raise InputError(
+                f"A horizon is a time from 0 to {curve.ends[-1]:g}, where the study's follow-up "
+                f"ended, not {horizon!r}."
+            )
+        return curve.risks(self.fitted.predict(self._encoded(rows, True).values), horizon)
+
+    def _encoded(self, rows: Any, refuse_unreadable: bool) -> Encoded:
         encoded = encode(self._embedded(as_rows(rows)), self.inputs, UNSEEN)
         if refuse_unreadable:
             encoded.refuse_unreadable(self.inputs)
+        return encoded
+
+    def apply(self, rows: Any, *, refuse_unreadable: bool = True) -> Prediction:
+        """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
+        encoded = self._encoded(rows, refuse_unreadable)
         notes = cell_notes(encoded)
         labels: Ints | None
         if self.questionnaire is not None:
@@ -140,7 +171,7 @@ class Model(Frozen):
         else:
             predicted, labels = decided(self.fitted.predict(encoded.values), self.decision)
         if labels is None:
-            return Prediction(predicted[:, 0], None, notes)
+            return Prediction(predicted[:, 0], predicted if self.horizons else None, notes)
         return Prediction(self._labels[labels], predicted[:, self._labels.argsort()], notes)
 
     def _embedded(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -150,9 +181,15 @@ class Model(Frozen):
         return embed_columns(frame.rename(columns=found), list(self.text), self.encoder)
 
     def as_table(self, prediction: Prediction) -> pd.DataFrame:
-        """`prediction`, then `p_<class>` for each class."""
+        """`prediction`, then `p_<class>` for each class, or `risk_<time>` for each horizon."""
         risks = {f"p_{name}": own for name, own in self.by_class(prediction).items()}
+        risks |= {f"risk_{time}": own for time, own in self.by_horizon(prediction).items()}
         return pd.DataFrame({"prediction": prediction.values, **risks})
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if self.horizons:
+            raise InputError("Scoring risks needs the follow-up too. Use fewer.evaluate.")
+        return super().score(X, y, sample_weight)
 
     def save(self, path: PathLike) -> None:
         """Write one file that `fewer.load` opens. It holds no code."""
@@ -172,10 +209,15 @@ class Model(Frozen):
         # One row is all empty and one all filled, because they take different ways.
         raw = self.fitted.predict(np.tile([np.nan, 0], (len(self.inputs), 1)))
         outputs, _ = decided(raw, self.decision)
-        if outputs.shape != (2, len(self.classes) or 1) or not np.isfinite(outputs).all():
+        if (
+            outputs.shape != (2, len(self.classes or self.horizons) or 1)
+            or not np.isfinite(outputs).all()
+        ):
             raise ValueError("its predictions do not fit its target")
         if self.decision is not None:
             self.decision.check()
+        if bool(self.horizons) != (self.follow_up is not None):
+            raise ValueError("its risks and its follow-up do not go together")
 
 
 def as_rows(rows: Any) -> pd.DataFrame:

@@ -32,6 +32,7 @@ MAX_JSON_BYTES = 1 << 26
 STORED = {
     "model": "fewer.models.model:Model",
     "sizes": "fewer.models.sizes:ModelsBySize",
+    "follow-up": "fewer.models.follow_up:FollowUp",
     "encoder": "fewer.text.encoders:Encoder",
     "column": "fewer.tables.columns:Column",
     "decision": "fewer.outcomes.decision:Decision",

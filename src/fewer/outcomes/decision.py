@@ -28,6 +28,10 @@ class Calibration(ABC):
         """The class of each calibrated prediction, if there are classes."""
         return None
 
+    def in_brief(self, predicted: Floats) -> Floats:
+        """The outputs whose averages show a column's effect."""
+        return predicted
+
     def check(self) -> None:  # noqa: B027 - most have nothing that a trial prediction would miss.
         """Raise if the fields do not fit together, as in an altered file."""
 
@@ -108,6 +112,10 @@ class Grading(Calibration):
     def labels(self, predicted: Floats) -> Ints:
         return predicted.argmax(axis=1)
 
+    def in_brief(self, predicted: Floats) -> Floats:
+        """The mean grade, counted from 1."""
+        return predicted @ np.arange(1, predicted.shape[1] + 1)[:, None]
+
     def check(self) -> None:
         if (np.diff(self.cuts) < 0).any():
             raise ValueError("its cuts are out of order")
@@ -130,6 +138,9 @@ class RiskCurve(Calibration):
 
     def apply(self, raw: Floats) -> Floats:
         return np.column_stack([self.risks(raw, horizon) for horizon in self.horizons])
+
+    def in_brief(self, predicted: Floats) -> Floats:
+        return predicted[:, :1]
 
     def risks(self, raw: Floats, horizon: float) -> Floats:
         ratios = np.exp(np.minimum(raw.astype(float) * self.slopes, LARGEST_LOG))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Service:
             "target": model.target,
             "classes": self._classes,
             "positive": self._positive,
+            "follow_up": model.follow_up and asdict(model.follow_up),
             "kind": "form" if questionnaire is None else "questionnaire",
             "adaptive": questionnaire is not None and questionnaire.adaptive,
             "metric": metric_label(model.metric),
@@ -89,6 +91,10 @@ class Service:
         return {
             "prediction": prediction.values.tolist()[0],
             "probabilities": shares or None,
+            "risks": [
+                {"horizon": time, "risk": float(own[0])}
+                for time, own in model.by_horizon(prediction).items()
+            ],
             "cutoff": decision and decision.cutoff,
             "answered": n_answers,
         }

@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
-from fewer.errors import InputError
+from fewer.errors import InputError, unknown
 from fewer.files import PathLike
 from fewer.measures.metrics import Metric
 from fewer.options import Codes, Methods, Names
 
 _WHOLE_NUMBERS = {"max_columns": 1, "repeats": 1, "seed": 0}
+_OUTCOMES = ("classes", "ordered", "number", "count")
 _SHARES = ("cutoff", "min_sensitivity")
 
 
@@ -30,6 +31,12 @@ class Options:
     max_columns: int | None = None
     classes: Codes = None
     positive: Any = None
+    outcome: str | None = None
+    follow_up: str | None = None
+    censored: Codes = None
+    horizon: Codes = None
+    weights: str | None = None
+    prevalence: float | None = None
     group: str | None = None
     time: str | None = None
     coordinates: Names = None
@@ -79,8 +86,26 @@ class Settings(Options):
             raise InputError("--jobs must be a number of threads, or -1 for one per core.")
         if self.cutoff is not None and self.min_sensitivity is not None:
             raise InputError("--cutoff and --min-sensitivity both set the cut-off. Give one.")
+        self._check_outcome()
+
+    def _check_outcome(self) -> None:
+        for name in ("follow_up", "weights"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{_spelt(name)} takes the name of a column in the table.")
+        if self.outcome not in (None, *_OUTCOMES):
+            raise unknown("--outcome", self.outcome, _OUTCOMES)
+        self._require("prevalence", Real, 1e-9, 1 - 1e-9, "a share between 0 and 1, such as 0.02")
+        is_timed = self.follow_up is not None
+        for name in ("outcome", "classes", "prevalence") if is_timed else ("censored", "horizon"):
+            if getattr(self, name) is not None:
+                clash = "does not go with" if is_timed else "needs"
+                raise InputError(f"{_spelt(name)} {clash} --follow-up.")
 
     def _require(self, name: str, kind: type, least: float, most: float, wanted: str) -> None:
         value: Any = getattr(self, name)
         if value is not None and not (isinstance(value, kind) and least <= value <= most):  # type: ignore[operator]
-            raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
+            raise InputError(f"{_spelt(name)} must be {wanted}, not {value!r}.")
+
+
+def _spelt(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -41,6 +41,8 @@ class Raw:
     units: dict[int, str] = field(default_factory=dict)
     value_labels: dict[int, dict[Any, str]] = field(default_factory=dict)
     categorical: set[int] = field(default_factory=set)
+    orders: dict[int, list[str]] = field(default_factory=dict)
+    """The levels of ordered categories, from the lowest up."""
     ids: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

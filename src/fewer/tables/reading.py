@@ -74,6 +74,7 @@ def read_table(
         `attrs["notes"]` says how the table was read, and `attrs["warnings"]` repeats the notes
         that report a guess or a loss. `attrs["labels"]` and `attrs["units"]` go by column.
         `attrs["repeated"]` maps a name such as `age_2` to the name that it repeated.
+        `attrs["ordered"]` has the levels of each ordered category, from the lowest up.
 
     Examples
     --------
@@ -240,6 +241,7 @@ def _findings(raw: Raw, names: list[str], typist: Typist) -> dict[str, Any]:
         "warnings": raw.warnings + _sentences(typist.warnings),
         "labels": {names[at]: label for at, label in raw.labels.items()},
         "units": {names[at]: unit for at, unit in raw.units.items()} | typist.units,
+        "ordered": {names[at]: levels for at, levels in raw.orders.items()},
         "day_first": typist.orders,
         "strays": typist.strays,
         "undetected": typist.undetected,

@@ -74,7 +74,7 @@ def sample_estimate(metric: Metric, held_out: HeldOut, groups: Ints | None) -> E
     """One fixed model's score on new rows, which are independent or in independent groups."""
     if np.isnan(value := held_out.score(metric)):
         return Estimate(np.nan, np.nan, np.nan)
-    margin, typical = _sampling_margin(metric, held_out, _units(metric, held_out.rows, groups))
+    margin, typical = _sampling_margin(metric, held_out, units_of(metric, held_out.rows, groups))
     return _in_range(metric, value, *_around(metric, value, margin, typical))
 
 
@@ -95,7 +95,7 @@ def fold_estimate(
     if len(scored := scores[~np.isnan(scores)]) < 2:
         return Estimate(np.nan, np.nan, np.nan)
     value, whole = float(scored.mean()), pooled(folds)
-    of_rows, typical = _sampling_margin(metric, whole, _units(metric, whole.rows, rule.groups))
+    of_rows, typical = _sampling_margin(metric, whole, units_of(metric, whole.rows, rule.groups))
     # What is unsteady in a score at a cut-off is mostly the cut-off, and that has its own reading.
     has_cutoff = not np.isnan(at_saved_cutoff)
     overlap, of_folds = (_OVERLAP_AT_CUTOFF, 0.0) if has_cutoff else (_OVERLAP, _UNSTEADY)
@@ -160,28 +160,37 @@ def _paired_margin(
     metric: Metric, folds: Sequence[HeldOut], rival: Sequence[HeldOut], rule: RowRule
 ) -> float:
     whole = pooled(folds)
-    units = _units(metric, whole.rows, rule.groups)
+    units = units_of(metric, whole.rows, rule.groups)
     influence = pooled(rival).influence(metric, units) - whole.influence(metric, units)
-    return margin_of(influence, units, units.max() + 1)
+    return margin_of(influence, units, effective_units(units, whole.outcome.weights))
 
 
-def _units(metric: Metric, rows: Ints, groups: Ints | None) -> Ints:
+def units_of(metric: Metric, rows: Ints, groups: Ints | None) -> Ints:
     """The independent unit of each prediction. Repeated folds predict a row more than once."""
     units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
     needs_jackknife = metric.influence is None and metric.reads != "counts"
     return units % _JACKKNIFE_UNITS if needs_jackknife else units
 
 
-def margin_of(influence: Floats, units: Ints, n_units: int) -> float:
+def margin_of(influence: Floats, units: Ints, n_units: float) -> float:
     """Student's t on the variance between units, which a few of them can make small by luck."""
     freedom = max(n_units - 1, 1)
     between = (np.bincount(units, influence) ** 2).sum() * (freedom + 1) / freedom
     return float(stdtrit(freedom, 0.975) * np.sqrt(max(between, influence @ influence)))
 
 
+def effective_units(units: Ints, weights: Floats | None) -> float:
+    """How many units a variance rests on: fewer than there are, if a few weigh much."""
+    if weights is None:
+        return int(units.max()) + 1
+    squares = np.bincount(units, weights**2)
+    return float(squares.sum() ** 2 / (squares @ squares))
+
+
 def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[float, float]:
     """The margin, and the score at which it was measured."""
     influence, n_units = held_out.influence(metric, units), units.max() + 1
+    n_effective = effective_units(units, held_out.outcome.weights)
     if padding := held_out.outcome.padding(held_out.predicted, units):
         outcome, predicted, labels, new_units = padding
         if held_out.labels is None:
@@ -189,7 +198,7 @@ def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[fl
         held_out = pooled([held_out, HeldOut(new_units, outcome, predicted, labels)])
         padded = held_out.influence(metric, np.r_[np.full(len(units), -1), new_units])
         influence, units = np.r_[influence, padded[len(units) :]], np.r_[units, n_units + new_units]
-    return margin_of(influence, units, n_units), held_out.score(metric)
+    return margin_of(influence, units, n_effective), held_out.score(metric)
 
 
 def _around(

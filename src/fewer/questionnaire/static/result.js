@@ -19,7 +19,8 @@ export function showError(message) {
 }
 
 export function showReply(schema, reply) {
-  const parts = schema.positive !== null ? risk(schema, reply)
+  const parts = schema.follow_up ? risksOverTime(schema, reply)
+    : schema.positive !== null ? risk(schema, reply)
     : schema.classes.length ? chances(schema, reply) : number(schema, reply);
   const allAnswered = reply.answered === schema.columns.length;
   const settled = reply.settled && reply.answered && !allAnswered
@@ -50,6 +51,17 @@ function risk(schema, reply) {
     element("b", {}, reply.flagged ? "Flagged. " : "Not flagged. "),
     reply.cutoff !== null && `The cut-off is ${percent(reply.cutoff)}.`);
   return [headline, meter(share, reply.cutoff), verdict];
+}
+
+function risksOverTime({ target, follow_up: followUp }, { risks }) {
+  const by = (time) => (followUp.unit ? `${time} ${followUp.unit}` : `${followUp.column}\u00a0=\u00a0${time}`);
+  const [first, ...others] = risks;
+  return [
+    element("p", { className: "headline" }, element("b", { id: "risk" }, percent(first.risk)),
+      ` risk of ${target}\u00a0=\u00a0${followUp.event} by ${by(first.horizon)}`),
+    meter(first.risk),
+    ...others.map(({ horizon, risk: own }) => element("p", {}, `${percent(own)} by ${by(horizon)}`)),
+  ];
 }
 
 function chances(schema, reply) {

@@ -9,6 +9,7 @@ import numpy as np
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
+from fewer.learners.censoring import for_scoring
 from fewer.outcomes.base import Outcome
 from fewer.selectors.path import Place
 from fewer.studies.engine.fitting import Fit, Task, Work, training_set
@@ -64,6 +65,7 @@ class Archive:
     ) -> None:
         self.data, self.plan, self.recipe, self.runner = data, plan, recipe, runner
         self.failures: dict[str, None] = {}
+        self._outcomes: dict[Trial, Outcome] = {}
         self.fits, everything = [], tuple(range(len(data.columns)))
         for number, rows in enumerate(plan.training_sets):
             own_seed = int(np.random.default_rng([seed, number]).integers(2**31 - 1))
@@ -75,7 +77,9 @@ class Archive:
     def fold(self, trial: Trial) -> Fold:
         fits, rows = self.fits[trial.training_set], self.plan.blocks[trial.block]
         start = sum(len(self.plan.blocks[at]) for at in self._blocks[fits] if at < trial.block)
-        return Fold(fits, rows, self.data.outcome.take(rows), start)
+        if trial not in self._outcomes:
+            self._outcomes[trial] = for_scoring(TrainingSet(self.data, fits.rows, fits.seed), rows)
+        return Fold(fits, rows, self._outcomes[trial], start)
 
     def fill(self, wanted: Iterable[tuple[Fits, Iterable[Candidate]]], share: float) -> None:
         """Make sure that each training set has run its selectors and fitted these candidates."""

@@ -14,6 +14,7 @@ from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
 from fewer.options import as_list
+from fewer.outcomes.number import Number
 from fewer.selectors.base import Selector
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.selectors.path import OWN, Place, size_grid
@@ -113,14 +114,19 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
 def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:
     """Whether the table is within all the ranges of an entry's `when`."""
     facts = {"rows": len(data.outcome), "columns": len(data.columns)}
-    facts["classes"] = len(data.outcome.described()["classes"])
+    facts["classes"] = data.outcome.n_outputs if data.outcome.n_outputs > 1 else 0
     facts["priced"] = 0 if data.prices is None else len(data.columns)
+    ranges, outcome = dict(ranges), data.outcome
+    # An amount is a number that is never negative, which a log link may suit or not.
+    is_amount = outcome.kind == Number.kind and getattr(outcome, "never_negative", False)
+    kinds = {outcome.kind, "amount"} if is_amount else {outcome.kind}
+    is_served = bool(kinds & set(as_list(ranges.pop("outcome", outcome.kind))))
     for name, ends in ranges.items():
         if name not in facts:
-            raise unknown("condition", name, facts)
+            raise unknown("condition", name, [*facts, "outcome"])
         if np.shape(ends) != (2,):
             raise InputError(f"A protocol's when.{name} is a range such as [0, 100], not {ends!r}.")
-    return all(low <= facts[name] <= high for name, (low, high) in ranges.items())
+    return is_served and all(low <= facts[name] <= high for name, (low, high) in ranges.items())
 
 
 def _selector(use: Any, options: dict[str, Any], data: Dataset) -> Selector:

@@ -8,6 +8,7 @@ import numpy as np
 from fewer.errors import InputError
 from fewer.learners.unknowns import with_mean_kept
 from fewer.models.model import Model
+from fewer.outcomes.number import Count
 from fewer.questionnaire.measuring import learn_questionnaire
 from fewer.studies.engine.run import CHOICE, LINEAR, Question, Run
 
@@ -56,4 +57,6 @@ def final_model(run: Run, question: Question = CHOICE) -> Model:
         text=tuple(text),
         encoder=prepared.encoder if text else None,
         questionnaire=learn_questionnaire(run, question, fitted),
+        follow_up=prepared.target.follow_up,
+        is_count=isinstance(run.data.outcome, Count),
     )

@@ -18,14 +18,17 @@ _CELLS_IN_ALL = 30_000_000
 _FLAT = 0.05
 
 
-def effects(model: Model, values: Floats) -> dict[str, dict[str, Any]]:
+def effects(
+    model: Model, values: Floats, weights: Floats | None = None
+) -> dict[str, dict[str, Any]]:
     """Partial dependence by column, the strongest first. `values` are the model's columns.
 
     A date's effect is its trend, with the `cycles` that the model uses beside it.
     """
     width, n_rows = values.shape
     count = int(np.clip(_CELLS_IN_ALL / (width**2 * _POINTS), 1, min(_ROWS, n_rows)))
-    sample = values[:, np.random.default_rng(0).choice(n_rows, count, replace=False)]
+    chances = None if weights is None else weights / weights.sum()
+    sample = values[:, np.random.default_rng(0).choice(n_rows, count, weights is not None, chances)]
     found = {}
     for place, column in enumerate(model.inputs[: _CELLS_IN_ALL // (width * _POINTS)]):
         if cycles := _cycles_used(model, place):
@@ -46,6 +49,7 @@ def _means(model: Model, sample: Floats, place: int, cells: Floats) -> Floats:
     rows = np.tile(sample, len(cells))
     rows[place] = cells.ravel()
     outputs, _ = decided(model.fitted.predict(rows), model.decision)
+    outputs = outputs if model.decision is None else model.decision.in_brief(outputs)
     return outputs.reshape(*cells.shape, -1).mean(axis=1).T
 
 

@@ -1,56 +1,41 @@
 """A saved model's scores on other labelled rows."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Array, Floats, Ints
+from fewer.arrays import Array, Ints
 from fewer.errors import InputError
-from fewer.models.model import Model, Prediction
-from fewer.outcomes.classes import Classes
-from fewer.outcomes.decision import Decision
-from fewer.outcomes.number import Number
+from fewer.models.model import Model
+from fewer.studies.explain.new_rows import held_out_of, read_observed
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.result.types import FORMAT
 from fewer.studies.settings import Settings
-from fewer.tables import Column, encode, find_column, level_name
-from fewer.validation.intervals import HeldOut, sample_estimate
-
-
-def target_column(model: Model, name: str | None = None) -> Column:
-    """The target as a column to read: by the model's classes, or as a number."""
-    levels = tuple(map(level_name, model.classes))
-    return Column(name or model.target, "category" if levels else "number", levels)
+from fewer.tables import find_column
+from fewer.validation.intervals import sample_estimate
 
 
 def evaluate_model(
-    model: Model, frame: pd.DataFrame, target: str | None, group: str | None
+    model: Model, frame: pd.DataFrame, target: str | None, settings: Settings
 ) -> dict[str, Any]:
     name = find_column(target or model.target, frame.columns, "target column")
-    encoded = encode(frame, [target_column(model, name)])
-    known = ~np.isnan(encoded.values[0])
-    if known.sum() < 2:
-        raise InputError(
-            f"Fewer than two rows have a value of {name!r} that the model knows. Check --target."
-        )
-    rows, observed = frame[known], encoded.values[0][known]
+    outcome, kept, of_outcome = read_observed(model, frame, name, settings)
+    rows, observed = frame[kept.used], outcome.values
     prediction = model.apply(rows)
-    warnings = [*frame.attrs.get("warnings", ()), *prediction.notes]
-    for counts, kind in (
-        (encoded.empty, "without a value"),
-        (encoded.unseen, "with an unknown class"),
-    ):
-        warnings += [f"Rows {kind} of {name!r} were left out: {n:,}." for n in counts.values()]
-    held_out = held_out_of(model, observed, prediction)
-    groups = _groups(rows.drop(columns=name), observed, group, model, warnings)
+    warnings = [*frame.attrs.get("warnings", ()), *prediction.notes, *kept.warnings, *kept.notes]
+    held_out = held_out_of(model, outcome, prediction)
+    groups = _groups(rows.drop(columns=of_outcome), observed, settings.group, model, warnings)
     metrics = {}
     for metric in held_out.outcome.metrics():
         estimate = sample_estimate(metric, held_out, groups)
         if np.isnan(estimate.value):
-            warnings.append(f"These rows all have one outcome, so they give no {metric.label}.")
+            warnings.append(f"These rows' outcomes are too much alike to give {metric.label}.")
         else:
             metrics[metric.name] = estimate._asdict()
+    if not metrics:
+        raise InputError(f"These rows give no score: {name!r} has no event among them.")
     metric_name = model.metric if model.metric in metrics else next(iter(metrics))
     return {
         "format": FORMAT,
@@ -62,20 +47,13 @@ def evaluate_model(
         "study": {"metric": model.metric, "estimate": model.estimate._asdict()},
         "metrics": metrics,
         **held_out.outcome.described(),
+        "follow_up": model.follow_up and asdict(model.follow_up),
+        "weights": settings.weights,
+        "prevalence": settings.prevalence,
         "cutoff": model.decision and model.decision.cutoff,
         "warnings": warnings,
         "diagnostics": held_out.outcome.diagnose(held_out.predicted, held_out.labels),
     }
-
-
-def held_out_of(model: Model, observed: Floats, prediction: Prediction) -> HeldOut:
-    """`observed` is encoded as `target_column` reads it."""
-    rows = np.arange(len(observed))
-    if not isinstance(model.decision, Decision):
-        return HeldOut(rows, Number(observed), prediction.values[:, None])
-    outcome = Classes.of(observed.astype(np.intp), model.classes, model.decision.positive)
-    labels = pd.Index(model.classes).get_indexer(prediction.values)
-    return HeldOut(rows, outcome, np.column_stack([*model.by_class(prediction).values()]), labels)
 
 
 def _groups(

@@ -7,32 +7,25 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.cycles import CYCLES, SEASON, TIME_OF_DAY, TREND, WEEKDAY, position_in
 from fewer.data.terms import IS_EMPTY, named_extremes
-from fewer.learners.fitted import Additive, expanded
+from fewer.learners.fitted import expanded
 from fewer.learners.unknowns import UNSEEN
 from fewer.models.model import Model
-from fewer.outcomes.decision import FLOOR, Decision
+from fewer.studies.explain.writers import Row, Writer, plain, writer_for
 from fewer.tables import level_name
 
-Row = dict[str, Any]
-
-_ROUNDING = 1e-5  # The most that a printed figure is off: in log odds, or in the sum's spreads.
 _STEP_WORDS = {WEEKDAY: "on a {}", SEASON: "in {}", TIME_OF_DAY: "in the hour from {}"}
 _EMPTY, _OTHER = "when empty", "for any other value"
 
 
 def formula(model: Model) -> dict[str, Any]:
-    """The terms of a number or of the positive class's log odds, and the steps to a verdict.
+    """The terms of a sum, and the steps from that sum to an answer.
 
     `weight` is exact, and `printed` has as many digits as a reader needs.
     """
-    writer = (
-        _OddsWriter(model, model.decision)
-        if isinstance(model.decision, Decision)
-        else _Writer(model)
-    )
+    writer = writer_for(model)
     places = sorted(range(len(model.inputs)), key=lambda place: model.inputs[place].name)
     columns = [_ColumnTerms(writer, place) for place in places]
-    intercept = writer.sign * writer.fitted.intercept[0] + sum(column.base for column in columns)
+    intercept = writer.factor * writer.fitted.intercept[0] + sum(column.base for column in columns)
     return {
         "intercept": float(intercept),
         "printed_intercept": writer.printed(intercept),
@@ -44,68 +37,13 @@ def formula(model: Model) -> dict[str, Any]:
     }
 
 
-class _Writer:
-    """A number's formula, and how finely its figures must be written."""
-
-    def __init__(self, model: Model, sign: int = 1) -> None:
-        assert isinstance(model.fitted, Additive)
-        self.model, self.fitted, self.sign = model, model.fitted, sign
-        self.weights = sign * self.fitted.weights[0]
-        self.offsets = np.asarray(self.fitted.unknowns.offsets)[:, 0]
-        self.tolerance = _ROUNDING * (float(np.linalg.norm(self.fitted.importance)) or 1)
-
-    def steps(self) -> Row:
-        """What leads from the sum to the answer."""
-        return {"calibration": None, "cutoff": None}
-
-    def ratio(self, weight: float | None) -> Row:
-        return {}
-
-    def answer(self, values: Floats) -> Row:
-        return {}
-
-    def printed(self, value: float, multiplier: float = 1) -> str:
-        """A figure that will be multiplied by at most so much."""
-        decimals = int(np.ceil(np.log10(max(abs(multiplier), 1e-300) / self.tolerance)))
-        if value:
-            decimals = max(decimals, 2 - int(np.floor(np.log10(abs(value)))))
-        return _plain(round(float(value), max(decimals, 0)))
-
-
-class _OddsWriter(_Writer):
-    """The formula for the log odds of the positive class."""
-
-    def __init__(self, model: Model, decision: Decision) -> None:
-        super().__init__(model, -1 if decision.positive == 0 else 1)
-        self.decision, offsets = decision, np.asarray(self.fitted.unknowns.offsets)
-        self.offsets = self.sign * (offsets[:, 1] - offsets[:, 0])
-        self.tolerance = _ROUNDING / max(decision.slope, 1)
-
-    def steps(self) -> Row:
-        first, second = self.decision.offsets
-        calibration = {"slope": self.decision.slope, "offset": self.sign * (second - first)}
-        return {"calibration": calibration | {"floor": FLOOR}, "cutoff": self.decision.cutoff}
-
-    def ratio(self, weight: float | None) -> Row:
-        return {"odds_ratio": None if weight is None else float(np.exp(min(weight, 700)))}
-
-    def answer(self, values: Floats) -> Row:
-        raw, positive = self.fitted.predict(values), self.decision.positive
-        probabilities = self.decision.apply(raw)
-        return {
-            "raw": float(raw[0, positive]),
-            "probability": float(probabilities[0, positive]),
-            "prediction": self.model.classes[self.decision.labels(probabilities)[0]],
-        }
-
-
 class _ColumnTerms:
     """One column's rows of the formula. `base` is what the column leaves in the intercept.
 
     A category's commonest level, and a cycle's commonest step, are the reference, with weight 0.
     """
 
-    def __init__(self, writer: _Writer, place: int) -> None:
+    def __init__(self, writer: Writer, place: int) -> None:
         self.writer, self.place, self.column = writer, place, writer.model.inputs[place]
         self.terms = terms = writer.fitted.terms
         self.own = terms.column == place
@@ -195,14 +133,14 @@ class _ColumnTerms:
         decimals = 1 - int(np.floor(np.log10(terms.scale[self.ramp])))
         if all(float(end or 0).is_integer() for end in (column.low, column.high)):
             decimals = min(decimals, 0)
-        return round(mean, decimals), _plain(round(mean, decimals))
+        return round(mean, decimals), plain(round(mean, decimals))
 
     @property
     def was_always_filled(self) -> bool:
         return not (self.terms.kind[self.own] == IS_EMPTY).any()
 
 
-def _example(writer: _Writer, columns: list[_ColumnTerms], intercept: float) -> Row:
+def _example(writer: Writer, columns: list[_ColumnTerms], intercept: float) -> Row:
     """A row of typical cells. One is of a kind that training never had, so that it is no one's."""
     cells = {column: column.typical() for column in columns}
     weakest_first = sorted(columns, key=lambda column: writer.fitted.importance[column.place])
@@ -218,10 +156,6 @@ def _example(writer: _Writer, columns: list[_ColumnTerms], intercept: float) -> 
         rows.append({"column": column.column.name, "cell": words, "adds": writer.printed(added)})
         total += added
     return {"cells": rows, "sum": writer.printed(total), **writer.answer(values)}
-
-
-def _plain(number: float) -> str:
-    return np.format_float_positional(number + 0.0, trim="-")  # Adding zero makes -0 plain 0.
 
 
 def _day(days: float) -> str:

@@ -21,6 +21,15 @@ def far_values(numbers: Floats) -> Floats:
     return np.union1d(codes, _wild(numbers[~np.isin(numbers, codes)]))
 
 
+def far_values_warning(subject: str, numbers: Floats, far: Floats) -> str:
+    rest, codes = numbers[~np.isin(numbers, far)], list(map(level_name, far))
+    return (
+        f"{subject} is {' or '.join(codes)} in {len(numbers) - len(rest):,} of {len(numbers):,} "
+        f"rows, far from the others ({rest.min():g} to {rest.max():g}). If that is a slip or a "
+        f"code for unknown, use --missing {','.join(codes)}."
+    )
+
+
 def _codes(numbers: Floats) -> Floats:
     """The values at either end that are written like codes, and stand apart from the others."""
     values, counts = np.unique(numbers, return_counts=True)

@@ -23,6 +23,9 @@ _FOLLOW_UP |= {"censor", "censoring", "censored", "os", "pfs", "dfs", "rfs", "ef
 _ENDPOINT = {"event", "death", "relapse", "recurrence", "progression", "failure", "d", "r", "s"}
 _FILLER = {"to", "until", "of", "in", "or", "up", "last", "overall", "total"}
 _KNOWN = _TIME | _UNIT | _FOLLOW_UP | _ENDPOINT | _FILLER
+_HAPPENED = {"event", "death", "dead", "died", "deceased", "mortality", "vital", "relapse", "recur"}
+_HAPPENED |= {"recurrence", "recurred", "relapsed", "progression", "progressed", "metastasis"}
+_HAPPENED |= {"os", "pfs", "dfs", "rfs", "efs", "dss", "censor", "censored", "cens"}
 _FREE_OF = re.compile(r"\b(?:disease|event|relapse|recurrence|progression|metastasis) free\b")
 _APPOINTMENT = re.compile(r"\bto follow")
 
@@ -43,6 +46,12 @@ def dummy_stems(target: str) -> list[str]:
     """What the other dummies of `stage_II_b` may start with: `stage_` or `stage_II_`."""
     stems = (target[: match.end()] for match in re.finditer(r"[_.=:]+(?=.)", target))
     return [stem for stem in stems if not _ANY_FLAG.fullmatch(stem)]
+
+
+def names_endpoint(name: str) -> bool:
+    """Whether a name says that an event happened, and no more: `died`, but not `father_died`."""
+    words = set(words_of(re.sub(r"(?i)^hosp(?:ital)?", "", name))) - _FILLER - _TIME - _UNIT
+    return bool(words & _HAPPENED) and words <= _HAPPENED | {"status", "flag", "hospital", "any"}
 
 
 def names_follow_up(name: str, target: str) -> Literal["yes", "likely", "maybe", "no"]:

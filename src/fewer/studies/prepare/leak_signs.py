@@ -2,17 +2,21 @@
 
 import re
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 from scipy.stats import kruskal
 
 from fewer.arrays import Bools, Floats, Ints
 from fewer.data.training import TrainingSet
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes
 from fewer.studies.prepare.leak_names import names_follow_up
 from fewer.studies.prepare.one_hot import one_hot_columns
 from fewer.tables import Column, level_name
 
 FEWEST_ROWS = 20
+FOLLOW_UP = "it is a follow-up time, which is known only afterwards"
 _CODE = re.compile(r"-\d+|9{2,}")
 _PLACEHOLDERS_TRIED, _MAX_IN_ONE_LEVEL = 5, 0.9
 _FEWEST_TIMES, _MAX_AT_ONE_TIME = 4, 0.15
@@ -53,6 +57,28 @@ class Signs(ABC):
 
     def levels_to_judge(self, levels: Ints, cells: Floats, column: Column) -> Ints:
         return levels
+
+    def other_endpoints(self, has_other_time: bool) -> set[int]:
+        return set()
+
+    def error(self, levels: Ints, cells: Floats, column: Column) -> float:
+        """One minus the column's own AUC or R2, from each half of the rows predicting the other."""
+        outcome, half = self.train.outcome, np.empty(len(cells), int)
+        half[np.lexsort((cells, outcome.values))] = np.arange(len(cells)) % 2
+        responses, places = (
+            outcome.responses(),
+            2 * (self.levels_to_judge(levels, cells, column) + 1),
+        )
+        sums = np.zeros((places.max() + 2, responses.shape[1]))
+        np.add.at(sums, places + half, responses)
+        counts = np.bincount(places + half, minlength=len(sums))[:, None]
+        predicted = ((sums + 0.01 * responses.mean(axis=0)) / (counts + 0.01))[places + 1 - half]
+        return 1 - outcome.score(outcome.metric(), predicted)
+
+
+def seen_as(train: TrainingSet, outcome: Outcome) -> TrainingSet:
+    """The same rows, with another outcome of the whole table."""
+    return TrainingSet(replace(train.data, outcome=outcome), train.rows)
 
 
 class NumberSigns(Signs):
@@ -166,4 +192,13 @@ class ClassSigns(Signs):
         return level_name(code) if is_pure and _CODE.fullmatch(level_name(code)) else None
 
 
-SIGNS: dict[str, type[Signs]] = {"number": NumberSigns, "classes": ClassSigns}
+class GradeSigns(ClassSigns):
+    """Grades are given away as classes are, but one of them may be rare."""
+
+    def __init__(self, train: TrainingSet, target_name: str) -> None:
+        grades = train.data.outcome.values
+        super().__init__(seen_as(train, Classes.of(grades, range(grades.max() + 1))), target_name)
+
+    def fewest_rows(self) -> int:
+        counts = np.bincount(self.target)
+        return int(counts.sum() - counts.max()) // max(len(counts) - 1, 1)

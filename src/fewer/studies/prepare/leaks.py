@@ -1,17 +1,24 @@
 """Columns that give the target away. This is the one step that reads every row's target."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, TrainingSet
 from fewer.measures.entropy import information
-from fewer.outcomes.base import Outcome
 from fewer.selectors.correlation import screened
 from fewer.studies.prepare.leak_names import are_merged, repeats_name
-from fewer.studies.prepare.leak_signs import FEWEST_ROWS, SIGNS, Signs
+from fewer.studies.prepare.leak_signs import (
+    FEWEST_ROWS,
+    FOLLOW_UP,
+    ClassSigns,
+    GradeSigns,
+    NumberSigns,
+    Signs,
+)
+from fewer.studies.prepare.survival_signs import SurvivalSigns
 
 _MAX_ROWS = 20_000
 _LOOKED_AT, _SCREENED = 30, 1_000
@@ -20,6 +27,13 @@ _MAX_TOGETHER = 5  # More strong columns than this make an easy table, not a lea
 _LEAK_ERROR, _LEAK_GAP = 0.01, 7
 _SUSPECT_GAP = 3
 _NAMESAKE_ERROR = 0.25
+SIGNS: dict[str, type[Signs]] = {
+    "number": NumberSigns,
+    "count": NumberSigns,
+    "classes": ClassSigns,
+    "ordered": GradeSigns,
+    "survival": SurvivalSigns,
+}
 
 
 class Findings(NamedTuple):
@@ -32,6 +46,7 @@ class Findings(NamedTuple):
 
 def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = ()) -> Findings:
     """The columns that are kept or `allowed` are let past."""
+    data = replace(data, outcome=replace(data.outcome, weights=None))
     train = TrainingSet(data).sample(_MAX_ROWS)
     let_past, signs_of = {*data.kept, *allowed}, SIGNS[data.outcome.kind]
     found, errors = Findings({}, _leaks_by_name(signs_of(train, target_name), let_past), {}), {}
@@ -52,8 +67,7 @@ def find_leaks(data: Dataset, target_name: str = "", allowed: Collection[int] = 
         elif gap := signs.telling_gap(cells, column):
             found.leaks[number] = f"whether it is {gap} gives the target away"
         else:
-            judged = signs.levels_to_judge(levels[place], cells, column)
-            errors[int(place)] = _error(judged, cells, train.outcome)
+            errors[int(place)] = signs.error(levels[place], cells, column)
 
     floor = 1 / max(signs.fewest_rows(), 1)
     perfect = [error for error in errors.values() if error <= _LEAK_ERROR]
@@ -79,7 +93,9 @@ def _leaks_by_name(signs: Signs, let_past: set[int]) -> dict[int, str]:
         if _is_namesake(signs, number):
             leaks[number] = "it has the target's name, and mostly agrees with it"
         elif signs.is_follow_up(number):
-            leaks[number] = "it is a follow-up time, which is known only afterwards"
+            leaks[number] = FOLLOW_UP
+    for number in signs.other_endpoints(FOLLOW_UP in leaks.values()) - let_past:
+        leaks.setdefault(number, "it is another outcome of the follow-up")
     return leaks
 
 
@@ -93,20 +109,7 @@ def _is_namesake(signs: Signs, number: int) -> bool:
     (cells,), signs = own.values(), type(signs)(own, signs.target_name)
     if len(cells) < FEWEST_ROWS or not (is_repeat or signs.may_be_merged_copy(cells)):
         return False
-    levels = signs.levels_to_judge(own.discrete().levels[0], cells, column)
-    return _error(levels, cells, own.outcome) <= _NAMESAKE_ERROR
-
-
-def _error(levels: Ints, cells: Floats, outcome: Outcome) -> float:
-    """One minus the column's own AUC or R2, from each half of the rows predicting the other."""
-    responses, half = outcome.responses(), np.empty(len(cells), int)
-    half[np.lexsort((cells, outcome.values))] = np.arange(len(cells)) % 2
-    places = 2 * (levels + 1)
-    sums = np.zeros((places.max() + 2, responses.shape[1]))
-    np.add.at(sums, places + half, responses)
-    counts = np.bincount(places + half, minlength=len(sums))[:, None]
-    predicted = ((sums + 0.01 * responses.mean(axis=0)) / (counts + 0.01))[places + 1 - half]
-    return 1 - outcome.score(outcome.metric(), predicted)
+    return signs.error(own.discrete().levels[0], cells, column) <= _NAMESAKE_ERROR
 
 
 def _standing_out(errors: dict[int, float], most: float, floor: float) -> list[int]:

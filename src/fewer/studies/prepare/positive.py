@@ -54,6 +54,12 @@ def positive_class(labels: Sequence[str], counts: Sequence[int]) -> int:
     return int(counts[1] <= counts[0])
 
 
+def means_event(label: str) -> bool | None:
+    """Whether a label's words say that there was an event; None if they do not say."""
+    signs = _signs(_words(label), [])
+    return signs[0] > 0 if signs else None
+
+
 def words_of(text: str) -> list[str]:
     """The words of `no_event`, `DiseaseFree` or `0:LIVING`, in lower case."""
     return _WORD.findall(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)))

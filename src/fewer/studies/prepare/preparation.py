@@ -13,6 +13,7 @@ from fewer.options import Names
 from fewer.studies.prepare.asides import Asides, never_predictors, read_asides
 from fewer.studies.prepare.costs import as_prices, read_prices
 from fewer.studies.prepare.dependence import Roles, given_roles, row_rule
+from fewer.studies.prepare.hints import follow_up_hints
 from fewer.studies.prepare.leaks import find_leaks
 from fewer.studies.prepare.subjects import subject_column
 from fewer.studies.prepare.target import Target, read_target
@@ -82,8 +83,6 @@ def prepare(
     target = read_target(frame, name, settings, placed)
     warnings = [*target.warnings, *frame.attrs.get("warnings", ())]
     notes = [note for note in frame.attrs.get("notes", ()) if note not in warnings] + target.notes
-    if not placed.all():
-        notes.append(f"Rows without a time or coordinates were left out: {(~placed).sum():,}.")
     rows = frame if target.used.all() else frame[target.used]
 
     keep, texts = _matched(settings.keep, names, "--keep"), _matched(settings.text, names, "--text")
@@ -91,10 +90,10 @@ def prepare(
     excluded = left_out_by_options(names, settings.only, settings.ignore)
     excluded |= {column: Exclusion("role", why) for column, why in roles.reasons.items()}
     excluded |= never_predictors(names, settings)
-    asides, targets = read_asides(rows, name, settings), [name, *other_targets]
+    asides, targets = read_asides(rows, name, settings), [name, *other_targets, *target.roles]
     if settings.group is None:
         offered = sorted(set(names) - excluded.keys() - {*targets, *texts, *allowed})
-        others = rows.drop(columns=[*targets, *roles.reasons])
+        others = rows.drop(columns=list({*targets, *roles.reasons}))
         if subject := subject_column(others, offered, target.outcome.values):
             roles = replace(roles, group=subject, is_guessed=True)
             if subject not in allowed:
@@ -107,6 +106,7 @@ def prepare(
             )
     excluded = {column: why for column, why in excluded.items() if column not in keep}
     excluded |= dict.fromkeys(other_targets, Exclusion("role", "it is another target"))
+    excluded |= {column: Exclusion("role", why) for column, why in target.roles.items()}
     excluded.pop(name, None)
     for column, original in frame.attrs.get("repeated", {}).items():
         if original == name and column in names and column not in allowed:
@@ -161,7 +161,9 @@ def prepare(
         asides,
         row_numbers(frame)[target.used],
     )
-    return _without_leaks(prepared, allowed)
+    prepared = _without_leaks(prepared, allowed)
+    hints = follow_up_hints(rows, target, prepared.leaks)
+    return replace(prepared, warnings=[*hints, *prepared.warnings])
 
 
 def _splitting(roles: Roles, settings: Settings, has_copies: bool) -> str:

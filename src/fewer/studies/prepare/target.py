@@ -1,165 +1,257 @@
 """The outcome column: its kind, its classes, and which rows have one."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewer.arrays import Array, Bools
+from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError, listing
+from fewer.learners.names import kinds_served
+from fewer.models.follow_up import FollowUp
 from fewer.options import as_list
 from fewer.outcomes.base import Outcome
-from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.classes import Classes, TwoClasses, looks_like_classes
 from fewer.outcomes.kinds import kind_scored_by
-from fewer.outcomes.number import Number
-from fewer.studies.prepare.far_values import far_values
+from fewer.outcomes.number import Count, Number
+from fewer.outcomes.ordered import Ordered
+from fewer.outcomes.survival import Survival
+from fewer.studies.prepare import follow_up as timed
+from fewer.studies.prepare.far_values import far_values, far_values_warning
+from fewer.studies.prepare.labels import find_labels, labels_of
 from fewer.studies.prepare.positive import positive_class
+from fewer.studies.prepare.rows import Rows, amounts_in, read_weights, sampling_weights
 from fewer.studies.settings import Settings
 from fewer.tables import describe_columns, encode, find_column, level_name
 
-FEWEST_ROWS = 20
 FEWEST_PER_CLASS = 5
 MAX_CLASSES = 100
+_LEADING_NUMBER = re.compile(r"\d+(?:\.\d+)?(?![\d,.]\d)")
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`outcome` is of the rows that are `used`."""
+    """`outcome` is of the rows that are `used`. `roles` says why other columns are part of it."""
 
     name: str
     outcome: Outcome
     used: Bools
-    notes: list[str]
+    left_out: dict[str, int] = field(default_factory=dict)  # As in `Rows`.
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     far_off: tuple[str, ...] = ()  # Values that look like slips, or codes for unknown.
+    roles: dict[str, str] = field(default_factory=dict)
+    follow_up: FollowUp | None = None
+    weights: str | None = None
 
 
 def read_target(frame: pd.DataFrame, name: str, settings: Settings, usable: Bools) -> Target:
-    """The target of the `usable` rows that have one."""
+    """The target of the `usable` rows that have one. The others lack a time or coordinates."""
+    rows, time, weights = Rows.of(frame), *_role_columns(frame, name, settings)
+    rows.leave_out(~usable, "without a time or coordinates")
     (column,) = describe_columns(frame[[name]])
     if column.kind == "date":
         raise InputError(
             f"The target {name!r} holds dates. Give classes or a number, such as days."
         )
     cells = encode(frame[[name]], [replace(column, extremes=())]).values[0]
-    used, notes = usable & ~np.isnan(cells), []
-    if lacking := int(np.isnan(cells).sum()):
-        notes.append(f"Rows without a value of {name!r} were left out: {lacking:,}.")
-    if len(distinct := np.unique(cells[used])) < 2:
-        held = (
-            f"only one value, {level_name(frame[name][used].iloc[0])!r}"
-            if len(distinct)
-            else "no values"
+    rows.leave_out(np.isnan(cells), f"without a value of {name!r}")
+    as_given = None if weights is None else read_weights(frame, weights, rows)
+
+    far_off: tuple[str, ...] = ()
+    follow_up: FollowUp | None = None
+    outcome: Outcome
+    if time is not None:
+        follow_up = timed.name_statuses(
+            frame, name, time, settings.censored, settings.positive, rows
         )
+        outcome = _survival(frame, name, follow_up, settings, rows)
+    else:
+        outcome = _without_time(frame, name, cells, column.kind == "number", settings, rows)
+        is_binary = len(np.unique(outcome.values)) == 2 and isinstance(outcome, Classes)
+        if column.kind == "number" and not is_binary and settings.classes is None:
+            far_off = _far_off(name, cells[rows.used], rows)
+    rows.require_enough(name)
+    outcome = replace(outcome, weights=sampling_weights(as_given, rows))
+    if settings.prevalence is not None:
+        outcome = with_prevalence(outcome, settings.prevalence, rows)
+    reasons = {time: "it is the follow-up time", weights: "it weighs the rows (--weights)"}
+    roles = {column: why for column, why in reasons.items() if column is not None}
+    told = rows.left_out, rows.notes, rows.warnings, far_off
+    return Target(name, outcome, rows.used, *told, roles, follow_up, weights)
+
+
+def _role_columns(frame: pd.DataFrame, name: str, settings: Settings) -> list[str | None]:
+    found: list[str | None] = []
+    for given, option in ((settings.follow_up, "--follow-up"), (settings.weights, "--weights")):
+        column = None if given is None else find_column(given, frame.columns, f"{option} column")
+        if column is not None and column in (name, *found):
+            raise InputError(f"{option} needs a column of its own, but {column!r} is taken.")
+        found.append(column)
+    return found
+
+
+def with_prevalence(outcome: Outcome, prevalence: float, rows: Rows) -> TwoClasses:
+    if not isinstance(outcome, TwoClasses):
+        raise InputError("--prevalence needs a target of two classes.")
+    share = np.average(outcome.values == outcome.positive, weights=outcome.weights)
+    if not 0 < share < 1:
+        raise InputError("--prevalence needs rows of both classes.")
+    rows.notes.append(
+        f"{share:.1%} of the rows are {outcome.names[outcome.positive]!r}. Risks and scores were "
+        f"corrected to a prevalence of {100 * prevalence:.3g}%."
+    )
+    return outcome.with_prevalence(prevalence)
+
+
+def _survival(
+    frame: pd.DataFrame, name: str, follow_up: FollowUp, settings: Settings, rows: Rows
+) -> Survival:
+    times, status = timed.read_times(frame, name, follow_up, rows)
+    timed.check_events(status, name, follow_up)
+    rows.notes.append(timed.described(follow_up))
+    horizons = timed.horizons_for(settings.horizon, times, status, follow_up, rows)
+    return Survival(times, status, horizons)
+
+
+def _without_time(
+    frame: pd.DataFrame, name: str, cells: Floats, is_numeric: bool, settings: Settings, rows: Rows
+) -> Outcome:
+    if len(distinct := np.unique(cells[rows.used])) < 2:
+        firsts = frame[name][rows.used]
+        held = f"only one value, {level_name(firsts.iloc[0])!r}" if len(distinct) else "no values"
         raise InputError(
             f"The target {name!r} has {held}: there is nothing to predict. Check --target."
         )
+    asked, stored_order = _kind_asked_for(settings), frame.attrs.get("ordered", {}).get(name)
+    if asked is not None:
+        kind = asked
+    elif is_numeric:
+        kind = _likely_kind(cells[rows.used], settings)
+    else:
+        kind = Ordered.kind if stored_order and _can_order(settings) else Classes.kind
+    if kind in (Number.kind, Count.kind) and not is_numeric:
+        if settings.outcome is not None:
+            raise InputError(f"--outcome {kind} needs numbers, but {name!r} holds text or codes.")
+        kind = Classes.kind
+    if kind == Count.kind:
+        return Count(amounts_in(frame, name, "--outcome count", "numbers", rows)[rows.used])
+    if kind == Number.kind:
+        return Number(cells[rows.used], never_negative=bool(distinct[0] >= 0))
 
-    warnings, asked = [], _kind_asked_for(settings)
-    is_guess = column.kind == "number" and asked is None
-    if column.kind == "number" and (asked or _likely_kind(cells[used])) == Number.kind:
-        _check_rows(name, int(used.sum()))
-        if is_guess and looks_like_classes(cells[used]):
-            warnings.append(
-                f"{name!r} was taken as a number, since too few rows have "
-                f"{listing(map(level_name, _rare(cells[used])))} to make a class. If it holds "
-                "codes, pick the others with --classes."
-            )
-        elif len(distinct) <= MAX_CLASSES // 3:
-            notes.append(f"{name!r} was taken as a number. If it holds codes, use --categorical.")
-        return _with_far_values(Target(name, Number(cells[used]), used, notes, warnings), cells)
-
-    labels = _labels(frame[name][used], cells[used])
+    labels = labels_of(frame[name][rows.used], cells[rows.used])
+    order = list(range(len(labels)))
     if settings.classes is not None:
-        wanted = np.unique(_find_classes(settings.classes, labels, "--classes"))
-        if len(wanted) < 2:
+        order = find_labels(settings.classes, labels, "--classes class")
+        if len(order) < 2:
             raise InputError(f"--classes needs at least two of {listing(labels)}.")
-        others = used & ~np.isin(cells, distinct[wanted])
-        used, labels = used & ~others, tuple(labels[code] for code in wanted)
-        notes.append(f"Rows of classes outside --classes were left out: {others.sum():,}.")
-    elif is_guess and len(labels) > 2:
-        warnings.append(
-            f"{name!r} was taken as {len(labels)} classes. For a number, use --metric r2."
-        )
-    _, codes, counts = np.unique(cells[used], return_inverse=True, return_counts=True)
-    _check_classes(name, labels, counts)
-    _check_rows(name, len(codes))
-    positive = _positive(labels, counts, settings.positive)
-    target = Target(name, Classes.of(codes, labels, positive), used, notes, warnings)
-    return _with_far_values(target, cells) if is_guess and len(labels) > 2 else target
+        rows.leave_out(~np.isin(cells, distinct[order]), "of classes outside --classes")
+    if kind != Ordered.kind:
+        order.sort()
+    elif settings.classes is None and not is_numeric:
+        order = _order_of_grades(name, labels, stored_order)
+    places = np.zeros(len(distinct), np.intp)
+    places[order] = range(len(order))
+    codes, labels = (
+        places[distinct.searchsorted(cells[rows.used])],
+        tuple(labels[at] for at in order),
+    )
+    if is_numeric and asked is None and len(labels) > 2:
+        rows.warnings.append(_guess_warning(name, kind, len(labels)))
+    return _labelled(name, codes, labels, kind, settings)
 
 
 def _kind_asked_for(settings: Settings) -> str | None:
     """What the options say, where they suit only one kind of target."""
-    if settings.classes is not None or settings.positive is not None:
+    if settings.outcome is not None:
+        return settings.outcome
+    by_metric = kind_scored_by(settings.metric)
+    has_classes = (settings.classes, settings.positive, settings.prevalence) != (None, None, None)
+    return Classes.kind if has_classes and by_metric != Ordered.kind else by_metric
+
+
+def _likely_kind(numbers: Array, settings: Settings) -> str:
+    """Whole numbers with a rare one cannot be classes, but can still be grades."""
+    if not looks_like_classes(numbers):
+        return Number.kind
+    counts = np.unique(numbers, return_counts=True)[1]
+    if len(counts) == 2 or counts.min() >= FEWEST_PER_CLASS:
         return Classes.kind
-    return kind_scored_by(settings.metric)
+    return Ordered.kind if _can_order(settings) else Number.kind
 
 
-def _likely_kind(numbers: Array) -> str:
-    """Grades with a rare one can still be a number."""
-    are_enough = len(np.unique(numbers)) == 2 or not _rare(numbers)
-    return Classes.kind if looks_like_classes(numbers) and are_enough else Number.kind
+def _can_order(settings: Settings) -> bool:
+    """A paper's protocol, or a learner that was asked for, may serve only classes or numbers."""
+    if settings.protocol != "default" or isinstance(settings.learners, Mapping):
+        return False
+    return all(Ordered.kind in kinds_served(given) for given in as_list(settings.learners))
 
 
-def _rare(numbers: Array) -> list[float]:
-    values, counts = np.unique(numbers, return_counts=True)
-    return values[counts < FEWEST_PER_CLASS].tolist()
-
-
-def _with_far_values(target: Target, cells: Array) -> Target:
-    numbers = cells[target.used]
-    if not len(far := far_values(numbers)):
-        return target
-    rest, codes = numbers[~np.isin(numbers, far)], tuple(map(level_name, far))
-    warning = (
-        f"The target {target.name!r} is {' or '.join(codes)} in {len(numbers) - len(rest):,} of "
-        f"{len(numbers):,} rows, far from the others ({rest.min():g} to {rest.max():g}). If that "
-        f"is a slip or a code for unknown, use --missing {','.join(codes)}."
+def _guess_warning(name: str, kind: str, count: int) -> str:
+    if kind == Classes.kind:
+        return (
+            f"{name!r} was taken as {count} classes. For grades, use --outcome ordered; for a "
+            "number, --outcome number or --outcome count."
+        )
+    return (
+        f"{name!r} was taken as {count} ordered grades, since some have too few rows to make a "
+        "class. For a number, use --outcome number or --outcome count. If it holds codes, use "
+        "--outcome classes and pick the common ones with --classes."
     )
-    return replace(target, warnings=[warning, *target.warnings], far_off=codes)
 
 
-def _labels(column: pd.Series, cells: Array) -> tuple[Any, ...]:
-    """The classes as the table had them: whole numbers, booleans, or else text."""
-    firsts = column.iloc[np.unique(cells, return_index=True)[1]].tolist()
-    if all(isinstance(label, bool | np.bool_) for label in firsts):
-        return tuple(map(bool, firsts))
-    if all(isinstance(label, int | float | np.number) for label in firsts):
-        return tuple(map(int if all(label == int(label) for label in firsts) else float, firsts))
-    return tuple(map(level_name, firsts))
-
-
-def _find_classes(given: Any, labels: tuple[Any, ...], option: str) -> list[int]:
+def _order_of_grades(name: str, labels: tuple[Any, ...], stored: list[str] | None) -> list[int]:
+    """As a frame has them, or by the numbers that they start with. The alphabet is no order."""
     names = [level_name(label) for label in labels]
-    items = given if isinstance(given, list | tuple) else [given]
-    # A label with a comma in it wins over being a list.
-    parts = [part for item in items for part in ([item] if item in names else as_list(item))]
-    return [names.index(find_column(level_name(part), names, f"{option} class")) for part in parts]
+    if stored and set(names) <= set(stored):
+        return sorted(range(len(names)), key=lambda at: stored.index(names[at]))
+    numbers = [float(match[0]) for own in names if (match := _LEADING_NUMBER.match(own))]
+    if len(set(numbers)) < len(names):
+        raise InputError(
+            f"In which order do the grades of {name!r} come? List {listing(names)} in --classes, "
+            "from the lowest up."
+        )
+    return np.argsort(numbers).tolist()
 
 
-def _positive(labels: tuple[Any, ...], counts: Array, given: Any) -> int:
-    if len(labels) > 2:
-        if given is not None:
-            raise InputError(
-                f"--positive needs two classes, not {len(labels)}. Pick two with --classes."
-            )
-        return 1
-    if given is not None:
-        return _find_classes(given, labels, "--positive")[0]
-    return positive_class([level_name(label) for label in labels], counts.tolist())
-
-
-def _check_classes(name: str, labels: tuple[Any, ...], counts: Array) -> None:
+def _labelled(
+    name: str, codes: Ints, labels: tuple[Any, ...], kind: str, settings: Settings
+) -> Classes:
+    counts = np.bincount(codes)
     if len(labels) > MAX_CLASSES:
         raise InputError(
             f"The target {name!r} has {len(labels):,} classes, such as {listing(labels[:3])}; the "
             f"limit is {MAX_CLASSES}. Check --target, or pick some with --classes."
         )
+    if len(labels) > 2 and settings.positive is not None:
+        raise InputError(
+            f"--positive needs two classes, not {len(labels)}. Pick two with --classes."
+        )
+    if kind == Ordered.kind and len(labels) > 2:
+        if (others := len(codes) - counts.max()) < FEWEST_PER_CLASS:
+            raise InputError(
+                f"The target {name!r} is {labels[counts.argmax()]!r} in all but {others} rows, "
+                f"where a study needs {FEWEST_PER_CLASS} others. Add rows, or study another target."
+            )
+        return Ordered(codes, labels)
+    _check_rare_classes(name, labels, counts)
+    if settings.positive is not None:
+        return Classes.of(
+            codes, labels, find_labels(settings.positive, labels, "--positive class")[0]
+        )
+    if len(labels) > 2 or settings.outcome == Ordered.kind:  # Of two grades, the higher.
+        return Classes.of(codes, labels)
+    return Classes.of(codes, labels, positive_class([*map(level_name, labels)], counts.tolist()))
+
+
+def _check_rare_classes(name: str, labels: tuple[Any, ...], counts: Array) -> None:
     if rare := [label for label, n in zip(labels, counts, strict=True) if n < FEWEST_PER_CLASS]:
         way_out = (
-            "merge such classes, or pick the others with --classes"
+            "merge such classes, or pick the others with --classes. For grades, use "
+            "--outcome ordered"
             if len(labels) > 2
             else "study another target"
         )
@@ -169,8 +261,7 @@ def _check_classes(name: str, labels: tuple[Any, ...], counts: Array) -> None:
         )
 
 
-def _check_rows(name: str, count: int) -> None:
-    if count < FEWEST_ROWS:
-        raise InputError(
-            f"Too few rows have a value of {name!r}: {count}, where a study needs {FEWEST_ROWS}."
-        )
+def _far_off(name: str, numbers: Floats, rows: Rows) -> tuple[str, ...]:
+    if len(far := far_values(numbers)):
+        rows.warnings.insert(0, far_values_warning(f"The target {name!r}", numbers, far))
+    return tuple(map(level_name, far))

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewer.tables.columns import as_moments, cell_text, distinct_cells, kind_of, without_attrs
+from fewer.tables.columns import (
+    as_moments,
+    cell_text,
+    distinct_cells,
+    kind_of,
+    level_name,
+    without_attrs,
+)
 from fewer.tables.limits import check_bytes, check_shape
 from fewer.tables.raw import Cells, Raw, text_column
 
@@ -29,7 +36,11 @@ def read_frame(frame: pd.DataFrame) -> Raw:
     for positions in by_dtype.values():
         columns.update(zip(positions, bare.take(positions, axis=1).to_numpy().T, strict=True))
     names = [str(name) for name in frame.columns.tolist()]
-    return _as_raw(names, [columns[at] for at in range(len(names))])
+    raw = _as_raw(names, [columns[at] for at in range(len(names))])
+    for at, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+            raw.orders[at] = list(map(level_name, dtype.categories))
+    return raw
 
 
 def read_arrow(content: bytes) -> Raw:
@@ -117,6 +128,9 @@ def _as_raw(names: list[str], columns: list[Cells]) -> Raw:
             continue
         if pa.types.is_dictionary(cells.type):
             raw.categorical.add(at)
+            if cells.type.ordered and cells.num_chunks:
+                levels = cells.unify_dictionaries().chunk(0).dictionary
+                raw.orders[at] = list(map(level_name, levels.to_pylist()))
             columns[at] = cells = cells.cast(cells.type.value_type)
         if cells.type in _BYTES_OR_VIEWS:
             with suppress(pa.ArrowInvalid):  # bytes that are no text

@@ -1,0 +1,29 @@
+"""How a table spells a time to an event, so that a model can read other tables alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewer.arrays import Array
+from fewer.measures.survival import CENSORED, COMPETING, EVENT
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """The column of times, its unit if that is known, and what each of the statuses means."""
+
+    column: str
+    unit: str
+    event: str
+    censored: tuple[str, ...]
+    competing: tuple[str, ...]
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        return (*self.censored, self.event, *self.competing)
+
+    @property
+    def meanings(self) -> Array:
+        """In the order of `statuses`."""
+        counts = len(self.censored), 1, len(self.competing)
+        return np.repeat([CENSORED, EVENT, COMPETING], counts)

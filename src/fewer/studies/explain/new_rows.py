@@ -1,0 +1,117 @@
+"""The outcome of new labelled rows, read as a saved model knows it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewer.data.training import Dataset, TrainingSet
+from fewer.errors import InputError
+from fewer.learners.censoring import for_scoring
+from fewer.measures.metrics import time_name
+from fewer.models.model import Model, Prediction
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.classes import Classes
+from fewer.outcomes.decision import Grading, NeverNegative
+from fewer.outcomes.number import Count, Number
+from fewer.outcomes.ordered import Ordered
+from fewer.outcomes.survival import Survival
+from fewer.studies.prepare.follow_up import name_statuses, read_times
+from fewer.studies.prepare.rows import Rows, read_weights, sampling_weights
+from fewer.studies.prepare.target import with_prevalence
+from fewer.studies.settings import Settings
+from fewer.tables import Column, encode, find_column, level_name
+from fewer.validation.intervals import HeldOut
+
+
+class Observed(NamedTuple):
+    """`outcome` is of the rows that are used. `columns` are those that it was read from."""
+
+    outcome: Outcome
+    rows: Rows
+    columns: list[str]
+
+
+def target_column(model: Model, name: str | None = None) -> Column:
+    """The target as a column to read: by the model's classes or statuses, or as a number."""
+    levels = model.follow_up.statuses if model.follow_up else tuple(map(level_name, model.classes))
+    return Column(name or model.target, "category" if levels else "number", levels)
+
+
+def read_observed(model: Model, frame: pd.DataFrame, name: str, settings: Settings) -> Observed:
+    rows, columns, weights = Rows.of(frame), [name], None
+    if settings.weights is not None:
+        columns.append(find_column(settings.weights, frame.columns, "--weights column"))
+        weights = read_weights(frame, columns[-1], rows)
+    outcome: Outcome
+    if model.follow_up is not None:
+        given = settings.follow_up or model.follow_up.column
+        columns.append(find_column(given, frame.columns, "--follow-up column"))
+        outcome = _survival(model, frame, name, columns[-1], settings, rows)
+    elif (settings.follow_up, settings.positive) != (None, None):
+        raise InputError(
+            "--follow-up, --censored and --positive need a model of a time to an event."
+        )
+    else:
+        outcome = _without_time(model, frame, name, rows)
+    outcome = replace(outcome, weights=sampling_weights(weights, rows))
+    if settings.prevalence is not None:
+        outcome = with_prevalence(outcome, settings.prevalence, rows)
+    return Observed(_with_censoring(model, frame[rows.used], outcome), rows, columns)
+
+
+def _without_time(model: Model, frame: pd.DataFrame, name: str, rows: Rows) -> Outcome:
+    encoded = encode(frame, [target_column(model, name)])
+    lack = (
+        "without a class of {!r} that the model knows"
+        if encoded.unseen
+        else "without a value of {!r}"
+    )
+    rows.leave_out(np.isnan(encoded.values[0]), lack.format(name), warn=True)
+    if len(observed := encoded.values[0][rows.used]) < 2:
+        raise InputError(
+            f"Fewer than two rows have a value of {name!r} that the model knows. Check --target."
+        )
+    if isinstance(model.decision, Grading):
+        return Ordered(observed.astype(np.intp), model.classes)
+    if model.classes:
+        return Classes.of(observed.astype(np.intp), model.classes, 0 if model.positive == 0 else 1)
+    never_negative = isinstance(model.decision, NeverNegative) and bool(observed.min() >= 0)
+    return (
+        Count(observed) if model.is_count and never_negative else Number(observed, never_negative)
+    )
+
+
+def _survival(
+    model: Model, frame: pd.DataFrame, name: str, time: str, settings: Settings, rows: Rows
+) -> Survival:
+    assert model.follow_up is not None
+    follow_up = replace(model.follow_up, column=time)
+    if (settings.censored, settings.positive) != (None, None):
+        follow_up = name_statuses(frame, name, time, settings.censored, settings.positive, rows)
+    times, status = read_times(frame, name, follow_up, rows)
+    if unreached := [horizon for horizon in model.horizons if horizon > times.max()]:
+        rows.warnings.append(
+            f"No row was followed until {time_name(min(unreached))}, so the risks by then could "
+            f"not be checked. Is {time!r} in the same unit as in the study?"
+        )
+    return Survival(times, status, model.horizons)
+
+
+def _with_censoring(model: Model, frame: pd.DataFrame, outcome: Outcome) -> Outcome:
+    """The model's own columns may go with censoring."""
+    plain = [column for column in model.inputs if not model.is_from_text(column)]
+    if model.follow_up is None or not plain:
+        return outcome
+    train = TrainingSet(Dataset(encode(frame, plain).values, plain, outcome))
+    return for_scoring(train, train.rows)
+
+
+def held_out_of(model: Model, outcome: Outcome, prediction: Prediction) -> HeldOut:
+    rows = np.arange(len(outcome))
+    if not model.classes:
+        by_output = list(model.by_horizon(prediction).values()) or [prediction.values]
+        return HeldOut(rows, outcome, np.column_stack(by_output))
+    labels = pd.Index(model.classes).get_indexer(prediction.values)
+    return HeldOut(rows, outcome, np.column_stack([*model.by_class(prediction).values()]), labels)
