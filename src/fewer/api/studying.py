@@ -21,6 +21,8 @@ from fewer.studies.settings import Settings
 from fewer.tables import find_column, match_columns
 from fewer.tables.screening import reasons
 
+_ROLES = ("group", "time", "follow_up", "weights")  # The options that name one column.
+
 
 @overload
 def study(
@@ -74,9 +76,7 @@ def study(
     inputs = paths_among([table, options.get("join"), options.get("cost")])
     is_list = isinstance(target, list | tuple)
     wanted = [str(name) for name in (target if is_list else [target])]
-    frame = read_with(
-        table, options, [*wanted, *as_list(wanted), options.get("group"), options.get("time")]
-    )
+    frame = read_with(table, options, [*wanted, *as_list(wanted), *map(options.get, _ROLES)])
     settings = Settings.of(options)
     protocol, names = read_protocol(settings.protocol), _targets(wanted, list(frame.columns))
     results, refused = {}, {}
@@ -166,7 +166,7 @@ def select(
     >>> fewer.select(table, "target", "correlation", size=2).columns
     ['petal length (cm)', 'petal width (cm)']
     """
-    frame = read_with(table, options, [target, options.get("group"), options.get("time")])
+    frame = read_with(table, options, [target, *map(options.get, _ROLES)])
     settings = Settings.of(options)
     prepared = prepare(frame, find_column(str(target), frame.columns, "target column"), settings)
     data = prepared.data

@@ -151,9 +151,9 @@ class Model(Frozen):
                 f"A horizon is a time from 0 to {curve.ends[-1]:g}, where the study's follow-up "
                 f"ended, not {horizon!r}."
             )
-        return curve.risks(self.fitted.predict(self._encoded(rows, True).values), horizon)
+        return curve.risks(self.fitted.predict(self.encoded(rows).values), horizon)
 
-    def _encoded(self, rows: Any, refuse_unreadable: bool) -> Encoded:
+    def encoded(self, rows: Any, refuse_unreadable: bool = True) -> Encoded:
         encoded = encode(self._embedded(as_rows(rows)), self.inputs, UNSEEN)
         if refuse_unreadable:
             encoded.refuse_unreadable(self.inputs)
@@ -161,15 +161,18 @@ class Model(Frozen):
 
     def apply(self, rows: Any, *, refuse_unreadable: bool = True) -> Prediction:
         """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
-        encoded = self._encoded(rows, refuse_unreadable)
-        notes = cell_notes(encoded)
-        labels: Ints | None
-        if self.questionnaire is not None:
-            levels = self.network.levels(encoded.values)
-            raw, n_answers = self.network.posterior(levels), self.network.n_answers(levels)
-            predicted, labels = self.questionnaire.decide(raw, n_answers)
-        else:
-            predicted, labels = decided(self.fitted.predict(encoded.values), self.decision)
+        encoded = self.encoded(rows, refuse_unreadable)
+        return self.as_prediction(*self.answers(encoded.values), cell_notes(encoded))
+
+    def answers(self, values: Floats) -> tuple[Floats, Ints | None]:
+        """From encoded cells, calibrated predictions and classes, in the study's order."""
+        if self.questionnaire is None:
+            return decided(self.fitted.predict(values), self.decision)
+        levels = self.network.levels(values)
+        raw, n_answers = self.network.posterior(levels), self.network.n_answers(levels)
+        return self.questionnaire.decide(raw, n_answers)
+
+    def as_prediction(self, predicted: Floats, labels: Ints | None, notes: list[str]) -> Prediction:
         if labels is None:
             return Prediction(predicted[:, 0], predicted if self.horizons else None, notes)
         return Prediction(self._labels[labels], predicted[:, self._labels.argsort()], notes)

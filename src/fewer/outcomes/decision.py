@@ -19,6 +19,7 @@ def log_evidence(raw: Floats) -> Floats:
 
 class Calibration(ABC):
     cutoff: float | None = None
+    never_negative = False
 
     @abstractmethod
     def apply(self, raw: Floats) -> Floats:
@@ -77,6 +78,8 @@ class Decision(Calibration):
 
 @dataclass(frozen=True)
 class NeverNegative(Calibration):
+    never_negative = True
+
     def apply(self, raw: Floats) -> Floats:
         return np.maximum(raw, 0)
 

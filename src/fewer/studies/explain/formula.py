@@ -99,7 +99,16 @@ class _ColumnTerms:
             "printed": self.writer.printed(weight, np.abs(ends).max()),
             "mean": float(terms.fill[ramp] - self.origin),
             "spread": float(terms.scale[ramp]),
+            "step": self._round_step(),
         }
+
+    def _round_step(self) -> float:
+        """A power of ten near the column's spread, by which a ratio is easy to read."""
+        step = 10.0 ** np.floor(np.log10(self.terms.scale[self.ramp]) + 0.3)
+        return float(max(step, 1) if self._holds_whole_numbers() else step)
+
+    def _holds_whole_numbers(self) -> bool:
+        return all(float(end or 0).is_integer() for end in (self.column.low, self.column.high))
 
     def _cycle_rows(self) -> list[Row]:
         rows = []
@@ -114,7 +123,7 @@ class _ColumnTerms:
 
     def _row(self, term: str, weight: float, has_ratio: bool = True) -> Row:
         row = {"column": self.column.name, "term": term, "weight": float(weight)}
-        row |= {"printed": self.writer.printed(weight), "mean": None, "spread": None}
+        row |= {"printed": self.writer.printed(weight), "mean": None, "spread": None, "step": None}
         return row | self.writer.ratio(weight if has_ratio else None)
 
     def typical(self) -> tuple[float, str]:
@@ -131,7 +140,7 @@ class _ColumnTerms:
             weekday = CYCLES[WEEKDAY].steps[int(position_in(WEEKDAY, np.array([day]))[0])]
             return day, f"{_day(day)}, a {weekday}, at 00:00"
         decimals = 1 - int(np.floor(np.log10(terms.scale[self.ramp])))
-        if all(float(end or 0).is_integer() for end in (column.low, column.high)):
+        if self._holds_whole_numbers():
             decimals = min(decimals, 0)
         return round(mean, decimals), plain(round(mean, decimals))
 

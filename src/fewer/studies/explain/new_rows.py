@@ -13,7 +13,7 @@ from fewer.measures.metrics import time_name
 from fewer.models.model import Model, Prediction
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes
-from fewer.outcomes.decision import Grading, NeverNegative
+from fewer.outcomes.decision import Grading
 from fewer.outcomes.number import Count, Number
 from fewer.outcomes.ordered import Ordered
 from fewer.outcomes.survival import Survival
@@ -77,7 +77,7 @@ def _without_time(model: Model, frame: pd.DataFrame, name: str, rows: Rows) -> O
         return Ordered(observed.astype(np.intp), model.classes)
     if model.classes:
         return Classes.of(observed.astype(np.intp), model.classes, 0 if model.positive == 0 else 1)
-    never_negative = isinstance(model.decision, NeverNegative) and bool(observed.min() >= 0)
+    never_negative = bool(model.decision and model.decision.never_negative and observed.min() >= 0)
     return (
         Count(observed) if model.is_count and never_negative else Number(observed, never_negative)
     )

@@ -62,7 +62,7 @@ def run_study(
         run = run_nested(prepared, protocol, settings, runner)
         models = final_models(run)
         chosen = list(run.final.columns(run.picks[-1][CHOICE]))
-        shapes = effects(models[CHOICE], run.data.values[chosen])
+        shapes = effects(models[CHOICE], run.data.values[chosen], run.data.outcome.scoring_weights)
         lost = losses(run, list(shapes))
         analyses = {name: paper_tables(name, run) for name in as_list(protocol.analyses)}
 

@@ -7,7 +7,7 @@ import numpy as np
 from fewer.arrays import Floats
 from fewer.learners.fitted import Additive
 from fewer.models.model import Model
-from fewer.outcomes.decision import FLOOR, Decision, Grading, NeverNegative, RiskCurve, decided
+from fewer.outcomes.decision import FLOOR, Decision, Grading, RiskCurve, decided
 from fewer.outcomes.links import LARGEST_LOG, Log
 
 Row = dict[str, Any]
@@ -36,7 +36,7 @@ class Writer:
         """What leads from the sum to the answer."""
         return {
             "scale": self.scale,
-            "never_negative": isinstance(self.model.decision, NeverNegative),
+            "never_negative": bool(self.model.decision and self.model.decision.never_negative),
             "calibration": None,
             "cutoff": None,
         }

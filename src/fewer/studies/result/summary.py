@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -10,13 +11,14 @@ import pandas as pd
 
 from fewer.errors import listing
 from fewer.learners.fitted import StoredRows
-from fewer.measures.metrics import METRICS, Metric
+from fewer.measures.metrics import Metric, known_metric
 from fewer.models.model import Model
 from fewer.options import as_list
 from fewer.studies.engine import choice
 from fewer.studies.engine.recipe import ALL, LARGEST_GRID_SIZE, Candidate
 from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
 from fewer.studies.engine.scoreboard import Scoreboard
+from fewer.studies.prepare.hints import weight_hints
 from fewer.studies.result.appraisal import Appraisal, Figure
 from fewer.studies.result.types import FORMAT, Explanation, Method, Record, Summary
 from fewer.tables.screening import reasons
@@ -43,6 +45,9 @@ def summarise(run: Run, model: Model, explained: Explanation, appraisal: Apprais
         format=FORMAT,
         target=model.target,
         **data.outcome.described(),  # type: ignore[typeddict-item]
+        follow_up=model.follow_up and asdict(model.follow_up),
+        weights=prepared.target.weights,
+        prevalence=run.settings.prevalence,
         rows=len(data.outcome),
         rows_left_out=int((~prepared.target.used).sum()),
         far_off=list(prepared.target.far_off),
@@ -108,7 +113,7 @@ def _method(run: Run) -> Method:
         seed=int(run.settings.seed),
         versions={library: version(library) for library in _LIBRARIES},
     )
-    if run.metric.name not in METRICS:
+    if known_metric(run.metric.name) is None:
         method["own_metric"] = run.metric.meaning
     return method
 
@@ -213,7 +218,7 @@ def _warnings(run: Run, model: Model, explained: Explanation) -> list[str]:
             f"score is {label} {explained.without_suspects}. If it is not, leave it out with "
             "--ignore."
         )
-    warnings += [*prepared.warnings, *run.failures[:10]]
+    warnings += [*weight_hints(model.inputs), *prepared.warnings, *run.failures[:10]]
     if unscored := int(np.isnan(run.fold_scores()).sum()):
         warnings.append(
             f"Folds left out of the estimate, as their rows could not give this score: {unscored}."

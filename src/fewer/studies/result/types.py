@@ -38,6 +38,10 @@ class Summary(Appraisal):
     classes: list[Any]
     class_counts: list[int]
     positive: Any
+    survival: NotRequired[Record]
+    follow_up: Record | None
+    weights: str | None
+    prevalence: float | None
     rows: int
     rows_left_out: int
     far_off: list[str]
