@@ -103,17 +103,17 @@ def test_real_skewed_targets_raise_no_alarm(shared):
 
 def test_counts_taken_as_classes_say_so_unless_that_was_asked():
     counts = np.arange(90) % 9
-    assert target_of(counts).warnings == [
-        "'y' was taken as 9 classes. For a number, use --metric r2."
-    ]
+    (warning,) = target_of(counts).warnings
+    assert "taken as 9 classes" in warning and "--outcome number" in warning
     assert not target_of(counts, metric="auc").warnings
 
 
-def test_counts_with_a_rare_top_are_a_number_unless_classes_were_asked():
+def test_counts_with_a_rare_top_are_grades_unless_classes_were_asked():
     counts = [0, 1, 2, 3] * 20 + [4] * 3
     target = target_of(counts)
-    assert (target.outcome.kind, target.outcome.values.tolist()) == ("number", counts)
-    assert "too few rows have '4'" in target.warnings[0]
+    assert (target.outcome.kind, target.outcome.values.tolist()) == ("ordered", counts)
+    assert "5 ordered grades" in target.warnings[0]
+    assert target_of(counts, protocol="rfecv").outcome.kind == "number"
     assert target_of(counts, classes="0,1,2,3").outcome.names == (0, 1, 2, 3)
     for values, options in (
         (counts, {"metric": "auc"}),

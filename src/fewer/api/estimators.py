@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from fewer.api.signatures import document, options_in
 from fewer.api.studying import study
@@ -26,7 +26,7 @@ def _keys(classes: Any) -> list[str]:
 
 
 class _Study(Options, TableEstimator, ABC):
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         frame = self._checked_frame(X, reset=True)
         self._names = list(frame.columns)
         outcome = self._checked_target(y, len(frame))
@@ -38,6 +38,10 @@ class _Study(Options, TableEstimator, ABC):
         if groups is not None:
             options["group"] = self._unused("group")
             added[options["group"]] = checked_groups(groups, len(frame))
+        if sample_weight is not None:
+            options["weights"] = self._unused("weight")
+            added[options["weights"]] = column_or_1d(sample_weight, dtype=float)
+            check_consistent_length(outcome, added[options["weights"]])
         table = frame.reset_index(drop=True).join(pd.DataFrame(added))
         self.result_ = study(table, [target], progress=False, **options)[target]
         self.model_ = self.result_.model
@@ -88,8 +92,8 @@ class StudyClassifier(ClassifierMixin, _Study):
         self.classes_ = class_codes(outcome)[0]
         return outcome, {"categorical": [*as_list(self.categorical, split_commas=False), target]}
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        super().fit(X, y, groups)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        super().fit(X, y, groups, sample_weight)
         if self.classes is not None:
             self.classes_ = self.classes_[np.isin(_keys(self.classes_), _keys(self.model_.classes))]
         return self

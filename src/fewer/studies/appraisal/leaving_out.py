@@ -16,7 +16,7 @@ from fewer.studies.engine.protocol import Protocol
 from fewer.studies.engine.run import CHOICE, Run
 from fewer.studies.engine.running import workers
 from fewer.studies.prepare.preparation import Prepared
-from fewer.studies.prepare.target import FEWEST_ROWS
+from fewer.studies.prepare.rows import FEWEST_ROWS
 from fewer.studies.settings import Settings
 from fewer.validation.folds import RowRule, Split
 from fewer.validation.intervals import HeldOut, pooled
