@@ -11,7 +11,7 @@ from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
 from fewer.selectors.base import Preset, Selector
 from fewer.selectors.path import Path, Place, as_subset, best_first
-from fewer.selectors.relieff import offer, relief_scores
+from fewer.selectors.relieff import exposures_of, offer, relief_scores
 
 _MAX_ROWS = 2_000
 _NARROWING = (60, 20)
@@ -71,18 +71,24 @@ def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
     """Places in the pool, the last to go first."""
     points, is_category = _coordinates(train, pool), train.data.is_category[list(pool)]
     outcomes, weights = train.outcome.responses(), train.outcome.row_weights
+    if (exposures := exposures_of(train)) is not None:
+        outcomes = np.column_stack([outcomes, exposures])
     folds = []
     for part, test in train.splits(_FOLDS):
         queries = test[:: len(test) // _MAX_QUERIES + 1]
         folds.append((train.rows.searchsorted(part.rows), train.rows.searchsorted(queries)))
     members, gone = list(range(len(pool))), []
     while len(members) > 1:
-        losses = np.zeros(len(members))
+        sums = np.zeros((len(members), 2, outcomes.shape[1]))
         for known, asked in folds:
             own = points[members]
             sides = own.take(known, axis=1), own.take(asked, axis=1)
             observed = outcomes[known], outcomes[asked], weights[known], weights[asked]
-            _add_losses(*sides, *observed, is_category[members], losses)
+            _add_losses(*sides, *observed, is_category[members], sums)
+        errors, products = sums[:, 0], sums[:, 1]
+        losses = errors.sum(axis=1)
+        if exposures is not None:
+            losses = -products[:, 0] / np.maximum(products[:, 1], 1e-300)
         # While there are many, the two least missed go together.
         n_going = 2 if len(members) > 12 else 1
         for place in sorted(np.argsort(losses, kind="stable")[:n_going], reverse=True):
@@ -108,9 +114,12 @@ def _add_losses(
     known_weights: Floats,
     asked_weights: Floats,
     is_category: Ints,
-    losses: Floats,
+    sums: Floats,
 ) -> None:
-    """For each column left out, the squared error of the nearest known rows' mean outcome."""
+    """For each column left out, compare the nearest known rows' mean outcome with a row's own.
+
+    `sums` gets, by column and output, their squared differences and their products.
+    """
     width, n_known = known.shape
     k = min(_NEIGHBOURS, n_known)
     gaps, total = np.empty((width, n_known), np.float32), np.empty(n_known, np.float32)
@@ -145,5 +154,6 @@ def _add_losses(
                 for row in nearest:
                     total_outcome += known_weights[row] * known_outcomes[row, output]
                     total_weight += known_weights[row]
-                error = total_outcome / total_weight - asked_outcomes[query, output]
-                losses[column] += asked_weights[query] * error**2
+                mean, observed = total_outcome / total_weight, asked_outcomes[query, output]
+                sums[column, 0, output] += asked_weights[query] * (mean - observed) ** 2
+                sums[column, 1, output] += asked_weights[query] * mean * observed

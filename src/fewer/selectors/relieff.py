@@ -9,9 +9,11 @@ from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import inline, summing_kernel
+from fewer.outcomes.survival import Survival
 from fewer.selectors.base import Preset, Ranker, Seed
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
+_MORE_IF_CENSORED = 5  # Times as many neighbours, as few of them have events.
 
 
 class Rows(NamedTuple):
@@ -89,6 +91,15 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
         by_class = prior / np.maximum(1 - prior[outcome.values], 1e-12)[:, None]
         by_class[np.arange(n_rows), outcome.values] = -1
         weights *= by_class[:, :, None]
+    elif (exposures := exposures_of(train)) is not None:
+        count = n_neighbors * _MORE_IF_CENSORED
+        nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, count, shares)
+        (residuals,) = outcome.responses().T
+        alike, exposed = (
+            weights * own[nearest] * own[:, None, None] for own in (residuals, exposures)
+        )
+        whole = exposed.sum() or 1
+        weights = (exposed * alike.sum() / whole - alike) / whole
     else:
         nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, n_neighbors, shares)
         (response,) = outcome.responses().T
@@ -101,6 +112,16 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
         rows, nearest.reshape(n_rows, -1), weights.reshape(n_rows, -1)
     )
     return scores
+
+
+def exposures_of(train: TrainingSet) -> Floats | None:
+    """For a time to an event: how many events each row's time at risk leads to expect.
+
+    Its residual grows with that, so differences between residuals would point to the columns that
+    drive censoring. Products of neighbours' residuals, over those of their exposures, do not.
+    """
+    outcome = train.outcome
+    return outcome.is_event - outcome.responses()[:, 0] if isinstance(outcome, Survival) else None
 
 
 def _neighbours(
