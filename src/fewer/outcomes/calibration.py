@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, logit
 
 from fewer.arrays import Bools, Floats, Ints
 from fewer.measures.scores import class_recalls, confusion_by_cutoff
@@ -16,6 +17,7 @@ from fewer.outcomes.losses import Loss
 
 _SLOPES = 0.02, 20.0  # Above zero, so that calibration never changes the order of risks.
 _MAX_CALIBRATION_ROWS = 100_000
+_TINY = 1e-12
 _MAX_SLOPE_STEPS = 30
 _MAX_CURVE_STEPS = 500
 _LEAST_HAZARD = 1e-9  # Before the first event, so that risks still keep their order.
@@ -80,6 +82,14 @@ def _likeliest(
     bounds = [slopes, *[(None, None)] * n_offsets]
     found = minimize(cost, unchanged, jac=True, bounds=bounds, method="L-BFGS-B").x
     return float(found[0]), found[1:].reshape(-1, n_classes)
+
+
+def shift_to_mean(risks: Floats, weights: Floats, mean: float) -> float:
+    """What to add to the log odds, so that the risks have this weighted mean."""
+    log_odds, mean = logit(risks.clip(_TINY, 1 - _TINY)), min(max(mean, _TINY), 1 - _TINY)
+    return brentq(
+        lambda shift: np.average(expit(log_odds + shift), weights=weights) - mean, -80, 80
+    )
 
 
 def likeliest_slope(by_fold: Sequence[tuple[Loss, Floats]]) -> float:

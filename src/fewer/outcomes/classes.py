@@ -14,7 +14,7 @@ from fewer.measures.sample_size import Needs
 from fewer.measures.scores import confusion
 from fewer.outcomes import diagnostics
 from fewer.outcomes.base import FEWEST_TO_SCORE, Goal, Outcome
-from fewer.outcomes.calibration import cutoff_for, platt_scaling
+from fewer.outcomes.calibration import cutoff_for, platt_scaling, shift_to_mean
 from fewer.outcomes.decision import FLOOR, Calibration, Decision
 from fewer.outcomes.forecasts import LOGIT, Forecast
 from fewer.outcomes.links import Link, link_for_classes
@@ -200,10 +200,13 @@ class TwoClasses(Classes):
         return predicted[:, self.positive]
 
     def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> Decision:
-        decision = self._platt(raw, fold_of)
-        offsets = decision.offsets + np.log(self.odds_ratio) * (np.arange(2) == self.positive)
-        decision = replace(decision, offsets=tuple(offsets.tolist()))
-        happened, risks = self.values == self.positive, self._risks(decision.apply(raw))
+        decision, happened = self._platt(raw, fold_of), self.values == self.positive
+        if (weights := self.scoring_weights) is not None and self.odds_ratio != 1:
+            prevalence = np.average(happened, weights=weights)
+            shift = shift_to_mean(self._risks(decision.apply(raw)), weights, prevalence)
+            offsets = decision.offsets + shift * (np.arange(2) == self.positive)
+            decision = replace(decision, offsets=tuple(offsets.tolist()))
+        risks = self._risks(decision.apply(raw))
         return replace(decision, cutoff=cutoff_for(happened, risks, goal, self.scoring_weights))
 
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:

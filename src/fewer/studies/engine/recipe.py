@@ -64,7 +64,8 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
             continue
         widest[label] = most if settings.learners is None else math.inf
         learners[label] = as_learner(use, data.outcome, **entry)
-        titles[label] = LEARNERS[label].label if label in LEARNERS else label
+        by_kind = LEARNERS[label].labels if label in LEARNERS else {}
+        titles[label] = by_kind.get(data.outcome.kind, label)
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
