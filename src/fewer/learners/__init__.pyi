@@ -1,5 +1,6 @@
 # The one list of learners. Each class here goes by the names in its `presets`.
 from .bayes.classifier import BayesNetClassifier as BayesNetClassifier
+from .cox import CoxSurvival as CoxSurvival
 from .gaussian import GaussianNBClassifier as GaussianNBClassifier
 from .linear import LinearClassifier as LinearClassifier
 from .linear import LinearRegressor as LinearRegressor
