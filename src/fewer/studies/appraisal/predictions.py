@@ -3,7 +3,7 @@
 import pandas as pd
 
 from fewer.arrays import Array, Ints
-from fewer.models.model import Model, Prediction
+from fewer.models.model import Model
 from fewer.validation.intervals import HeldOut
 
 
@@ -11,11 +11,10 @@ def prediction_table(
     model: Model, held_out: HeldOut, row_numbers: Ints, **tested_in: Array
 ) -> pd.DataFrame:
     """In the table's order. `tested_in` has each prediction's fold or site."""
-    outcome, predicted, labels = held_out.outcome, held_out.predicted, held_out.labels
-    if labels is None:
-        prediction = Prediction(predicted[:, 0], None, [])
-    else:
-        prediction = Prediction(model._labels[labels], predicted[:, model._labels.argsort()], [])
+    outcome, prediction = (
+        held_out.outcome,
+        model.as_prediction(held_out.predicted, held_out.labels, []),
+    )
     more = outcome.as_columns()
     first = {"row": row_numbers[held_out.rows], **tested_in, "observed": more.pop("observed")}
     if outcome.scoring_weights is not None:
