@@ -235,12 +235,12 @@ def as_rows(rows: Any) -> pd.DataFrame:
 
 def cell_notes(encoded: Encoded, *, empty: bool = True) -> list[str]:
     kinds = (
-        (encoded.empty if empty else {}, "empty"),
-        (encoded.unseen, "a category that training never saw, averaged over"),
-        (encoded.outside, "outside the training range, where the model is untested"),
+        (encoded.empty if empty else {}, "Empty cells"),
+        (encoded.unseen, "Cells with a category that training never saw, which is averaged over"),
+        (encoded.outside, "Cells outside the training range, where the model is untested"),
     )
     return [
-        f"{sum(counts.values()):,} of the cells: {what} (in {listing(counts)})."
+        f"{what}: {sum(counts.values()):,}, in {listing(counts)}."
         for counts, what in kinds
         if counts
     ]

@@ -40,6 +40,17 @@ def cutoff_for(
     return float(cutoffs[best[len(best) // 2]])
 
 
+def cutoff_rule(goal: Goal) -> str:
+    """What `cutoff_for` does, in words that follow "the cut-off"."""
+    if goal.cutoff is not None:
+        return "was set beforehand"
+    if goal.min_sensitivity is not None:
+        return f"is the highest with a sensitivity of {goal.min_sensitivity:g} out of fold"
+    if goal.metric.tunes_cutoff:
+        return f"gave the best {goal.metric.label} out of fold"
+    return "is the point of the out-of-fold ROC curve nearest to perfect"
+
+
 def platt_scaling(
     observed: Ints, raw: Floats, fold_of: Ints | None, weights: Floats | None = None
 ) -> tuple[float, tuple[float, ...]]:

@@ -8,7 +8,7 @@ import numpy as np
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning.ranks import even_blocks
 from fewer.measures.scores import Tally, binary_auc, class_recalls, confusion_by_cutoff
-from fewer.measures.survival import EVENT, aalen_johansen
+from fewer.measures.survival import CENSORED, EVENT, aalen_johansen
 
 _ROC_POINTS = 200
 _ROWS_PER_RISK_GROUP = 25
@@ -76,7 +76,7 @@ def net_benefit(
 
 
 def risk_groups(
-    times: Floats, status: Array, weights: Floats, predicted: Floats
+    times: Floats, status: Array, weights: Floats, predicted: Floats, horizon: float
 ) -> list[dict[str, Any]]:
     """From the lowest risks at the first horizon up: each group's observed cumulative incidence.
 
@@ -90,11 +90,14 @@ def risk_groups(
         own = group_of == group
         risks, followed = predicted[own, 0], grid[grid <= times[own].max()]
         curve = aalen_johansen(times[own], status[own], weights[own])
+        # Past its last row a curve is unknown, unless no row was left to follow.
+        is_reached = times[own].max() >= horizon or (status[own][times[own].argmax()] != CENSORED)
         groups.append(
             {
                 "lowest": float(risks.min()),
                 "highest": float(risks.max()),
                 "mean_risks": np.average(predicted[own], axis=0, weights=weights[own]).tolist(),
+                "observed": float(curve.at(np.array([horizon]))[0]) if is_reached else None,
                 "times": followed.tolist(),
                 "incidence": curve.at(followed).round(4).tolist(),
                 "ticks": ticks.tolist(),

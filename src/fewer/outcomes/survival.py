@@ -201,8 +201,9 @@ class Survival(Outcome):
                         "decision_curve": diagnostics.net_benefit(happened, risks[known], weights),
                     }
                 )
-        rows = self.values, self.status, self.row_weights
-        return {"by_horizon": by_horizon, "risk_groups": diagnostics.risk_groups(*rows, predicted)}
+        rows = self.values, self.status, self.row_weights, predicted
+        groups = diagnostics.risk_groups(*rows, self.horizons[0])
+        return {"by_horizon": by_horizon, "risk_groups": groups}
 
     def forecast(self, predicted: Floats) -> Forecast:
         return self._by_horizon(0, predicted)

@@ -14,6 +14,7 @@ from fewer.learners.fitted import StoredRows
 from fewer.measures.metrics import Metric, known_metric
 from fewer.models.model import Model
 from fewer.options import as_list
+from fewer.outcomes.calibration import cutoff_rule
 from fewer.studies.engine import choice
 from fewer.studies.engine.recipe import ALL, LARGEST_GRID_SIZE, Candidate
 from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question, Run
@@ -115,6 +116,8 @@ def _method(run: Run) -> Method:
     )
     if known_metric(run.metric.name) is None:
         method["own_metric"] = run.metric.meaning
+    if run.data.outcome.clinical:
+        method["cutoff_rule"] = cutoff_rule(run.final.goal)
     return method
 
 

@@ -26,6 +26,7 @@ class Method(TypedDict):
     titles: dict[str, str]
     seed: int
     versions: dict[str, str]
+    cutoff_rule: NotRequired[str]
     own_metric: NotRequired[str]  # What a metric of the user's own means.
 
 
