@@ -72,7 +72,9 @@ def _log_linear(
     """Poisson regression in units of the mean, so that the target's own unit changes nothing."""
     loss = Poisson(outcome.values[None], outcome.weights)
     weights, intercept = ridge.fit(design, loss.standardised(), alpha, exact=alpha is not None)
-    return weights, intercept + loss.start(), Log()
+    ceiling = _MOST_PAST_THE_LARGEST * outcome.values.max()
+    highest = float(np.log(max(ceiling, np.finfo(float).tiny)))
+    return weights, intercept + loss.start(), Log(highest)
 
 
 class Spline(Linear):

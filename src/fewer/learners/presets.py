@@ -16,10 +16,6 @@ class Method(NamedTuple):
     labels: dict[str, str]
     options: dict[str, Mapping[str, Any]]
 
-    @property
-    def label(self) -> str:
-        return next(iter(self.labels.values()))
-
     def make(self, kind: str) -> Any:
         return self.classes[kind](**self.options[kind])
 

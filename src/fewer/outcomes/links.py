@@ -45,10 +45,12 @@ class Identity(Link):
 
 @dataclass(frozen=True)
 class Log(Link):
-    """The score is the logarithm of a mean."""
+    """The score is the logarithm of a mean, and counts up to `highest`."""
+
+    highest: float = LARGEST_LOG
 
     def from_scores(self, scores: Floats) -> Floats:
-        return np.exp(np.minimum(scores, LARGEST_LOG))
+        return np.exp(np.minimum(scores, self.highest))
 
     def from_means(self, means: Floats) -> Floats:
         return means

@@ -13,6 +13,7 @@ from fewer.data.training import Dataset
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
+from fewer.learners.presets import Method
 from fewer.options import as_list
 from fewer.outcomes.number import Number
 from fewer.selectors.base import Selector
@@ -64,8 +65,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
             continue
         widest[label] = most if settings.learners is None else math.inf
         learners[label] = as_learner(use, data.outcome, **entry)
-        by_kind = LEARNERS[label].labels if label in LEARNERS else {}
-        titles[label] = by_kind.get(data.outcome.kind, label)
+        titles[label] = _title(LEARNERS, label, data)
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
@@ -85,7 +85,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         selector = _selector(use, entry, data)
         if places := _places(selector, sizes, data, settings.max_columns, limit):
             selections[label] = Selection(selector, places)
-        titles[label] = SELECTORS[label].label if label in SELECTORS else label
+        titles[label] = _title(SELECTORS, label, data)
         is_overridden = settings.learners or settings.selectors
         paired = list(widest) if is_overridden or not own_learners else as_list(own_learners)
         if others := sorted(set(paired) - {*widest, *entries(protocol.learners)}):
@@ -110,6 +110,10 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         len(data.kept),
         data.prices,
     )
+
+
+def _title(methods: Mapping[str, Method], label: str, data: Dataset) -> str:
+    return methods[label].labels.get(data.outcome.kind, label) if label in methods else label
 
 
 def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:

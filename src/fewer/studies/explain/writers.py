@@ -67,6 +67,11 @@ class _LogWriter(Writer):
 
     scale, ratio_name = "log", "mean_ratio"
 
+    def steps(self) -> Row:
+        """The exponential of the sum is held at `at_most`."""
+        assert isinstance(self.fitted.link, Log)
+        return super().steps() | {"at_most": float(np.exp(self.fitted.link.highest))}
+
 
 class _OddsWriter(Writer):
     """The sum is the log odds of the positive class."""
