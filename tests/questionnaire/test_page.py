@@ -1,7 +1,5 @@
 """The page in a real Chromium."""
 
-import shutil
-
 import pytest
 
 from fewer.models.interview import interview
@@ -10,15 +8,6 @@ playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 
 MARKUP = "<script>alert(1)</script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield driver.chromium.launch(executable_path=path, args=quiet)
 
 
 @pytest.fixture
