@@ -10,20 +10,27 @@ EMPTY = BINS - 1
 _BLOCK_ROWS = 512
 
 
-def learn_edges(values: Floats, is_category: Bools) -> Floats:
+def learn_edges(values: Floats, is_category: Bools, copies: Ints | None = None) -> Floats:
     """A row of ascending edges per column, padded with infinity.
 
     A number's edges lie between its bins. A category's edges are the codes that have a bin.
+    Each table row counts as its `copies`.
     """
     edges = np.full((len(values), BINS), np.inf)
-    _quantile_edges(np.sort(values, axis=1), is_category, edges)
+    if copies is None:
+        ascending, ends = np.sort(values, axis=1), np.arange(1, values.shape[1] + 1)[None]
+    else:
+        # NumPy's fast argsort gives way to a slow one where it meets NaN.
+        order = np.argsort(np.where(np.isnan(values), np.inf, values), axis=1)
+        ascending, ends = np.take_along_axis(values, order, axis=1), copies[order].cumsum(axis=1)
+    _quantile_edges(ascending, ends, is_category, edges)
     for column in np.flatnonzero(is_category):
-        commonest, _ = commonest_levels(values[column], EMPTY)
+        commonest, _ = commonest_levels(values[column], EMPTY, copies)
         edges[column, : len(commonest)] = commonest
     return edges
 
 
-def commonest_levels(cells: Floats, most: int, weights: Floats | None = None) -> tuple[Ints, Array]:
+def commonest_levels(cells: Floats, most: int, weights: Array | None = None) -> tuple[Ints, Array]:
     """The ascending codes of up to `most` levels, the earlier on a tie, and their counts."""
     filled = ~np.isnan(cells)
     counts = np.bincount(
@@ -62,11 +69,12 @@ def quantile_classes(numbers: Floats, most: int) -> Ints:
 
 
 @lean_kernel
-def _quantile_edges(ascending: Floats, is_category: Bools, edges: Floats) -> None:
+def _quantile_edges(ascending: Floats, ends: Ints, is_category: Bools, edges: Floats) -> None:
+    """`ends` counts the copies up to each cell: by column, or in one row for them all."""
     for column in range(len(ascending)):
         if is_category[column]:
             continue
-        cells = ascending[column]
+        cells, up_to = ascending[column], ends[column % len(ends)]
         filled = len(cells)
         while filled and np.isnan(cells[filled - 1]):
             filled -= 1
@@ -80,11 +88,12 @@ def _quantile_edges(ascending: Floats, is_category: Bools, edges: Floats) -> Non
                 continue
             spare = EMPTY - 1 - made
             # Sharing out what is left keeps one very common value from using up many bins.
-            if spare and (gaps <= spare or (i + 1 - start) * (spare + 1) >= filled - start):
+            has_its_share = (up_to[i] - start) * (spare + 1) >= up_to[filled - 1] - start
+            if spare and (gaps <= spare or has_its_share):
                 middle = below / 2 + above / 2
                 edges[column, made] = middle if middle < above else below
                 made += 1
-                start = i + 1
+                start = up_to[i]
             gaps -= 1
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import mdl, ranks
+from fewer.binning.copies import Copies, as_copies
 from fewer.data.magnitudes import check_magnitudes
 from fewer.data.prices import Prices
 from fewer.measures.metrics import Metric
@@ -117,6 +118,16 @@ class TrainingSet:
     def labels(self) -> Labels:
         return self.cached("labels", self.outcome.labels)
 
+    @property
+    def copies(self) -> Copies:
+        return self.cached("copies", lambda: as_copies(self.outcome.weights, len(self.rows)))
+
+    def in_bins(self, values: Floats, is_category: Bools) -> Binned:
+        """Any values of these rows, in bins of about equal weight."""
+        counts = None if self.outcome.weights is None else self.copies.counts
+        edges = ranks.learn_edges(values, is_category, counts)
+        return Binned(ranks.to_bins(values, edges, is_category), edges, is_category)
+
     def binned(self, columns: Subset) -> Binned:
         def allocate() -> tuple[Bools, Array, Floats]:
             width = len(self.all_columns)
@@ -127,8 +138,7 @@ class TrainingSet:
         wanted = np.array(columns, np.intp)
         if len(new := wanted[~ready[wanted]]):
             values, is_category = self.values(tuple(new)), self.data.is_category[new]
-            edges[new] = new_edges = ranks.learn_edges(values, is_category)
-            bins[new] = ranks.to_bins(values, new_edges, is_category)
+            bins[new], edges[new], _ = self.in_bins(values, is_category)
             ready[new] = True
         return Binned(bins[wanted], edges[wanted], self.data.is_category[wanted])
 

@@ -12,5 +12,7 @@ from .trees.boosting import BoostingClassifier as BoostingClassifier
 from .trees.boosting import BoostingRegressor as BoostingRegressor
 from .trees.forest import ForestClassifier as ForestClassifier
 from .trees.forest import ForestRegressor as ForestRegressor
+from .trees.survival import BoostingSurvival as BoostingSurvival
+from .trees.survival import ForestSurvival as ForestSurvival
 from .xgboost import XGBoostClassifier as XGBoostClassifier
 from .xgboost import XGBoostRegressor as XGBoostRegressor

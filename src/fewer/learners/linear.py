@@ -9,7 +9,6 @@ from sklearn.utils import check_scalar
 from fewer.arrays import Floats
 from fewer.data.terms import linear_terms, spline_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.errors import InputError
 from fewer.learners import ridge
 from fewer.learners.base import Classifier, Learner, Preset, Regressor
 from fewer.learners.fitted import Additive
@@ -18,7 +17,7 @@ from fewer.measures import weighted
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.links import Log
 from fewer.outcomes.losses import Poisson
-from fewer.outcomes.number import Count, Number
+from fewer.outcomes.number import Count, check_log_link
 from fewer.outcomes.ordered import Ordered
 
 _MOST_PAST_THE_LARGEST = 1.5  # Effects multiply, so a few large ones would otherwise run away.
@@ -41,10 +40,8 @@ class Linear(Learner):
 
     def check_ready(self, outcome: Outcome) -> None:
         super().check_ready(outcome)
-        if self.log_link and not (isinstance(outcome, Number) and outcome.values.min() >= 0):
-            raise InputError(
-                "A log link needs a number that is never negative. Choose another learner."
-            )
+        if self.log_link:
+            check_log_link(outcome)
 
     def learn(self, train: TrainingSet, columns: Subset) -> Additive:
         if self.alpha is not None:

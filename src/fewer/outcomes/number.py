@@ -10,6 +10,7 @@ import numpy as np
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.bands import Bands, even_bands
 from fewer.binning.ranks import quantile_classes
+from fewer.errors import InputError
 from fewer.measures.metrics import METRICS, Metric
 from fewer.measures.sample_size import Needs, for_number
 from fewer.outcomes.base import Goal, Outcome
@@ -114,3 +115,10 @@ class Count(Number):
 
     def loss(self) -> Loss:
         return Poisson(self.values[None], self.weights)
+
+
+def check_log_link(outcome: Outcome) -> None:
+    if not (isinstance(outcome, Number) and outcome.values.min() >= 0):
+        raise InputError(
+            "A log link needs a number that is never negative. Choose another learner."
+        )

@@ -5,14 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.binning.ranks import BINS, EMPTY
 from fewer.jit import inline, lean_kernel
-from fewer.learners.trees import histograms, nodes, splits
+from fewer.learners.trees import gini, histograms, nodes, splits
 from fewer.learners.trees.bits import draw_below
+from fewer.learners.trees.gini import Tally
 from fewer.learners.trees.splits import Cuts, Limits
 
 _BATCH = 8
 _SPARSE_ROWS = 64  # Below this, marking the occupied bins is quicker than looking at them all.
+
+
+class Events(NamedTuple):
+    """By row, for leaves that hold a log relative risk. Other forests leave these empty."""
+
+    observed: Floats = np.zeros(0)
+    expected: Floats = np.zeros(0)
+    prior: float = 0.0  # Is added to both sums.
 
 
 class Sample(NamedTuple):
@@ -21,10 +29,14 @@ class Sample(NamedTuple):
     bins: Array
     is_category: Bools
     widths: Ints
-    targets: Ints
+    targets: Floats
+    copies: Ints
+    cells: Ints  # What a row adds to a histogram each time it is drawn.
     n_classes: int  # 0 for numbers and for two classes, which need only one sum.
     draws: int  # 0 takes every row once.
+    most_draws: int  # Of one row, so that the sums of heavy rows fit their bits.
     random_cuts: bool
+    events: Events
 
 
 class Workspace(NamedTuple):
@@ -40,16 +52,6 @@ class Workspace(NamedTuple):
     batch: Ints
 
 
-class Tally(NamedTuple):
-    """Weights by class within one node, whose classes are numbered afresh: deep nodes have few."""
-
-    slots: Array
-    classes: Ints
-    totals: Floats
-    left: Floats
-    by_bin: Floats
-
-
 def allocate(sample: Sample) -> tuple[Workspace, Tally, Cuts]:
     n_columns, n_rows = sample.bins.shape
     work = Workspace(
@@ -62,15 +64,7 @@ def allocate(sample: Sample) -> tuple[Workspace, Tally, Cuts]:
         histograms=np.zeros((_BATCH, histograms.STRIDE), np.int64),
         batch=np.empty(_BATCH, np.int64),
     )
-    k = sample.n_classes
-    tally = Tally(
-        np.empty(n_rows if k else 0, np.uint32),
-        np.empty(2 * k, np.int64),
-        np.empty(k),
-        np.empty(k),
-        np.zeros(BINS * k),
-    )
-    return work, tally, splits.allocate_cuts()
+    return work, gini.allocate(sample.n_classes, n_rows), splits.allocate_cuts()
 
 
 def max_words(sample: Sample) -> int:
@@ -91,63 +85,11 @@ def draw_weights(weights: Array, draws: int, state: int) -> int:
 
 
 @inline
-def _is_mixed(rows: Array, targets: Ints) -> bool:
+def _is_mixed(rows: Array, targets: Floats) -> bool:
     i = 1
     while i < len(rows) and targets[rows[i]] == targets[rows[0]]:
         i += 1
     return i < len(rows)
-
-
-@inline
-def _tally_classes(
-    rows: Array, sample: Sample, shift: int, work: Workspace, tally: Tally
-) -> tuple[int, int]:
-    """Count the classes present, and give the node's total.
-
-    A cell's sum only serves to sort a category's levels here: by their share of one class.
-    """
-    slot_of = tally.classes[sample.n_classes :]
-    slot_of[:] = -1
-    present = total = 0
-    for i in range(len(rows)):
-        label, weight = sample.targets[rows[i]], work.weights[rows[i]]
-        if slot_of[label] < 0:
-            slot_of[label], tally.classes[present], tally.totals[present] = present, label, 0
-            present += 1
-        tally.slots[i] = slot_of[label]
-        tally.totals[tally.slots[i]] += weight
-        work.cells[rows[i]] = cell = (((slot_of[label] == 0) << shift) + 1) * weight
-        total += cell
-    return present, total
-
-
-@lean_kernel
-def _best_gini_key(
-    order: Array, first: int, empty: int, present: int, min_leaf: int, tally: Tally
-) -> int:
-    """The best cut along `order[first:]` for several classes, with empty cells on either side."""
-    totals, left = tally.totals[:present], tally.left[:present]
-    weight = squares = 0.0
-    for total in totals:
-        weight += total
-        squares += total * total
-    best = 0
-    for empty_left in range(1 + (empty != 0)):
-        for slot in range(present):
-            left[slot] = tally.by_bin[EMPTY * present + slot] * empty_left
-        for place in range(len(order)):
-            added = tally.by_bin[order[place] * present :]
-            left_weight = left_squares = right_squares = 0.0
-            for slot in range(present):
-                left[slot] = held = left[slot] + added[slot]
-                left_weight += held
-                left_squares += held * held
-                right_squares += (totals[slot] - held) ** 2
-            right_weight = weight - left_weight
-            if place >= first and min(left_weight, right_weight) >= min_leaf:
-                gain = left_squares / left_weight + right_squares / right_weight - squares / weight
-                best = max(best, splits.key_of(max(gain, 0.0), place + BINS * empty_left))
-    return best
 
 
 @inline
@@ -162,6 +104,16 @@ def _write_leaf(
     for slot in range(present):
         tree[used + slot] = nodes.with_value(tally.classes[slot], tally.totals[slot] / weight)
     return used + present
+
+
+@inline
+def _log_relative_risk(rows: Array, weights: Array, events: Events) -> float:
+    """A leaf's events over those expected, shrunk towards 1 (LeBlanc and Crowley 1992)."""
+    observed = expected = events.prior
+    for row in rows:
+        observed += weights[row] * events.observed[row]
+        expected += weights[row] * events.expected[row]
+    return np.log(observed / expected)
 
 
 @inline
@@ -219,9 +171,7 @@ def _best_split(
             if present:
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] += work.weights[rows[i]]
-                key = _best_gini_key(
-                    cuts.order[:end], first, empty, present, limits.min_leaf, tally
-                )
+                key = gini.best_key(cuts.order[:end], first, empty, present, limits.min_leaf, tally)
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
             else:
@@ -250,7 +200,8 @@ def grow_tree(
     for row in range(len(work.weights)):
         work.rows[end] = row
         end += work.weights[row] != 0
-        work.cells[row] = ((sample.targets[row] << limits.shift) + 1) * work.weights[row]
+        drawn = min(work.weights[row], sample.most_draws)
+        work.cells[row], work.weights[row] = drawn * sample.cells[row], drawn * sample.copies[row]
         total += work.cells[row]
     for column in range(len(work.pool)):
         work.pool[column] = column
@@ -259,8 +210,10 @@ def grow_tree(
     while True:
         rows, key, word, left = work.rows[start:end], 0, 0, 0
         if sample.n_classes:
-            present, total = _tally_classes(rows, sample, limits.shift, work, tally)
-        may_split = depth < limits.max_depth and len(rows) >= limits.min_split
+            present, total = gini.tally_classes(
+                rows, sample.targets, work.weights, limits.shift, work.cells, tally
+            )
+        may_split = depth < limits.max_depth and splits.holds(rows, sample.copies, limits.min_split)
         if may_split and _is_mixed(rows, sample.targets):
             found = _best_split(rows, (total, present, constants), state, sample, limits, memory)
             key, word, left, constants, state = found
@@ -275,7 +228,11 @@ def grow_tree(
             later[3], later[4], later[5] = depth, total - left, constants
             node, end, total, waiting = child, middle, left, waiting + 1
             continue
-        used = _write_leaf(tree, node, used, total, limits.shift, present, tally)
+        if len(sample.events.observed):
+            value = _log_relative_risk(rows, work.weights, sample.events)
+            tree[node] = nodes.with_value(nodes.LEAF, value)
+        else:
+            used = _write_leaf(tree, node, used, total, limits.shift, present, tally)
         if not waiting:
             return used
         waiting -= 1

@@ -1,22 +1,30 @@
 """Gradient boosting."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Ints
 from fewer.data.training import Binned, TrainingSet
+from fewer.jit import Kernel
 from fewer.learners.base import Classifier, Preset, Regressor, Seed
 from fewer.learners.trees import gradient, nodes, settings
 from fewer.learners.trees.base import Targets, Trees
 from fewer.learners.trees.splits import allocate_cuts, fixed_point
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.links import Identity, Log
+from fewer.outcomes.number import Count, check_log_link
+
+_WITH_LOG_LINK = "gradient boosting with a log link"
 
 
 class Boosting(Trees):
     """Friedman's boosting: each tree fits the residuals so far. The settings are scikit-learn's."""
 
-    presets = (Preset("boosting", "gradient boosting"),)
+    presets: ClassVar[Sequence[Preset]] = (Preset("boosting", "gradient boosting"),)
     complexity = 60
     _boosted = True
 
@@ -54,28 +62,38 @@ class Boosting(Trees):
     ) -> settings.Batch:
         (width, n_rows), n_scores = binned.bins.shape, len(targets.base)
         rate = check_scalar(float(self.learning_rate), "learning_rate", float, min_val=0)
+        copies = targets.copies
+        shift, largest_target = fixed_point(copies.total)
         problem = gradient.Problem(
             binned.bins,
             binned.is_category,
             settings.widths_of(binned),
             targets.values,
+            copies.counts,
+            copies.weights,
+            copies.total > n_rows,
             targets.n_classes,
-            largest_target=fixed_point(n_rows)[1],
+            targets.link == Log() or targets.risk_sets is not None,
+            largest_target,
             learning_rate=rate,
             l2=check_scalar(float(self.l2_regularization), "l2_regularization", float, min_val=0),
             draws=settings.count_of(float(self.subsample), "subsample", n_rows),
         )
-        limits = settings.limits_of(self, self.max_features, width, n_rows)
+        limits = settings.limits_of(self, self.max_features, width, copies, shift)
         memory = gradient.allocate(problem, limits, targets.start), allocate_cuts()
+        grow_rounds = self._kernel(targets)
         max_words = (2 + nodes.MASK_WORDS) * min(2 ** min(limits.max_depth, 32), n_rows)
 
         def grow(seeds: Ints) -> settings.Batch:
-            kernel = partial(gradient.grow_rounds, problem, limits, seeds, memory)
+            kernel = partial(grow_rounds, problem, limits, seeds, memory)
             return settings.grow_batch(kernel, len(seeds) * n_scores, max_words, width)
 
         seeds = settings.tree_seeds(seed, self.n_estimators)
         batches = settings.in_batches(seeds, max_words * n_scores, monitor)
         return settings.join_batches(map(grow, batches))
+
+    def _kernel(self, targets: Targets) -> Kernel:
+        return gradient.grow_rounds
 
 
 class BoostingClassifier(Classifier, Boosting):
@@ -115,13 +133,16 @@ class BoostingClassifier(Classifier, Boosting):
 
     def targets(self, train: TrainingSet) -> Targets:
         codes, n_classes = train.outcome.values, train.outcome.n_outputs
-        shares = np.maximum(np.bincount(codes, minlength=n_classes), 1e-6) / len(codes)
+        totals = np.bincount(codes, train.outcome.weights, n_classes)
+        shares = np.maximum(totals, 1e-6) / totals.sum()
         base = np.log(shares[1:] / shares[0]) if n_classes == 2 else np.log(shares)
-        return Targets(codes.astype(float), n_classes, base, start=shares)
+        return Targets(
+            codes.astype(float), train.copies, train.outcome.link, n_classes, base, start=shares
+        )
 
 
 class BoostingRegressor(Regressor, Boosting):
-    """Gradient boosting on squared error.
+    """Gradient boosting for a number, on squared error unless it has a log link.
 
     Parameters
     ----------
@@ -141,6 +162,9 @@ class BoostingRegressor(Regressor, Boosting):
         The share of the rows that each round draws.
     l2_regularization
         Shrinks leaves with few rows.
+    log_link
+        Whether the trees multiply the mean, on Poisson deviance. It suits counts and skewed
+        amounts, and predicts no negative one.
     random_state
         The seed of every random draw.
     n_jobs
@@ -155,7 +179,50 @@ class BoostingRegressor(Regressor, Boosting):
     [2.0, 7.0]
     """
 
+    presets = (
+        Preset("boosting", "gradient boosting", by_kind={Count.kind: _WITH_LOG_LINK}),
+        Preset("log-boosting", _WITH_LOG_LINK, {"log_link": True}),
+    )
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        learning_rate: float = 0.1,
+        max_depth: int | None = 3,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: float | str | None = None,
+        subsample: float = 1.0,
+        l2_regularization: float = 0.0,
+        log_link: bool = False,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            learning_rate=learning_rate,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            max_features=max_features,
+            subsample=subsample,
+            l2_regularization=l2_regularization,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.log_link = log_link
+
+    def check_ready(self, outcome: Outcome) -> None:
+        super().check_ready(outcome)
+        if self.log_link:
+            check_log_link(outcome)
+
     def targets(self, train: TrainingSet) -> Targets:
-        numbers = train.outcome.values
-        base, scale = numbers.mean(keepdims=True), float(numbers.std() or 1)
-        return Targets((numbers - base) / scale, 0, base, scale)
+        numbers, weights = train.outcome.values, train.outcome.weights
+        base = np.average(numbers, weights=weights, keepdims=True)
+        if self.log_link or train.outcome.link == Log():
+            mean = np.maximum(base, np.finfo(float).tiny)
+            return Targets(numbers / mean, train.copies, Log(), 0, np.log(mean), start=np.ones(1))
+        scale = float(np.sqrt(np.average((numbers - base) ** 2, weights=weights)) or 1)
+        return Targets((numbers - base) / scale, train.copies, Identity(), 0, base, scale)

@@ -7,6 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from fewer.arrays import Floats, Ints
+from fewer.binning.copies import Copies
 from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Classifier, Preset, Regressor, Seed
@@ -15,9 +16,12 @@ from fewer.learners.trees.base import Targets, Trees
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.out_of_bag import out_of_bag_importance, out_of_bag_predictions
 from fewer.learners.trees.splits import fixed_point
+from fewer.measures import weighted
 from fewer.measures.metrics import METRICS
+from fewer.outcomes.links import Identity
 
 _SPLITTERS = ("best", "random")
+_MOST_DRAWS = 8  # Of one weighted row. A bootstrap draws one row in a million more often.
 
 
 class Forest(Trees):
@@ -66,17 +70,24 @@ class Forest(Trees):
         n_columns, n_rows = binned.bins.shape
         if self.splitter not in _SPLITTERS:
             raise unknown("splitter", self.splitter, _SPLITTERS)
+        copies = targets.copies
+        shift = self._most_copies(copies).bit_length()
+        sums = np.rint(targets.values * copies.counts).astype(np.int64)
         sample = bagging.Sample(
             binned.bins,
             binned.is_category,
             settings.widths_of(binned),
-            targets.values.astype(np.int64),
+            targets.values,
+            copies.counts,
+            (sums << shift) + copies.counts,
             targets.n_classes,
             self._draws(n_rows),
+            most_draws=n_rows if copies.total == n_rows else _MOST_DRAWS,
             random_cuts=self.splitter == "random",
+            events=targets.events,
         )
         rule = self._auto_features if self.max_features == "auto" else self.max_features
-        limits = settings.limits_of(self, rule, n_columns, n_rows)
+        limits = settings.limits_of(self, rule, n_columns, copies, shift)
         max_words = bagging.max_words(sample)
 
         def grow(seeds: Ints) -> settings.Batch:
@@ -100,8 +111,24 @@ class Forest(Trees):
     def shuffled_importance(self, train: TrainingSet, columns: Subset, forest: Ensemble) -> Floats:
         """Out-of-bag permutation importance, of the forest that `learn` gave for these columns."""
         bins, seeds = settings.binned_with(forest.cycles, train, columns).bins, self._seeds(train)
-        draws = self._draws(len(train.rows))
-        return out_of_bag_importance(forest, bins, train.outcome.values, seeds, draws)
+        draws, events = self._draws(len(train.rows)), self.targets(train).events
+        return out_of_bag_importance(forest, bins, train.outcome, events, seeds, draws)
+
+    def _most_copies(self, copies: Copies) -> int:
+        """The most that one tree can draw."""
+        if not self.bootstrap:
+            return copies.total
+        return min(len(copies.counts) * int(copies.counts.max()), _MOST_DRAWS * copies.total)
+
+    def _in_fixed_point(self, numbers: Floats, copies: Copies) -> tuple[Floats, float]:
+        """The numbers in a unit so small that their sums just fit a cell, and that unit."""
+        shift, largest = fixed_point(self._most_copies(copies))
+        if copies.are_exact:
+            unit = float(np.abs(numbers).max() or 1) / largest
+            return np.rint(numbers / unit), unit
+        # Many copies leave few bits, so a row is rounded only once it is multiplied by its count.
+        unit = _MOST_DRAWS * float(np.abs(numbers) @ copies.counts or 1) / 2.0 ** (62 - shift)
+        return numbers / unit, unit
 
     def _seeds(self, train: TrainingSet) -> Ints:
         return settings.tree_seeds(self._seed(train), self.n_estimators)
@@ -168,10 +195,11 @@ class ForestClassifier(Classifier, Forest):
     _auto_features = "sqrt"
 
     def targets(self, train: TrainingSet) -> Targets:
-        codes, n_classes = train.outcome.values, train.outcome.n_outputs
+        codes, n_classes, link = train.outcome.values, train.outcome.n_outputs, train.outcome.link
         if n_classes > 2:
-            return Targets(codes, n_classes, np.zeros(n_classes))
-        return Targets(codes == n_classes - 1, 0, np.zeros(1))  # One sum is enough.
+            return Targets(codes.astype(float), train.copies, link, n_classes, np.zeros(n_classes))
+        is_last = (codes == n_classes - 1).astype(float)  # One sum is enough.
+        return Targets(is_last, train.copies, link, 0, np.zeros(1))
 
     def _after_fit(self, train: TrainingSet) -> None:
         super()._after_fit(train)
@@ -224,9 +252,9 @@ class ForestRegressor(Regressor, Forest):
 
     def targets(self, train: TrainingSet) -> Targets:
         numbers = train.outcome.values
-        base = np.median(numbers, keepdims=True)
-        scale = float(np.abs(numbers - base).max() or 1) / fixed_point(len(numbers))[1]
-        return Targets(np.rint((numbers - base) / scale), 0, base, scale)
+        base = np.array([weighted.quantile(numbers, 0.5, train.outcome.weights)])
+        values, unit = self._in_fixed_point(numbers - base, train.copies)
+        return Targets(values, train.copies, Identity(), 0, base, unit)
 
     def _after_fit(self, train: TrainingSet) -> None:
         super()._after_fit(train)

@@ -22,7 +22,11 @@ class Problem(NamedTuple):
     is_category: Bools
     widths: Ints
     targets: Floats
+    copies: Ints
+    weights: Floats
+    is_weighted: bool
     n_classes: int
+    has_log_link: bool
     largest_target: float
     learning_rate: float
     l2: float
@@ -39,7 +43,8 @@ class Workspace(NamedTuple):
     rows: Array
     spare: Array
     shuffled: Ints
-    in_sample: Bools
+    copies: Ints  # These and `weights` are 0 for the rows that this round did not draw.
+    weights: Floats
     pool: Ints
     pending: Ints
     histograms: Ints
@@ -47,8 +52,8 @@ class Workspace(NamedTuple):
 
 def allocate(problem: Problem, limits: Limits, start: Floats) -> Workspace:
     n_columns, n_rows = problem.bins.shape
-    # The smaller child goes first, so at most log2(rows) nodes ever wait.
-    waiting = min(limits.max_depth, n_rows.bit_length()) + 1
+    # The smaller child goes first, so at most log2(copies) nodes ever wait.
+    waiting = min(limits.max_depth, limits.shift) + 1
     return Workspace(
         fitted=np.repeat(start[:, None], n_rows, axis=1),
         residuals=np.empty(n_rows),
@@ -57,7 +62,8 @@ def allocate(problem: Problem, limits: Limits, start: Floats) -> Workspace:
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
         shuffled=np.arange(n_rows, dtype=np.int64),
-        in_sample=np.ones(n_rows, bool),
+        copies=problem.copies.copy(),
+        weights=problem.weights.copy(),
         pool=np.arange(n_columns, dtype=np.int64),
         pending=np.empty((waiting + 1, 4), np.int64),
         histograms=np.zeros((waiting, n_columns, STRIDE), np.int64),
@@ -125,18 +131,29 @@ def _best_split(
 
 
 @inline
+def _size(problem: Problem, rows: Array) -> int:
+    return splits.copies_in(rows, problem.copies) if problem.is_weighted else len(rows)
+
+
+@inline
 def _step_leaf(problem: Problem, output: int, rows: Array, work: Workspace) -> float:
     """Take a shrunken Newton step on a leaf's rows, and give its size."""
     fitted = work.fitted[output]
     slope, curvature = 0.0, problem.l2
     for row in rows:
-        if work.in_sample[row]:
-            residual = work.residuals[row]
-            slope += residual
-            # For classes |r| is p or 1 - p, even after this round's earlier trees have moved p.
-            curvature += abs(residual) * (1 - abs(residual)) if problem.n_classes else 1.0
+        residual, weight = work.residuals[row], work.weights[row]
+        slope += weight * residual
+        if problem.n_classes:
+            # |r| is p or 1 - p, even after this round's earlier trees have moved p.
+            weight *= abs(residual) * (1 - abs(residual))
+        elif problem.has_log_link:
+            weight *= problem.targets[row] - residual
+        curvature += weight
     step = problem.learning_rate * slope / curvature if curvature > 1e-150 else 0.0
-    if not problem.n_classes:
+    if problem.has_log_link:
+        if step > 0:  # Newton's step overshoots upwards, where the exact one is safe.
+            step = problem.learning_rate * np.log1p(slope / curvature)
+    elif not problem.n_classes:
         for row in rows:
             fitted[row] += step
         return step
@@ -150,25 +167,28 @@ def _step_leaf(problem: Problem, output: int, rows: Array, work: Workspace) -> f
 
 
 @inline
-def _set_residuals(problem: Problem, output: int, shift: int, work: Workspace) -> float:
+def _set_residuals(
+    problem: Problem, output: int, expected: Floats, shift: int, work: Workspace
+) -> float:
     """Set each row's residual and histogram cell; give the size of one fixed-point unit."""
-    fitted, residuals, largest = work.fitted[output], work.residuals, 1
+    residuals, largest = work.residuals, 1
     for row in range(len(residuals)):
         target = problem.targets[row]
-        residuals[row] = (1.0 * (target == output) if problem.n_classes else target) - fitted[row]
+        residuals[row] = (1.0 * (target == output) if problem.n_classes else target) - expected[row]
         # Sizes order as their bit patterns do, and a maximum of integers vectorises.
         largest = max(largest, np.float64(abs(residuals[row])).view(np.int64))
     scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)
     for row in range(len(residuals)):
-        work.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * work.in_sample[row]
+        work.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * work.copies[row]
         work.rows[row] = row
     return 1 / scale
 
 
 @lean_kernel
-def _grow_tree(
+def grow_tree(
     problem: Problem,
     output: int,
+    expected: Floats,
     limits: Limits,
     state: int,
     memory: tuple[Workspace, Cuts],
@@ -177,13 +197,13 @@ def _grow_tree(
 ) -> tuple[int, int]:
     """Write one tree for one output; give the words used and the next random state."""
     work, cuts = memory
-    unit = _set_residuals(problem, output, limits.shift, work)
+    unit = _set_residuals(problem, output, expected, limits.shift, work)
     _fill(problem, work.rows, work, work.histograms[0])
     node = start = depth = waiting = 0
     end, used = len(work.rows), 1
     while True:
         rows, key, word = work.rows[start:end], 0, 0
-        if depth < limits.max_depth and len(rows) >= limits.min_split:
+        if depth < limits.max_depth and splits.holds(rows, problem.copies, limits.min_split):
             histograms = work.histograms[waiting]
             key, word, state = _best_split(problem, histograms, limits, state, work.pool, cuts)
         if key:
@@ -193,7 +213,7 @@ def _grow_tree(
             n_left = nodes.partition(tree, tree[node], problem.bins[column], rows, work.spare)
             middle = start + n_left
             later, depth = work.pending[waiting], depth + 1
-            if middle - start <= end - middle:
+            if _size(problem, rows[:n_left]) <= _size(problem, rows[n_left:]):
                 later[0], later[1], later[2], later[3] = child + 1, middle, end, depth
                 node, end = child, middle
             else:
@@ -210,6 +230,17 @@ def _grow_tree(
         waiting -= 1
         later = work.pending[waiting]
         node, start, end, depth = later[0], later[1], later[2], later[3]
+
+
+@inline
+def draw_rows(problem: Problem, work: Workspace, state: int) -> int:
+    """Draw a round's rows, and give the next random state."""
+    if problem.draws < len(work.rows):
+        work.copies[:], work.weights[:] = 0, 0.0
+        for taken in range(problem.draws):
+            row, state = draw_next(work.shuffled, taken, state)
+            work.copies[row], work.weights[row] = problem.copies[row], problem.weights[row]
+    return state
 
 
 @inline
@@ -237,13 +268,10 @@ def grow_rounds(
     work = memory[0]
     used = made = 0
     for state in seeds:
-        if problem.draws < len(work.rows):
-            work.in_sample[:] = False
-            for taken in range(problem.draws):
-                row, state = draw_next(work.shuffled, taken, state)
-                work.in_sample[row] = True
+        state = draw_rows(problem, work, state)
         for output in range(int(problem.n_classes == 2), len(work.fitted)):
-            size, state = _grow_tree(problem, output, limits, state, memory, words[used:], gains)
+            expected, tree = work.fitted[output], words[used:]
+            size, state = grow_tree(problem, output, expected, limits, state, memory, tree, gains)
             sizes[made] = size
             used, made = used + size, made + 1
         if problem.n_classes:

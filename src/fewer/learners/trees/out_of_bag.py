@@ -1,13 +1,22 @@
 """What a forest says of the rows that each tree did not draw."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.jit import inline, lean_kernel
 from fewer.learners.trees import nodes
-from fewer.learners.trees.bagging import draw_weights
+from fewer.learners.trees.bagging import Events, draw_weights
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.settings import owners
+from fewer.outcomes.base import Outcome
+
+
+class _Truth(NamedTuple):
+    target: Floats
+    has_entries: bool
+    events: Events
 
 
 def _left_out(seed: int, n_rows: int, draws: int) -> Array:
@@ -30,29 +39,39 @@ def out_of_bag_predictions(forest: Ensemble, bins: Array, seeds: Ints, draws: in
 
 
 def out_of_bag_importance(
-    forest: Ensemble, bins: Array, target: Array, seeds: Ints, draws: int
+    forest: Ensemble, bins: Array, outcome: Outcome, events: Events, seeds: Ints, draws: int
 ) -> Floats:
-    """Per column, the rise in a tree's squared error on its left-out rows when it is shuffled."""
+    """Per column, the rise in a tree's loss on its left-out rows when the column is shuffled.
+
+    The loss is squared error or, with `events`, Poisson deviance.
+    """
     n_columns, n_rows = len(forest.importance), bins.shape[1]
-    owner = owners(n_columns, forest.cycles)
+    owner, target, weights = owners(n_columns, forest.cycles), outcome.values, outcome.row_weights
     in_leaf_units = target if forest.has_entries else (target - forest.base) / forest.scale
-    in_leaf_units = in_leaf_units.astype(float)
-    importance, has_entries = np.zeros(n_columns), forest.has_entries
+    truth = _Truth(in_leaf_units.astype(float), forest.has_entries, events)
+    importance = np.zeros(n_columns)
     leaves, moving = np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
     for tree, seed in zip(forest.trees(), seeds, strict=False):
         rows = _left_out(seed, n_rows, draws)
-        donors = np.random.default_rng(abs(seed)).permutation(rows)
+        if not len(rows):
+            continue
+        shares, rng = weights[rows] / weights[rows].sum(), np.random.default_rng(abs(seed))
+        is_weighted = outcome.weights is not None
+        donors = rng.choice(rows, len(rows), p=shares) if is_weighted else rng.permutation(rows)
         nodes.descend(tree, bins, rows, leaves, moving)
-        left_out, visited = (rows, donors, leaves), np.full(n_columns, -1)
-        _add_losses(tree, bins, owner, in_leaf_units, has_entries, left_out, visited, importance)
-    return importance * forest.scale**2 / len(seeds)
+        left_out, visited = (rows, donors, leaves, shares), np.full(n_columns, -1)
+        _add_losses(tree, bins, owner, truth, left_out, visited, importance)
+    return importance * (1 if len(events.observed) else forest.scale**2) / len(seeds)
 
 
 @inline
-def _loss(tree: Ints, leaf: int, target: float, has_entries: bool) -> float:
-    if has_entries:
-        return (1 - nodes.share_of(tree, leaf, int(target))) ** 2
-    return (target - nodes.value_of(leaf)) ** 2
+def _loss(tree: Ints, leaf: int, row: int, truth: _Truth) -> float:
+    if truth.has_entries:
+        return (1 - nodes.share_of(tree, leaf, int(truth.target[row]))) ** 2
+    value, events = np.float64(nodes.value_of(leaf)), truth.events
+    if len(events.observed):
+        return 2 * (events.expected[row] * np.exp(value) - events.observed[row] * value)
+    return (truth.target[row] - value) ** 2
 
 
 @lean_kernel
@@ -60,17 +79,16 @@ def _add_losses(
     tree: Ints,
     bins: Array,
     owner: Ints,
-    target: Floats,
-    has_entries: bool,
-    left_out: tuple[Array, Array, Ints],
+    truth: _Truth,
+    left_out: tuple[Array, Array, Ints, Floats],
     visited: Ints,
     losses: Floats,
 ) -> None:
     """Shuffling a column only matters from where a row's path first turns another way."""
-    rows, donors, leaves = left_out
+    rows, donors, leaves, shares = left_out
     for i in range(len(rows)):
         row, donor, word = rows[i], donors[i], tree[0]
-        own_loss = _loss(tree, leaves[i], target[row], has_entries)
+        own_loss = _loss(tree, leaves[i], row, truth)
         while not word & nodes.LEAF:
             column = nodes.column_of(word)
             shuffled = owner[column]
@@ -83,5 +101,5 @@ def _add_losses(
                 column = nodes.column_of(astray)
                 source = donor if owner[column] == shuffled else row
                 astray = nodes.step(tree, astray, bins[column, source])
-            rise = _loss(tree, astray, target[row], has_entries) - own_loss
-            losses[shuffled] += rise / len(rows)
+            rise = _loss(tree, astray, row, truth) - own_loss
+            losses[shuffled] += rise * shares[i]

@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
-from fewer.binning.ranks import EMPTY, learn_edges, to_bins
+from fewer.binning.copies import Copies
+from fewer.binning.ranks import EMPTY
 from fewer.data.cycles import position_in
 from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError
-from fewer.learners.trees.splits import Limits, fixed_point
+from fewer.learners.trees.splits import Limits
 
 Monitor = Callable[[int], None]  # Is told how many trees, or rounds, have been grown so far.
 Batch = tuple[Ints, Ints, Floats]  # Some trees' words, their sizes, and the gain by column.
@@ -30,7 +31,7 @@ def count_of(setting: Any, name: str, whole: int) -> int:
     return int(check_scalar(setting, name, (int, np.integer), min_val=1))
 
 
-def limits_of(learner: Any, rule: Any, n_columns: int, n_rows: int) -> Limits:
+def limits_of(learner: Any, rule: Any, n_columns: int, copies: Copies, shift: int) -> Limits:
     """The limits in a learner's settings, with `rule` as its `max_features`."""
     if isinstance(rule, float):
         count_of(rule, "max_features", n_columns)
@@ -41,13 +42,14 @@ def limits_of(learner: Any, rule: Any, n_columns: int, n_rows: int) -> Limits:
         raise InputError(f"max_features is 'sqrt', 'log2', a count, a share or None, not {rule!r}.")
     else:
         tried = count_of(rule, "max_features", n_columns)
-    min_leaf = count_of(learner.min_samples_leaf, "min_samples_leaf", n_rows)
+    n_rows = copies.n_rows
+    min_leaf = copies.at_least(count_of(learner.min_samples_leaf, "min_samples_leaf", n_rows))
     min_split = count_of(learner.min_samples_split, "min_samples_split", n_rows)
     depth = n_rows if learner.max_depth is None else learner.max_depth
     return Limits(
-        shift=fixed_point(n_rows)[0],
+        shift=shift,
         max_depth=min(count_of(depth, "max_depth", n_rows), n_rows),
-        min_split=max(min_split, 2 * min_leaf),
+        min_split=max(copies.at_least(min_split, 2), 2 * min_leaf),
         min_leaf=min_leaf,
         max_features=min(max(int(tried), 1), n_columns),
     )
@@ -57,9 +59,7 @@ def binned_with(cycles: Ints, train: TrainingSet, columns: Subset) -> Binned:
     """The columns' bins, and after them those of each cycle's positions."""
 
     def of_cycle(date: int, cycle: int) -> Binned:
-        cells, is_category = position_in(cycle, train.values((date,))), np.zeros(1, bool)
-        edges = learn_edges(cells, is_category)
-        return Binned(to_bins(cells, edges, is_category), edges, is_category)
+        return train.in_bins(position_in(cycle, train.values((date,))), np.zeros(1, bool))
 
     parts = [train.binned(columns)]
     for place, cycle in cycles.tolist():

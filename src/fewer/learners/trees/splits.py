@@ -2,7 +2,7 @@
 
 A histogram cell is one integer: the rows' weight in the low `shift` bits, and the weighted sum of
 their targets, in fixed point, above. So one add per row counts both, and sums are exact. The gain
-is the fall in squared error, which for two classes is Gini's.
+is the fall in squared error, which for two classes is Gini's. A weight is a whole number of copies.
 
 A split's key is its gain's bit pattern with the place of the cut in the lowest bits. The largest
 key is then the best cut, found without a branch; 0 means that there is none.
@@ -22,7 +22,7 @@ PLACE_BITS = 2 * BINS - 1
 
 
 class Limits(NamedTuple):
-    """What a tree may do, and the bits of a histogram cell that hold the weight."""
+    """What a tree may do, in copies of rows, and the bits of a cell that hold the weight."""
 
     shift: int
     max_depth: int
@@ -51,10 +51,24 @@ def allocate_cuts() -> Cuts:
     )
 
 
-def fixed_point(n_rows: int) -> tuple[int, float]:
-    """The bits for weights, and the largest target whose sum over all rows fits above them."""
-    shift = n_rows.bit_length()
+def fixed_point(n_copies: int) -> tuple[int, float]:
+    """The bits for weights, and the largest target whose sum over all copies fits above them."""
+    shift = n_copies.bit_length()
     return shift, 2.0 ** min(62 - 2 * shift, 40)
+
+
+@inline
+def copies_in(rows: Array, copies: Ints) -> int:
+    total = 0
+    for row in rows:
+        total += copies[row]
+    return total
+
+
+@inline
+def holds(rows: Array, copies: Ints, least: int) -> bool:
+    """Whether the rows have so many copies between them."""
+    return len(rows) >= least or copies_in(rows, copies) >= least
 
 
 @inline
