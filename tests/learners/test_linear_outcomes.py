@@ -1,6 +1,5 @@
 """Cox's model, proportional odds and log links. Fixed figures are from R 4's survival and MASS."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Floats
 from fewer.data.terms import Terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.jit import summing_kernel
 from fewer.learners import ridge
 from fewer.measures import weighted
 from fewer.outcomes.losses import Loss, SquaredError
+from fewer.selectors.gram import Gram, terms_of
 
 # At first, a prior spread of half a unit of log odds, or of the noise, per standardised term.
 _FIRST_PENALTY, _LEAST_PENALTY = 4.0, 1e-7
-_LOOSENING = 30
+_LOOSENING, _LOOSEN_UP_TO = 30, 12  # The factor at a time, and the most members.
 _WORTH_LOOSENING = 2.0  # As a log Bayes factor.
 _LEAST_FOR_32_BITS = 0.1
 _TRUSTED_SHARE = 0.99
@@ -32,23 +32,21 @@ class Evidence:
         self._loss, self._penalty = train.loss.standardised(), _FIRST_PENALTY
         self._design = terms.expand(train.values(pool)).astype(np.float32)
         self._starts = np.searchsorted(terms.column, np.arange(len(pool) + 1))
-        self._offsets = np.r_[0, np.cumsum(np.diff(self._starts) ** 2)]
-        self._rows: dict[int, Floats] = {}
+        self._gram: Gram | None = None
 
     def refit(self, members: Sequence[int]) -> None:
         """Take the quadratic around the model of these members."""
-        loss, own = self._loss, self._design[self._terms_of(members)].astype(float)
+        loss, own = self._loss, self._design[terms_of(self._starts, members)].astype(float)
         own = own if len(own) else np.zeros((1, own.shape[1]))
-        if isinstance(loss, SquaredError):
+        if isinstance(loss, SquaredError):  # The weights are the same around every model.
             row_weights, response = _robust_response(own, loss)
-            if not self._rows:  # The weights are the same around every model.
-                self._set_weights(row_weights)
         else:
             row_weights, response = _working_response(own, loss, self._penalty)
-            self._set_weights(row_weights)
+            self._gram = None
+        self._gram = self._gram or Gram(self._design, self._starts, row_weights)
         response -= np.outer(row_weights, response.sum(axis=0) / row_weights.sum())
         self._pull = (self._design @ response.astype(self._design.dtype)).astype(float)
-        if members and self._loosen(members):
+        if 0 < len(members) <= _LOOSEN_UP_TO and self._loosen(members):
             self.refit(members)
 
     def gains(self, members: Sequence[int]) -> Floats:
@@ -77,42 +75,14 @@ class Evidence:
             return False
         self._penalty = looser
         if looser < _LEAST_FOR_32_BITS and self._design.dtype == np.float32:
-            self._design, self._rows = self._design.astype(float), {}
+            self._design, self._gram = self._design.astype(float), None
         return True
 
     def _weigh(self, members: Sequence[int], penalty: float) -> tuple[float, Floats, Floats]:
-        """The members' log Bayes factor, and each newcomer's as a gain in fit less a cost."""
-        own, pull = self._terms_of(members), self._pull
-        explained, evidence = np.empty((len(pull), 0)), 0.0
-        if len(own):
-            rows = self._gram_rows(members)
-            squares, axes = np.linalg.eigh(rows[:, own])
-            squares = np.maximum(squares, 0) + penalty
-            whitening = axes / np.sqrt(squares)
-            explained, along = rows.T @ whitening, whitening.T @ pull[own]
-            evidence = ((along**2).sum() - pull.shape[1] * np.log(squares / penalty).sum()) / 2
-            pull = pull - explained @ along
-        fits, costs = _group_gains(
-            self._blocks, self._offsets, self._starts, explained, pull, penalty
-        )
+        assert self._gram is not None
+        evidence, fits, costs = self._gram.weigh(members, self._pull, penalty)
         fits[list(members)] = -np.inf
         return evidence, fits, costs
-
-    def _terms_of(self, members: Sequence[int]) -> Ints:
-        spans = [np.arange(self._starts[member], self._starts[member + 1]) for member in members]
-        return np.concatenate([np.empty(0, np.intp), *spans])
-
-    def _set_weights(self, row_weights: Floats) -> None:
-        """Centre the terms on their weighted means, which frees the intercept."""
-        self._weights, self._rows = row_weights.astype(self._design.dtype), {}
-        self._blocks = _centre_and_square(self._design, self._weights, self._starts, self._offsets)
-
-    def _gram_rows(self, members: Sequence[int]) -> Floats:
-        if new := [member for member in members if member not in self._rows]:
-            rows = (self._design[self._terms_of(new)] * self._weights) @ self._design.T
-            ends = np.cumsum(np.diff(self._starts)[new])
-            self._rows |= dict(zip(new, np.split(rows.astype(float), ends[:-1]), strict=True))
-        return np.concatenate([self._rows[member] for member in members])
 
 
 def _working_response(terms: Floats, loss: Loss, penalty: float) -> tuple[Floats, Floats]:
@@ -139,57 +109,3 @@ def _robust_response(terms: Floats, loss: SquaredError) -> tuple[Floats, Floats]
     noise = max(np.sqrt(loss.mean((residuals - loss.mean(residuals)) ** 2)), 1e-3)
     row_weights = loss.weighted(np.ones(len(fitted)))
     return row_weights, (row_weights * (fitted + residuals) / noise)[:, None]
-
-
-@summing_kernel
-def _centre_and_square(design: Floats, weights: Floats, starts: Ints, offsets: Ints) -> Floats:
-    """Centre each term in place, and give each group's own block of the weighted Gram matrix."""
-    blocks, scaled, whole = np.empty(offsets[-1]), np.empty_like(weights), weights.sum()
-    zero = weights.dtype.type(0)
-    for group in range(len(starts) - 1):
-        first, width = starts[group], starts[group + 1] - starts[group]
-        for i in range(width):
-            term, mean = design[first + i], zero
-            for row in range(len(term)):
-                mean += term[row] * weights[row]
-            mean /= whole
-            for row in range(len(term)):
-                term[row] -= mean
-                scaled[row] = term[row] * weights[row]
-            for j in range(i + 1):
-                other, total = design[first + j], zero
-                for row in range(len(term)):
-                    total += scaled[row] * other[row]
-                blocks[offsets[group] + i * width + j] = total
-    return blocks
-
-
-@summing_kernel
-def _group_gains(
-    blocks: Floats, offsets: Ints, starts: Ints, explained: Floats, pull: Floats, penalty: float
-) -> tuple[Floats, Floats]:
-    """Per group, by a Cholesky factor of what the members leave of its block."""
-    fits, costs = np.zeros(len(starts) - 1), np.zeros(len(starts) - 1)
-    n_outputs, widest = pull.shape[1], 0
-    for group in range(len(fits)):
-        widest = max(widest, starts[group + 1] - starts[group])
-    factor, solved = np.empty((widest, widest)), np.empty((widest, n_outputs))
-    for group in range(len(fits)):
-        first, width = starts[group], starts[group + 1] - starts[group]
-        for i in range(width):
-            for j in range(i + 1):
-                left = blocks[offsets[group] + i * width + j]
-                one, other = explained[first + i], explained[first + j]
-                for k in range(len(one)):
-                    left -= one[k] * other[k]
-                for k in range(j):
-                    left -= factor[i, k] * factor[j, k]
-                factor[i, j] = left / factor[j, j] if j < i else np.sqrt(max(left, 0) + penalty)
-            for output in range(n_outputs):
-                left = pull[first + i, output]
-                for k in range(i):
-                    left -= factor[i, k] * solved[k, output]
-                solved[i, output] = left / factor[i, i]
-                fits[group] += solved[i, output] ** 2 / 2
-            costs[group] += n_outputs * np.log(factor[i, i] ** 2 / penalty) / 2
-    return fits, costs

@@ -104,7 +104,9 @@ class Forward(Selector):
                 self._swap(evidence, members, train, pool)
                 subsets[len(members)] = as_subset(pool[member] for member in members)
             entered += members
-            if not _SWAP_UP_TO < len(members) < _ONE_AT_A_TIME or len(members) % 5 == 0:
+            # Past the swaps, only columns with evidence move the model enough to matter.
+            is_due = len(members) % 5 == 0 or len(members) > _ONE_AT_A_TIME
+            if len(members) <= _SWAP_UP_TO or (is_due and OWN not in subsets):
                 evidence.refit(members)
         subsets.setdefault(OWN, as_subset(pool[member] for member in members))
         subsets.setdefault(1, (pool[entered[0]],))
