@@ -1,40 +1,56 @@
 """Other libraries' selectors, each with the better of a forest and a linear model.
 
 They get medians for empty cells and target encoding for categories, so that a column stays one
-column. Results are cached in the system's temporary folder: a full run takes over an hour.
+column. Their forest is ours at scikit-learn's settings, which scores alike in a tenth of the time.
+Results are cached in the system's temporary folder.
 """
 
-import tempfile
 import warnings
-from pathlib import Path
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from joblib import Memory
 from sklearn import feature_selection
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, RidgeCV, lars_path
-from sklearn.metrics import get_scorer
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import get_scorer, r2_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
-from benchmarks._tables import case
+from benchmarks._tables import case, memory
+from fewer.learners import ForestClassifier, ForestRegressor
 
 SIZES = (5, 10)
 INNER_FOLDS = 3
-memory = Memory(Path(tempfile.gettempdir()) / "fewer-benchmarks", verbose=0)
+SHAP = "SHAP elimination"
 
 
 def forest(is_number, **settings):
     if is_number:
-        return RandomForestRegressor(max_features=1 / 3, random_state=0, **settings)
-    return RandomForestClassifier(random_state=0, **settings)
+        return ForestRegressor(max_features=1 / 3, random_state=0, **settings)
+    return ForestClassifier(random_state=0, **settings)
 
 
 def linear(is_number):
-    return RidgeCV(np.geomspace(0.1, 1e4, 11)) if is_number else LogisticRegression(max_iter=300)
+    return RidgeCV(np.geomspace(1e-6, 1e6, 25)) if is_number else LogisticRegression(max_iter=300)
+
+
+def catboost(is_number, n_columns):
+    """It sets its own rate for these rounds. On a wide table a split tries 150 columns."""
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    return (CatBoostRegressor if is_number else CatBoostClassifier)(
+        iterations=300,
+        border_count=64,
+        rsm=min(1, 150 / n_columns),
+        thread_count=1,
+        verbose=False,
+        allow_writing_files=False,
+    )
 
 
 def scoring(y, is_number):
@@ -85,17 +101,6 @@ def rfe(X, y, is_number):
     return found
 
 
-def rfecv(X, y, is_number):
-    """Its own size, around both learners. A twentieth of the columns go at a time."""
-    step, metric = max(X.shape[1] // 20, 1), scoring(y, is_number)
-    selectors = [
-        feature_selection.RFECV(learner, step=step, cv=INNER_FOLDS, scoring=metric).fit(X, y)
-        for learner in (forest(is_number), linear(is_number))
-    ]
-    chosen = max(selectors, key=lambda selector: selector.cv_results_["mean_test_score"].max())
-    return {None: [chosen.get_support(indices=True)]}
-
-
 def mrmr(X, y, is_number):
     import pandas as pd
     from mrmr import mrmr_classif, mrmr_regression
@@ -128,6 +133,26 @@ def abess(X, y, is_number):
     return found
 
 
+def shap_elimination(X, y, is_number):
+    """By LightGBM's mean absolute SHAP value. Half of the columns go, and under 60 a fifth."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    model = (LGBMRegressor if is_number else LGBMClassifier)(
+        min_child_samples=min(20, len(y) // 10), max_bin=63, n_jobs=1, verbose=-1
+    )
+    columns, found = np.arange(X.shape[1]), {}
+    for size in sorted(SIZES, reverse=True):
+        while (width := len(columns)) > size:
+            shares = model.fit(X[:, columns], y).predict(X[:300, columns], pred_contrib=True)
+            weights = np.abs(shares).reshape(-1, width + 1).mean(axis=0)[:-1]
+            left = max(size, width // 2 if width > 60 else width * 4 // 5)
+            # A column that no tree used cannot change the next fit.
+            left = max(size, min(left, np.count_nonzero(weights)))
+            columns = columns[np.argsort(-weights, kind="stable")[:left]]
+        found[size] = [columns]
+    return found
+
+
 PEERS = {
     "SelectKBest": select_k_best,
     "forest importance": forest_importance,
@@ -136,37 +161,99 @@ PEERS = {
     "mRMR": mrmr,
     "Boruta": boruta,
     "abess": abess,
-    "RFECV": rfecv,
+    SHAP: shap_elimination,
 }
 
 
-@memory.cache
-def peer_scores(table, fold, peer):
-    """By size (None for the peer's own): the score on the fold, and the number of columns."""
+class Fold(NamedTuple):
+    """An outer fold as numbers. `inner` splits its training rows, and keeps groups together."""
+
+    known: np.ndarray
+    y: np.ndarray
+    unseen: np.ndarray
+    truth: np.ndarray
+    is_number: bool
+    names: list[str]
+    inner: list
+
+    def score(self, model, columns):
+        scorer = get_scorer(scoring(self.y, self.is_number))
+        model.fit(self.known[:, columns], self.y)
+        return scorer(model, self.unseen[:, columns], self.truth)
+
+    def best_score(self, subsets):
+        """Of the subset and learner that do best in the inner folds."""
+        options = [(own, make(self.is_number)) for own in subsets for make in (forest, linear)]
+        metric = scoring(self.y, self.is_number)
+        inner = [
+            cross_val_score(model, self.known[:, own], self.y, cv=self.inner, scoring=metric).mean()
+            for own, model in options
+        ]
+        columns, model = options[np.argmax(inner)]
+        return self.score(model, columns)
+
+
+@lru_cache(1)
+def prepared(table, split, fold):
     warnings.simplefilter("ignore")
-    X, y, is_number, _, folds = case(table)
-    train, test = folds[fold]
+    X, y, is_number, _ = whole = case(table)
+    train, test = whole.folds(split)[fold]
     y = y.to_numpy(float) if is_number else np.unique(y, return_inverse=True)[1]
-    X = X.astype(
-        {name: float if dtype.kind in "iufb" else object for name, dtype in X.dtypes.items()}
-    )
+    if others := {name: object for name, dtype in X.dtypes.items() if dtype.kind not in "iufb"}:
+        X = X.astype(others)
     encoding = make_column_transformer(
         (TargetEncoder(target_type="continuous"), make_column_selector(dtype_include=object)),
         remainder=SimpleImputer(strategy="median"),
+        verbose_feature_names_out=False,
     )
     preparation = make_pipeline(encoding, StandardScaler())
     np.random.seed(0)  # noqa: NPY002 - the target encoder's folds.
     known = preparation.fit_transform(X.iloc[train], y[train])
-    unseen, metric, results = preparation.transform(X.iloc[test]), scoring(y, is_number), {}
-    for size, subsets in PEERS[peer](known, y[train], is_number).items():
-        options = [(columns, make(is_number)) for columns in subsets for make in (forest, linear)]
-        inner = [
-            cross_val_score(
-                model, known[:, columns], y[train], cv=INNER_FOLDS, scoring=metric
-            ).mean()
-            for columns, model in options
-        ]
-        columns, model = options[np.argmax(inner)]
-        model.fit(known[:, columns], y[train])
-        results[size] = get_scorer(metric)(model, unseen[:, columns], y[test]), len(columns)
+    unseen, names = preparation.transform(X.iloc[test]), list(encoding.get_feature_names_out())
+    inner = whole.folds(split, INNER_FOLDS, train)
+    return Fold(known, y[train], unseen, y[test], is_number, names, inner)
+
+
+@memory.cache
+def peer_scores(table, split, fold, peer):
+    """By size: the score with the peer's own learner, and with the learners that all share."""
+    own, results = prepared(table, split, fold), {}
+    for size, subsets in PEERS[peer](own.known, own.y, own.is_number).items():
+        shared = own.best_score(subsets)
+        is_boosted = peer == SHAP
+        first = own.score(catboost(own.is_number, size), subsets[0]) if is_boosted else shared
+        results[size] = first, shared
     return results
+
+
+@memory.cache
+def shared_learner_score(table, split, fold, names):
+    """The score of columns that were chosen by other means."""
+    own = prepared(table, split, fold)
+    return own.best_score([[own.names.index(name) for name in names]])
+
+
+@memory.cache
+def four_models(table, split, fold):
+    """The score of the mean of CatBoost, extra trees, ridge and kernel ridge on all columns."""
+    X, y, unseen, truth, is_number, _, inner = prepared(table, split, fold)
+    targets = y[:, None] if is_number else np.eye(y.max() + 1)[y]
+    centre = targets.mean(axis=0)
+    trees = ExtraTreesRegressor(max_features=1 / 3) if is_number else ExtraTreesClassifier()
+    trees.set_params(n_estimators=200, random_state=0)
+    predictions = [
+        model.fit(X, y).predict(unseen)[:, None]
+        if is_number
+        else model.fit(X, y).predict_proba(unseen)
+        for model in (catboost(is_number, X.shape[1]), trees)
+    ]
+    kernel = KernelRidge(kernel="rbf", gamma=0.5 / X.shape[1])
+    penalties = {"alpha": [0.001, 0.03, 0.3, 3]}
+    tuned = GridSearchCV(kernel, penalties, cv=inner, scoring="neg_mean_squared_error")
+    for model in (linear(is_number=True), tuned):
+        fitted = model.fit(X, targets - centre)
+        predictions.append(centre + fitted.predict(unseen).reshape(len(unseen), -1))
+    mean = np.mean(predictions, axis=0)
+    if is_number:
+        return r2_score(truth, mean[:, 0])
+    return roc_auc_score(np.eye(y.max() + 1)[truth], mean)
