@@ -102,11 +102,19 @@ def rfe(X, y, is_number):
 
 
 def mrmr(X, y, is_number):
+    """The package's defaults, an F test and Pearson's correlation, worked out by whole arrays."""
     import pandas as pd
-    from mrmr import mrmr_classif, mrmr_regression
+    from mrmr import mrmr_regression
 
-    select = mrmr_regression if is_number else mrmr_classif
-    ranking = select(pd.DataFrame(X), pd.Series(y), max(SIZES), n_jobs=1, show_progress=False)
+    def relevance(**_):
+        test = feature_selection.f_regression if is_number else feature_selection.f_classif
+        return pd.Series(np.nan_to_num(test(X, y)[0]))
+
+    def redundancy(target_column, features, **_):  # The columns are standardised.
+        return pd.Series(X[:, target_column] @ X[:, features] / len(X), features)
+
+    frame, most = pd.DataFrame(X), max(SIZES)
+    ranking = mrmr_regression(frame, pd.Series(y), most, relevance, redundancy, show_progress=False)
     return {size: [np.array(ranking[:size])] for size in SIZES}
 
 

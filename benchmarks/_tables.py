@@ -65,14 +65,16 @@ _FOLLOWED = {
     "whas500": "whas500",
     "wpbc": "wpbc",
 }
-_NUMBERS = "ames who-gho meat-fat meat-protein baseball compactiv residential".split()
+_NUMBERS = ["ames", "who-gho", "meat-fat", "meat-protein", "baseball", "compactiv", "residential"]
 
 # Tables of earlier releases stay in their half. The others alternate, by the alphabet within
 # the small, the wide and the large ones. A table with a goal of its own is for tuning.
 _ALTERNATING = (
-    "automobile baseball cm1 dermatology hepatitis hepatocellular ionosphere nki70 residential "
-    "spectf whas500 wpbc  aml dbcd dlbcl gse1992 mcl nsbcd  compactiv pancreatitis rhc"
-).split()
+    *("automobile", "baseball", "cm1", "dermatology", "hepatitis", "hepatocellular"),
+    *("ionosphere", "nki70", "residential", "spectf", "whas500", "wpbc"),
+    *("aml", "dbcd", "dlbcl", "gse1992", "mcl", "nsbcd"),
+    *("compactiv", "pancreatitis", "rhc"),
+)
 TUNING = (
     *("copd", "madelon", "colon", "ames", "oaks", "support2", "breast-cancer", "meat-fat"),
     *_ALTERNATING[1::2],

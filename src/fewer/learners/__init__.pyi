@@ -2,6 +2,8 @@
 from .bayes.classifier import BayesNetClassifier as BayesNetClassifier
 from .cox import CoxSurvival as CoxSurvival
 from .gaussian import GaussianNBClassifier as GaussianNBClassifier
+from .kernel import KernelClassifier as KernelClassifier
+from .kernel import KernelRegressor as KernelRegressor
 from .linear import LinearClassifier as LinearClassifier
 from .linear import LinearRegressor as LinearRegressor
 from .linear import SplineClassifier as SplineClassifier

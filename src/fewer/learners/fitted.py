@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from fewer.arrays import Array, Bools, Floats
+from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.data.terms import IS_EMPTY, RAMP, Terms
+from fewer.data.training import Fitted
 from fewer.errors import InputError
 from fewer.learners.unknowns import Unknowns
 from fewer.learners.xgboost_limits import check_document, within_range
@@ -118,6 +119,79 @@ class StoredRows:
     def check(self, n_columns: int) -> None:
         if self.outcomes.ndim != 2 or self.rows.shape[1:] != self.outcomes.shape[:1]:
             raise ValueError("its rows and their outcomes do not pair up")
+
+
+def bumps(landmarks: Floats, gamma: float, points: Floats) -> Floats:
+    """The Gaussian kernel, by landmark and point. Each point is a column of `points`."""
+    exponents = (2 * gamma * landmarks) @ points
+    exponents -= gamma * np.einsum("ij,ij->j", points, points)
+    exponents -= gamma * np.einsum("ij,ij->i", landmarks, landmarks)[:, None]
+    return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSum:
+    """For each score, a weighted sum of a point's coordinates and of bumps around landmarks.
+
+    A row's point is `mixing` times its terms or, if `mixing` is empty, the terms themselves.
+    """
+
+    stored_as = "kernel"
+
+    terms: Terms
+    mixing: Floats
+    landmarks: Floats
+    gamma: float
+    heights: Floats
+    slopes: Floats
+    intercept: Floats
+    link: Link
+    unknowns: Unknowns
+    importance: None = None
+
+    def predict(self, values: Floats) -> Floats:
+        return self.unknowns.averaged(lambda own: self.link.from_scores(self.scores(own)), values)
+
+    def scores(self, values: Floats) -> Floats:
+        scores = []
+        for part in np.array_split(values, values.shape[1] // _ROWS_AT_ONCE + 1, axis=1):
+            points = self.terms.expand(part)
+            points = self.mixing @ points if len(self.mixing) else points
+            near = bumps(self.landmarks, self.gamma, points)
+            scores.append(self.heights @ near + self.slopes @ points)
+        return np.hstack(scores).T + self.intercept
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """A weighted sum of the predictions of models that read the columns at `used`."""
+
+    stored_as = "mean"
+
+    members: tuple[Fitted, ...]
+    shares: Floats
+    used: Ints
+    unknowns: Unknowns
+    importance: None = None
+
+    def predict(self, values: Floats) -> Floats:
+        return self.unknowns.averaged(lambda known: self.predict_used(known[self.used]), values)
+
+    def predict_used(self, values: Floats) -> Floats:
+        return np.tensordot(self.shares, [member.predict(values) for member in self.members], 1)
+
+    def check(self, n_columns: int) -> None:
+        if self.used.ndim != 1:
+            raise ValueError("its columns are not a list")
+        for member in self.members:
+            check_parts(member, len(self.used))
+
+
+def check_parts(fitted: Fitted, n_columns: int) -> None:
+    """Raise if a fitted learner's arrays do not fit together, as in an altered file."""
+    for part in (fitted, *(getattr(fitted, name, None) for name in ("terms", "unknowns"))):
+        if hasattr(part, "check"):
+            part.check(n_columns)  # type: ignore[union-attr]
 
 
 def xgboost_module() -> Any:

@@ -14,6 +14,7 @@ from fewer.data.training import Fitted
 from fewer.errors import InputError, listing
 from fewer.files import PathLike, replacing_file
 from fewer.learners.bayes.network import Network
+from fewer.learners.fitted import check_parts
 from fewer.learners.unknowns import UNSEEN
 from fewer.measures.metrics import time_name
 from fewer.models.follow_up import FollowUp
@@ -201,10 +202,7 @@ class Model(Frozen):
 
     def check(self) -> None:
         """Raise if the parts do not fit together, as in an altered file."""
-        inner = [getattr(self.fitted, name, None) for name in ("terms", "unknowns")]
-        for part in (self.fitted, *inner):
-            if hasattr(part, "check"):
-                part.check(len(self.inputs))  # type: ignore[union-attr]
+        check_parts(self.fitted, len(self.inputs))
         if self.questionnaire is not None:
             self.questionnaire.check(self.network, self.inputs)
         if any(len(c.extremes) not in (0, 2) or len(c.extreme_names) != 2 for c in self.inputs):

@@ -8,6 +8,7 @@ import numpy as np
 from fewer.arrays import Floats
 
 LARGEST_LOG = 600  # Whose exponential is still finite, with room for sums.
+_FLOOR = 0.02  # As a share of the mean prediction.
 
 
 def softmax(scores: Floats) -> Floats:
@@ -33,6 +34,14 @@ class Link(ABC):
     def from_means(self, means: Floats) -> Floats:
         """Predictions from averages of what was observed, as a forest's leaves hold."""
 
+    def to_scores(self, predictions: Floats) -> Floats:
+        """Scores that give nearly these predictions. A prediction of 0 gets a finite one."""
+        return predictions
+
+
+def _logarithms(means: Floats) -> Floats:
+    return np.log(means + _FLOOR * means.mean(axis=0) + np.finfo(float).tiny)
+
 
 @dataclass(frozen=True)
 class Identity(Link):
@@ -55,6 +64,9 @@ class Log(Link):
     def from_means(self, means: Floats) -> Floats:
         return means
 
+    def to_scores(self, predictions: Floats) -> Floats:
+        return _logarithms(predictions)
+
 
 @dataclass(frozen=True)
 class Logit(Link):
@@ -68,6 +80,9 @@ class Logit(Link):
     def from_means(self, means: Floats) -> Floats:
         return np.hstack([1 - means, means])
 
+    def to_scores(self, predictions: Floats) -> Floats:
+        return np.diff(_logarithms(predictions))
+
 
 @dataclass(frozen=True)
 class Softmax(Link):
@@ -80,6 +95,10 @@ class Softmax(Link):
 
     def from_means(self, means: Floats) -> Floats:
         return means / means.sum(axis=1, keepdims=True)
+
+    def to_scores(self, predictions: Floats) -> Floats:
+        scores = _logarithms(predictions)
+        return scores - scores.mean(axis=1, keepdims=True)
 
 
 def link_for_classes(n_classes: int) -> Link:

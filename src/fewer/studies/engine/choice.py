@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from fewer.measures.metrics import Metric
-from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.recipe import ALL, Candidate
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.validation.voting import compare_models
 
 _NEAR_TIE = 0.2  # As a share of the tolerance.
+_LAST_STEPS = 0.4  # Likewise.
 
 
 def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
@@ -17,12 +18,32 @@ def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
     ]
 
 
+def contenders(
+    board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None
+) -> list[Candidate]:
+    """The rivals, less those on all columns unless the rows show that these are needed.
+
+    A model of all columns follows the reference closely by its nature, and not by merit. So the
+    less the scores can be trusted, the larger the lead that it needs. With more columns than
+    rows, only its scores count.
+    """
+    few = [candidate for candidate in rivals if candidate.selector != ALL]
+    if board.recipe.reference is None or len(few) in (0, len(rivals)):
+        return list(rivals)
+    is_wide = len(board.columns(board.recipe.reference)) > len(board.refit.rows)
+    by, weight = (board.means, board.trust) if is_wide else (board.merits, 1 / (2 - board.trust))
+    lead = max(by[c] for c in rivals) - max(by[c] for c in few)
+    return list(rivals) if weight * lead > board.slack(tolerance) else few
+
+
 def as_good_as_best(
     board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None
 ) -> list[Candidate]:
     """Those within the tolerance of the best of all; if a limit allows none, the best it does."""
     top = max(board.merits.values())
-    floor = min(top - board.slack(tolerance), max(board.merits[c] for c in rivals))
+    slack, allowed = board.slack(tolerance), max(board.merits[c] for c in rivals)
+    # A steadied merit rises with the size by ever smaller steps, which are not worth columns.
+    floor = min(top - slack, allowed - _LAST_STEPS * (1 - board.trust) * slack)
     return [candidate for candidate in rivals if board.merits[candidate] >= floor]
 
 

@@ -92,7 +92,7 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
         if not failed:
             return Run(prepared, protocol, settings, boards, picks, archive)
         for board, candidate in failed:
-            del board.merits[candidate]
+            board.withdraw(candidate)
 
 
 def _sampling_notes(plan: FoldPlan, thin: FoldPlan) -> list[str]:
@@ -113,8 +113,9 @@ def _answers(
     eligible = choice.within(board, settings.max_columns)
     favoured = as_list(protocol.choose_from)
     eligible = [c for c in eligible if c.selector in favoured] or eligible
+    contenders = choice.contenders(board, eligible, settings.tolerance)
     picks: dict[Question, Candidate] = {
-        CHOICE: choice.RULES[protocol.choice](board, eligible, settings.tolerance)
+        CHOICE: choice.RULES[protocol.choice](board, contenders, settings.tolerance)
     }
     if baselines := [candidate for candidate in board.merits if candidate.selector == ALL]:
         picks[BASELINE] = choice.best(board, baselines)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewer.learners.linear import Linear
+from fewer.reference.distilled import Distilled
 from fewer.studies.engine import choice
 from fewer.studies.engine.recipe import ALL, Candidate
 from fewer.studies.engine.scoreboard import Scoreboard
@@ -60,7 +61,13 @@ def _at_first_sizes(board: Scoreboard, _: Settings) -> list[Candidate]:
     for selector, own in sizes.items():
         last = {max(own)} if own and max(own) < first_sizes[-1] else set()
         sizes[selector] = (own & {*first_sizes, *last}) or own
-    return [c for c in candidates if isinstance(c.place, str) or c.place in sizes[c.selector]]
+    # A later round would have to fit the reference again, so its pupils enter at every size.
+    pupils = {label for label, own in board.recipe.learners.items() if isinstance(own, Distilled)}
+    return [
+        c
+        for c in candidates
+        if isinstance(c.place, str) or c.place in sizes[c.selector] or c.learner in pupils
+    ]
 
 
 def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:

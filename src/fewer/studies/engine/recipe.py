@@ -16,6 +16,8 @@ from fewer.learners.names import LEARNERS, as_learner
 from fewer.learners.presets import Method
 from fewer.options import as_list
 from fewer.outcomes.number import Number
+from fewer.reference.average import Average
+from fewer.reference.names import STUDY_LEARNERS, STUDY_SELECTORS
 from fewer.selectors.base import Selector
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.selectors.path import OWN, Place, size_grid
@@ -49,6 +51,7 @@ class Recipe:
     balance: bool
     n_kept: int
     prices: Prices | None
+    reference: Candidate | None  # The average on all columns, if the study has it.
 
     def family(self, learner: str) -> str:
         """The label of the learner that this one is, or is a variant of."""
@@ -57,15 +60,19 @@ class Recipe:
 
 def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe:
     variants: dict[str, list[str]] = {}
+    baselines: set[str] = set()
     learners, widest, titles = {}, {}, {ALL: "all columns"}
     for label, entry in _overridden(protocol.learners, settings.learners).items():
         use, tuning = entry.pop("use"), entry.pop("tuning", ())
         most = entry.pop("max_columns", math.inf)
+        if not entry.pop("on_subsets", True) and not settings.learners:
+            baselines.add(label)
         if not (_suits(entry.pop("when", {}), data) or settings.learners):
             continue
         widest[label] = most if settings.learners is None else math.inf
+        titles[label] = entry.pop("title", None) or _title(LEARNERS, label, data)
+        use = _built(use, STUDY_LEARNERS)
         learners[label] = as_learner(use, data.outcome, **entry)
-        titles[label] = _title(LEARNERS, label, data)
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
@@ -82,10 +89,10 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         suits_table = _suits(entry.pop("when", {}), data)
         if label == ALL or not (suits_table or settings.selectors):
             continue
-        selector = _selector(use, entry, data)
+        titles[label] = entry.pop("title", None) or _title(SELECTORS, label, data)
+        selector = _selector(_built(use, STUDY_SELECTORS), entry, data)
         if places := _places(selector, sizes, data, settings.max_columns, limit):
             selections[label] = Selection(selector, places)
-        titles[label] = _title(SELECTORS, label, data)
         is_overridden = settings.learners or settings.selectors
         paired = list(widest) if is_overridden or not own_learners else as_list(own_learners)
         if others := sorted(set(paired) - {*widest, *entries(protocol.learners)}):
@@ -94,12 +101,14 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
             Candidate(label, place, name)
             for place in places
             for name in paired
-            if name in widest and (isinstance(place, str) or place <= widest[name])
+            if name in widest and name not in baselines
+            if (isinstance(place, str) or place <= widest[name])
         ]
     if not protocol.race:
         candidates += [
             c._replace(learner=v) for c in candidates for v in variants.get(c.learner, ())
         ]
+    averages = (c for c in candidates if isinstance(learners[c.learner], Average))
     return Recipe(
         selections,
         learners,
@@ -109,11 +118,19 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         protocol.balance,
         len(data.kept),
         data.prices,
+        next((c for c in averages if c.selector == ALL), None),
     )
 
 
 def _title(methods: Mapping[str, Method], label: str, data: Dataset) -> str:
+    if own := (STUDY_LEARNERS | STUDY_SELECTORS).get(label):
+        return own.presets[0].label
     return methods[label].labels.get(data.outcome.kind, label) if label in methods else label
+
+
+def _built(use: Any, named: Mapping[str, type]) -> Any:
+    """The method, if only studies have one of that name."""
+    return named[use]() if isinstance(use, str) and use in named else use
 
 
 def _suits(ranges: Mapping[str, Any], data: Dataset) -> bool:

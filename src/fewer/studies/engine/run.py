@@ -81,12 +81,12 @@ class Run:
     def merits_of(
         self, subsets: Sequence[Subset], learner: str, share: float
     ) -> dict[Subset, float]:
-        """Fit further sets of columns, the same in every outer fold, and give their merits."""
+        """Fit further sets of columns, the same in every outer fold, and give their mean scores."""
         candidates = {columns: Candidate("fixed", str(columns), learner) for columns in subsets}
         for fits in (self.final.refit, *(fold.fits for fold in self.final.folds)):
             fits.subsets |= {candidate[:2]: columns for columns, candidate in candidates.items()}
         self._archive.fill([(fold.fits, candidates.values()) for fold in self.final.folds], share)
-        return {columns: self.final.merit(candidate) for columns, candidate in candidates.items()}
+        return {columns: self.final.mean(candidate) for columns, candidate in candidates.items()}
 
     def on_workers(self, tasks: Sequence[Task]) -> Iterable[Work]:
         """Further tasks, whose rows are taken as they are."""
@@ -129,8 +129,8 @@ class Run:
 
     def loss_against(self, rival: Question) -> Estimate:
         """How much worse the choice scores than the answer to another question."""
-        merits, picks = self.final.merits, self.picks[-1]
-        flattering = merits[picks[rival]] - merits[picks[CHOICE]]
+        means, picks = self.final.means, self.picks[-1]
+        flattering = means[picks[rival]] - means[picks[CHOICE]]
         folds = self.held_out(CHOICE), self.held_out(rival)
         return paired_loss(self.metric, *folds, self.data.rule, flattering)
 

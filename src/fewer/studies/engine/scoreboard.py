@@ -11,11 +11,14 @@ from fewer.outcomes.base import Goal
 from fewer.outcomes.decision import Calibration, decided
 from fewer.studies.engine.archive import Fits, Fold
 from fewer.studies.engine.recipe import Candidate, Recipe
+from fewer.studies.engine.steadying import Steadying
 
 
 class Scoreboard:
-    """`merits` has each entered candidate's mean score, signed so that larger is better.
+    """`means` has each entered candidate's mean score, signed so that larger is better.
 
+    `merits` are what the judge goes by: the same, but steadied if the study has a reference.
+    `trust` is the share of a merit that the candidate's own score has.
     `refit` is on all of this judge's rows, and is where its choice comes from.
     """
 
@@ -24,6 +27,9 @@ class Scoreboard:
     ) -> None:
         self.folds, self.refit, self.recipe, self.goal = folds, refit, recipe, goal
         self.merits: dict[Candidate, float] = {}
+        self.means: dict[Candidate, float] = {}
+        self.trust = 1.0
+        self._steadying: Steadying | None = None
         self.sizes: dict[Candidate, float] = {}
         self.outcome = folds[0].outcome.joined([fold.outcome for fold in folds[1:]])
         lengths = [len(fold.rows) for fold in folds]
@@ -41,12 +47,21 @@ class Scoreboard:
     def enter(self, candidates: Iterable[Candidate]) -> None:
         """Score candidates that have been fitted. One that failed in any fold is left out."""
         for candidate in candidates:
-            if not np.isnan(merit := self.merit(candidate)):
-                self.merits[candidate] = merit
+            if not np.isnan(mean := self.mean(candidate)):
+                self.means[candidate] = mean
                 sizes = [len(fold.fits.columns(candidate)) for fold in self.folds]
                 self.sizes[candidate] = float(np.mean(sizes))
+        if (reference := self.recipe.reference) is None or reference not in self.means:
+            self.merits = dict(self.means)
+            return
+        if self._steadying is None:
+            self._steadying = Steadying(self.folds, self.outcome, self.goal, reference)
+        self.merits, self.trust = self._steadying.steadied(self.means)
 
-    def merit(self, candidate: Candidate) -> float:
+    def withdraw(self, candidate: Candidate) -> None:
+        del self.means[candidate], self.merits[candidate]
+
+    def mean(self, candidate: Candidate) -> float:
         if not self.columns(candidate) or any(raw is None for raw in self.raw(candidate)):
             return np.nan
         scores = self.table([candidate])

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from fewer.data.training import TrainingSet
 from fewer.errors import InputError
 from fewer.learners.unknowns import with_mean_kept
 from fewer.models.model import Model
@@ -30,16 +31,17 @@ def final_models(run: Run) -> dict[Question, Model]:
     ]
     picks = run.picks[-1]
     first_asked = {picks[question]: question for question in reversed(questions)}
+    train = run.training_set()  # One for all, so that the reference is fitted once.
     fitted = run.on_threads(
-        partial(final_model, run, question) for question in first_asked.values()
+        partial(final_model, run, question, train) for question in first_asked.values()
     )
     models = dict(zip(first_asked, fitted, strict=True))
     return {q: replace(models[picks[q]], estimate=run.estimate(q)) for q in questions}
 
 
-def final_model(run: Run, question: Question = CHOICE) -> Model:
+def final_model(run: Run, question: Question = CHOICE, train: TrainingSet | None = None) -> Model:
     board, candidate, prepared = run.final, run.picks[-1][question], run.prepared
-    train, columns = run.training_set(), board.columns(candidate)
+    train, columns = train or run.training_set(), board.columns(candidate)
     inputs = tuple(run.data.columns[column] for column in columns)
     text = sorted(
         {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}

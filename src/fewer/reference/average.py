@@ -1,0 +1,93 @@
+"""An average of unlike learners. On all columns it is a study's reference."""
+
+from typing import Any
+
+import numpy as np
+
+from fewer.arrays import Array
+from fewer.data.training import Subset, TrainingSet
+from fewer.errors import InputError
+from fewer.learners.base import Learner, Preset
+from fewer.learners.fitted import Mean
+from fewer.learners.names import as_learner, kinds_served
+from fewer.learners.trees.base import Trees
+from fewer.learners.unknowns import learn_unknowns
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.ordered import Ordered
+from fewer.selectors.correlation import by_association
+
+_FEW_ROWS = 400  # With fewer, boosting adds nothing to the others.
+_MAX_BOOSTED_OUTPUTS = 5  # It grows a tree for each.
+_READ_COLUMNS = 300, 1_000  # As many as there are rows, within these limits.
+_ROWS_PER_TREE = 5_000
+_LOGISTIC_SPREAD = np.pi / np.sqrt(3)
+_BOOSTING = {
+    "max_depth": 5,
+    "learning_rate": 0.08,
+    "min_samples_leaf": 5,
+    "l2_regularization": 5.0,
+    "subsample": 0.6,
+    "max_features": 0.5,
+}
+
+
+class StudyLearner(Learner):
+    """A learner that a study names, and that has no scikit-learn face."""
+
+    serves = tuple(kinds_served("spline"))
+    takes_weights = True
+
+    def _read_outcome(self, target: Array) -> Outcome:
+        raise InputError(f"{type(self).__name__} is for studies. Give its name to fewer.study.")
+
+    def check_ready(self, outcome: Outcome) -> None:
+        members(outcome)
+
+
+class Average(StudyLearner):
+    """The mean prediction of a spline model, a kernel model, extra trees and boosting.
+
+    Of very many columns it reads those most correlated with the target.
+    """
+
+    presets = (Preset("average", "an average of unlike models"),)
+    complexity = 70
+
+    def learn(self, train: TrainingSet, columns: Subset) -> Mean:
+        return reference(train) if len(columns) == len(train.all_columns) else _fit(train, columns)
+
+
+def reference(train: TrainingSet) -> Mean:
+    return train.cached("reference", lambda: _fit(train, train.all_columns))
+
+
+def members(outcome: Outcome) -> list[Learner]:
+    trees: dict[str, Any] = {"max_features": "sqrt" if outcome.n_outputs > 1 else 1 / 3}
+    settings = {"spline": {}, "kernel": {}, "extra-trees": trees}
+    if len(outcome) >= _FEW_ROWS:
+        trees["min_samples_leaf"] = 3
+        if outcome.n_outputs <= _MAX_BOOSTED_OUTPUTS:
+            settings["boosting"] = _BOOSTING
+    if len(outcome) > _ROWS_PER_TREE:
+        trees |= {"bootstrap": True, "max_samples": _ROWS_PER_TREE}
+    return [as_learner(name, outcome, **own) for name, own in settings.items()]
+
+
+def _fit(train: TrainingSet, columns: Subset) -> Mean:
+    used, most = np.arange(len(columns)), int(np.clip(len(train.rows), *_READ_COLUMNS))
+    if len(columns) > most:
+        ranks = np.argsort(by_association(train))
+        ranks[list(train.data.kept)] = -1
+        used = np.sort(np.argsort(ranks[list(columns)])[: max(most, len(train.data.kept))])
+    read = tuple(np.array(columns)[used].tolist())
+    learners = members(train.outcome)
+    fitted = tuple(own.learn(train, read) for own in learners)
+    shares = np.array([_scale(own, train.outcome) for own in learners]) / len(learners)
+    return Mean(fitted, shares, used, learn_unknowns(train, columns, stand_ins=True))
+
+
+def _scale(learner: Learner, outcome: Outcome) -> float:
+    """Trees predict a grade's place, and the others its log odds, which spread more or less."""
+    if isinstance(outcome, Ordered) and isinstance(learner, Trees):
+        return _LOGISTIC_SPREAD / (float(outcome.values.std()) or 1)
+    return 1.0

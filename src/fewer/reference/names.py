@@ -1,0 +1,8 @@
+"""The methods that only a study can name."""
+
+from fewer.reference.average import Average
+from fewer.reference.distilled import Distilled
+from fewer.reference.projection import Projection
+
+STUDY_LEARNERS = {own.presets[0].name: own for own in (Average, Distilled)}
+STUDY_SELECTORS = {own.presets[0].name: own for own in (Projection,)}
