@@ -155,6 +155,19 @@ class Scoring(TypedDict, total=False):
     """How far below the best score is still as good. By default 0.005 of AUC, or its like."""
 
 
+class Validating(TypedDict, total=False):
+    """Validation"""
+
+    subgroups: Names
+    """Columns such as sex: also give the scores within each of their values."""
+
+    site: str | None
+    """A column of sites: score each, and pool them. A study leaves each out in turn."""
+
+    compare: Names
+    """Columns of existing scores to beat. They are never used as predictors."""
+
+
 class Running(TypedDict, total=False):
     """Running"""
 
@@ -234,7 +247,9 @@ class Copulas(TypedDict, total=False):
 # Each of these joins groups. The options that it adds itself are for Python alone.
 
 
-class StudyOptions(Reading, Outcomes, Sampling, Scope, Method, Scoring, Running, total=False):
+class StudyOptions(
+    Reading, Outcomes, Sampling, Scope, Method, Scoring, Validating, Running, total=False
+):
     checkpoints: PathLike | None
     """A folder in which a long study saves its progress, to go on from there if it is stopped."""
 
@@ -243,7 +258,7 @@ class SelectOptions(Reading, Outcomes, Sampling, Scope, Scoring, Running, total=
     pass
 
 
-class EvaluateOptions(Reading, Sampling, total=False):
+class EvaluateOptions(Reading, Sampling, Validating, total=False):
     pass
 
 

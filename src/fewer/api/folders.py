@@ -60,7 +60,12 @@ CLUSTERING = {
     "mind-map.svg": _FIGURE,
     "mind-map-[0-9].svg": _FIGURE,
 }
-EVALUATION = {"evaluation.html": _PAGE, "evaluation.json": _SUMMARY, **_figures(OF_EVALUATION)}
+EVALUATION = {
+    "evaluation.html": _PAGE,
+    "evaluation.json": _SUMMARY,
+    "evaluation-predictions.csv": rb"row,observed,prediction\b",
+    **_figures(OF_EVALUATION),
+}
 PICKS = {"model-*.fewer": _MODEL}
 Kind = dict[str, bytes]
 

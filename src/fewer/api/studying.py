@@ -21,7 +21,7 @@ from fewer.studies.settings import Settings
 from fewer.tables import find_column, match_columns
 from fewer.tables.screening import reasons
 
-_ROLES = ("group", "time", "follow_up", "weights")  # The options that name one column.
+_ROLES = ("group", "time", "follow_up", "weights", "site")  # The options that name one column.
 
 
 @overload

@@ -28,7 +28,7 @@ def run(
     target
         The column to predict. Several, or a pattern, give a study of each.
     out
-        The folder for report.html, result.json, candidates.csv and model.fewer.
+        The folder for report.html, result.json, predictions.csv, the figures and model.fewer.
     """
     from fewer.api import folders, result, studying
     from fewer.reports.wording import terminal_lines

@@ -1,8 +1,8 @@
 """What a saved network knows about partial answers: a calibration and accuracy for each count."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +49,11 @@ class Questionnaire:
             probabilities[rows] = decision.apply(raw[rows])
             labels[rows] = decision.labels(probabilities[rows])
         return probabilities, labels
+
+    def updated(self, update: Callable[[Decision], Any]) -> Self:
+        """With each stage's decision changed alike."""
+        stages = (stage._replace(decision=update(stage.decision)) for stage in self.stages)
+        return replace(self, stages=tuple(stages))
 
     def check(self, network: Network, inputs: Sequence[Column]) -> None:
         """Raise if this does not fit the network, as in an altered file."""

@@ -45,7 +45,10 @@ def roc_curve(
 
 
 def calibration(happened: Bools, risks: Floats, weights: Floats | None = None) -> dict[str, Any]:
-    """Groups of about equal size. Tied risks share one, or the order of the rows would show."""
+    """Groups of about equal size. Tied risks share one, or the order of the rows would show.
+
+    `rows` is what a group's rows are worth with their weights.
+    """
     n_groups = min(max(len(risks) // _ROWS_PER_RISK_GROUP, 2), 10)
     group_of, weights = (
         even_blocks(risks, n_groups),
@@ -55,7 +58,7 @@ def calibration(happened: Bools, risks: Floats, weights: Floats | None = None) -
     return {
         "predicted": (np.bincount(group_of, weights * risks) / totals).tolist(),
         "observed": (np.bincount(group_of, weights * happened) / totals).tolist(),
-        "rows": np.bincount(group_of).tolist(),
+        "rows": (totals**2 / np.bincount(group_of, weights**2)).round(1).tolist(),
     }
 
 

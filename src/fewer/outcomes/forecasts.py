@@ -60,6 +60,10 @@ class Forecast(NamedTuple):
     def mean(self, values: Floats) -> float:
         return float(self.weights @ values / total) if (total := self.weights.sum()) else np.nan
 
+    def is_observed(self) -> bool:
+        """False for a risk whose rows all went one way."""
+        return bool(self.scale.variance(np.array([self.mean(self.observed)]))[0] > _TINY)
+
     def loss(self, scores: Floats) -> float:
         return float(self.weights @ (self.scale.cumulant(scores) - self.observed * scores))
 
@@ -70,9 +74,9 @@ class Forecast(NamedTuple):
         """
         scale = self.scale
         found: Floats = np.zeros(len(terms))
-        means = np.array([self.mean(self.observed), self.mean(scale.mean(offset + 0 * terms[0]))])
-        if not scale.variance(means[:1])[0] > 0:
+        if not self.is_observed():
             return None
+        means = np.array([self.mean(self.observed), self.mean(scale.mean(offset + 0 * terms[0]))])
         found[0] = np.subtract(*scale.link(means))
         loss = self.loss(scores := found @ terms + offset)
         for _ in range(_STEPS):
@@ -94,8 +98,9 @@ class Forecast(NamedTuple):
         return (terms * (self.weights * self.scale.variance(fitted))) @ terms.T
 
     def needs_of_risk(self, note: str = "") -> list[Needs]:
-        if not 0 < (share := self.mean(self.observed)) < 1:
+        if not self.is_observed():
             return []
+        share = self.mean(self.observed)
         criteria = partial(for_risk, prevalence=share)
         return [Needs(self._cox_snell(), most_r2_of_risk(share), criteria, note)]
 

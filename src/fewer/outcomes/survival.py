@@ -237,7 +237,9 @@ class Survival(Outcome):
         return Bands(of_row, [_STATUSES[status] for status in present])
 
     def as_columns(self) -> dict[str, Array]:
-        return {"observed": self.status, "follow_up": self.values}
+        columns = {"observed": self.status, "follow_up": self.values}
+        is_alike = self.censoring is None or not self.censoring.any()
+        return columns if is_alike else {**columns, "censoring": np.asarray(self.censoring)}
 
     def described(self) -> dict[str, Any]:
         counts = np.bincount(self.status, minlength=3).tolist()

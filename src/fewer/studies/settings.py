@@ -49,6 +49,9 @@ class Options:
     tolerance: float | None = None
     cutoff: float | None = None
     min_sensitivity: float | None = None
+    subgroups: Names = None
+    site: str | None = None
+    compare: Names = None
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
@@ -89,7 +92,7 @@ class Settings(Options):
         self._check_outcome()
 
     def _check_outcome(self) -> None:
-        for name in ("follow_up", "weights"):
+        for name in ("follow_up", "weights", "site"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"{_spelt(name)} takes the name of a column in the table.")
         if self.outcome not in (None, *_OUTCOMES):

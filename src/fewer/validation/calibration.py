@@ -11,21 +11,52 @@ from scipy.special import stdtrit
 from fewer.arrays import Floats, Ints
 from fewer.outcomes.forecasts import LOGIT, Forecast
 from fewer.validation.estimate import Estimate
-from fewer.validation.intervals import margin_of
+from fewer.validation.intervals import Folding, margin_of
 
 _CURVE_POINTS, _SPREAD_BARS = 60, 40
-_ROWS_PER_TERM = 12  # Of the rarer side, for a risk.
-# Harrell's knots, as quantiles, by their number.
-_KNOTS = {5: (0.05, 0.275, 0.5, 0.725, 0.95), 4: (0.05, 0.35, 0.65, 0.95), 3: (0.1, 0.5, 0.9)}
+# Harrell's knots, as quantiles, by the rows that they need: for a risk, those of the rarer side.
+_KNOTS = {
+    500: (0.05, 0.275, 0.5, 0.725, 0.95),
+    100: (0.05, 0.35, 0.65, 0.95),
+    30: (0.1, 0.5, 0.9),
+    0: (),
+}
+
+
+class Sample(NamedTuple):
+    """How the predictions depend on each other: the independent unit of each, and any folds."""
+
+    units: Ints
+    n_units: float
+    folding: Folding | None = None
+
+    def margin(self, influence: Floats) -> float:
+        margin = margin_of(influence, self.units, self.n_units)
+        return (
+            float(self.folding.widened(margin, self.folding.sums(influence)))
+            if self.folding
+            else margin
+        )
+
+    def band(self, terms: Floats, influence: Floats) -> Floats:
+        """The margin at each point of a curve, from the influence on each term's coefficient."""
+        by_unit = np.array([np.bincount(self.units, own) for own in influence])
+        variances = [((own @ own.T) @ terms * terms).sum(axis=0) for own in (by_unit, influence)]
+        margins = stdtrit(max(self.n_units - 1, 1), 0.975) * np.sqrt(np.max(variances, 0).clip(0))
+        if self.folding is None:
+            return margins
+        return self.folding.widened(
+            margins, terms.T @ [self.folding.sums(own) for own in influence]
+        )
 
 
 class _Fit(NamedTuple):
     coefficients: Floats
     influence: Floats  # By coefficient and row.
 
-    def estimate(self, at: int, units: Ints, scale: float = 1.0) -> Estimate:
+    def estimate(self, at: int, sample: Sample, scale: float = 1.0) -> Estimate:
         value = float(self.coefficients[at] / scale)
-        margin = margin_of(self.influence[at] / scale, units, units.max() + 1)
+        margin = sample.margin(self.influence[at] / scale)
         return Estimate(value, value - margin, value + margin)
 
 
@@ -44,21 +75,23 @@ def _standardised(forecast: Forecast) -> tuple[Floats, float, float] | None:
     return ((scores - centre) / spread, centre, spread) if spread > 1e-9 * abs(centre) else None
 
 
-def slope(forecast: Forecast, units: Ints) -> Estimate | None:
+def slope(forecast: Forecast, sample: Sample) -> Estimate | None:
     """Of observed on predicted. Under 1, the predictions are too extreme."""
     if (standard := _standardised(forecast)) is None:
         return None
-    fit = _fit(forecast, np.array([np.ones(len(units)), standard[0]]))
-    return fit and fit.estimate(1, units, standard[2])
+    fit = _fit(forecast, np.array([np.ones(len(forecast.observed)), standard[0]]))
+    return fit and fit.estimate(1, sample, standard[2])
 
 
-def intercept(forecast: Forecast, units: Ints) -> Estimate | None:
+def intercept(forecast: Forecast, sample: Sample) -> Estimate | None:
     """With the slope held at 1. Under 0, the predictions are too high."""
-    fit = _fit(forecast, np.ones((1, len(units))), forecast.scale.link(forecast.expected))
-    return fit and fit.estimate(0, units)
+    fit = _fit(
+        forecast, np.ones((1, len(forecast.observed))), forecast.scale.link(forecast.expected)
+    )
+    return fit and fit.estimate(0, sample)
 
 
-def observed_over_expected(forecast: Forecast, units: Ints) -> Estimate | None:
+def observed_over_expected(forecast: Forecast, sample: Sample) -> Estimate | None:
     """Its interval is even on a logarithmic scale. A number that goes below 0 has no such ratio."""
     own, others = (own / own.sum() for own in (forecast.weights, forecast.expected_weights))
     observed, expected = own * forecast.observed, others * forecast.expected
@@ -66,11 +99,11 @@ def observed_over_expected(forecast: Forecast, units: Ints) -> Estimate | None:
         return None
     influence = observed / observed.sum() - own - (expected / expected.sum() - others)
     ratio = observed.sum() / expected.sum()
-    factor = np.exp(margin_of(influence, units, units.max() + 1))
+    factor = np.exp(sample.margin(influence))
     return Estimate(float(ratio), float(ratio / factor), float(ratio * factor))
 
 
-def smooth_curve(forecast: Forecast, units: Ints) -> tuple[Floats, ...] | None:
+def smooth_curve(forecast: Forecast, sample: Sample) -> tuple[Floats, ...] | None:
     """Predicted, observed, and the ends of the band, by a restricted cubic spline."""
     if (standard := _standardised(forecast)) is None:
         return None
@@ -79,19 +112,17 @@ def smooth_curve(forecast: Forecast, units: Ints) -> tuple[Floats, ...] | None:
     enough = counted.sum()
     if forecast.scale is LOGIT:
         enough = min(events := forecast.observed[counted].sum(), enough - events)
-    enough /= len(units) / (units.max() + 1)
+    enough *= sample.n_units / len(scores)
     least, most = np.quantile(forecast.expected, [0.005, 0.995]).tolist()
     shown = np.linspace(least, most, _CURVE_POINTS)
-    for count in (*(count for count in _KNOTS if count * _ROWS_PER_TERM <= enough), 0):
-        knots = np.unique(np.quantile(scores, _KNOTS.get(count, [])))
+    # Knots go where the information is, which for a rare event is among the higher risks.
+    order = np.argsort(scores)
+    told = np.cumsum((forecast.weights * forecast.scale.variance(forecast.expected))[order])
+    for shares in (shares for rows, shares in _KNOTS.items() if rows <= enough):
+        knots = np.unique(scores[order[told.searchsorted(np.multiply(shares, told[-1]))]])
         if fit := _fit(forecast, _spline(scores, knots)):
             terms = _spline((forecast.scale.link(shown) - centre) / spread, knots)
-            by_unit = np.array([np.bincount(units, own) for own in fit.influence])
-            variances = [
-                np.einsum("ip,ij,jp->p", terms, own @ own.T, terms)
-                for own in (by_unit, fit.influence)
-            ]
-            margin = stdtrit(max(units.max(), 1), 0.975) * np.sqrt(np.max(variances, 0).clip(0))
+            margin = sample.band(terms, fit.influence)
             middle = fit.coefficients @ terms
             return shown, *map(forecast.scale.mean, (middle, middle - margin, middle + margin))
     return None

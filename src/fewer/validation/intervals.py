@@ -24,6 +24,9 @@ _JACKKNIFE_UNITS = 50
 _OVERLAP, _OVERLAP_AT_CUTOFF = 1.4, 0.9
 # How often the variance of the folds' mean counts: for an unsteady fit, and again for drift.
 _UNSTEADY = _DRIFT = 0.5
+_POOLED_DRIFT = (
+    2.0  # Calibration drifts more than a ranking does. `benchmarks/appraisal.py` checks.
+)
 _ENOUGH_FOLDS, _ENOUGH_SHARE = 5, 0.7
 
 
@@ -51,6 +54,22 @@ class HeldOut(NamedTuple):
         return (changes / np.bincount(units[units >= 0]))[units]
 
 
+class Folding(NamedTuple):
+    """The fold of each prediction, for a figure that is taken on the folds' rows pooled."""
+
+    fold_of: Ints
+    drifts: bool
+
+    def sums(self, influence: Floats) -> Floats:
+        return np.bincount(self.fold_of, influence).astype(float)[np.bincount(self.fold_of) > 0]
+
+    def widened(self, margin: Floats | float, sums: Floats) -> Floats:
+        """The rows' margin with what folds add. `sums` has each fold's influence, last."""
+        count, share = sums.shape[-1], _UNSTEADY + (_POOLED_DRIFT if self.drifts else 0)
+        variance = (sums**2).sum(axis=-1) * count / max(count - 1, 1)
+        return np.sqrt(_OVERLAP * margin**2 + share * _NORMAL**2 * variance)
+
+
 def pooled(folds: Sequence[HeldOut]) -> HeldOut:
     rows, (first, *others), predicted, labels = zip(*folds, strict=True)
     called = None if labels[0] is None else np.concatenate(labels)
@@ -70,11 +89,19 @@ def can_be_scored(scores: Floats) -> bool:
     return bool(np.isfinite(scores).sum() >= min(_ENOUGH_FOLDS, _ENOUGH_SHARE * len(scores)))
 
 
-def sample_estimate(metric: Metric, held_out: HeldOut, groups: Ints | None) -> Estimate:
-    """One fixed model's score on new rows, which are independent or in independent groups."""
+def sample_estimate(
+    metric: Metric, held_out: HeldOut, groups: Ints | None, folding: Folding | None = None
+) -> Estimate:
+    """The score of new rows, which are independent or in independent groups.
+
+    Without `folding`, one fixed model predicted them all.
+    """
     if np.isnan(value := held_out.score(metric)):
         return Estimate(np.nan, np.nan, np.nan)
-    margin, typical = _sampling_margin(metric, held_out, units_of(metric, held_out.rows, groups))
+    units = units_of(metric, held_out.rows, groups)
+    margin, typical = _sampling_margin(metric, held_out, units)
+    if folding is not None:
+        margin = float(folding.widened(margin, folding.sums(held_out.influence(metric, units))))
     return _in_range(metric, value, *_around(metric, value, margin, typical))
 
 

@@ -6,22 +6,28 @@ import numpy as np
 
 from fewer.arrays import Floats, Ints
 from fewer.outcomes.forecasts import Forecast
-from fewer.studies.appraisal.tested import figure, units
+from fewer.studies.appraisal.tested import figure
 from fewer.studies.result.appraisal import Calibration, Drawn, Line
 from fewer.validation import calibration as measured
-from fewer.validation.intervals import HeldOut
+from fewer.validation.intervals import Folding, HeldOut, effective_units
 
 
-def calibration(held_out: HeldOut, groups: Ints | None) -> Calibration:
-    outcome, predicted, own_units = held_out.outcome, held_out.predicted, units(held_out, groups)
-    parts = {own.of: _drawn(own, own_units) for own in outcome.forecasts_by_part(predicted)}
+def calibration(
+    held_out: HeldOut, groups: Ints | None, folding: Folding | None = None
+) -> Calibration:
+    outcome, predicted, sample = (
+        held_out.outcome,
+        held_out.predicted,
+        _sample(held_out, groups, folding),
+    )
+    parts = {own.of: _drawn(own, sample) for own in outcome.forecasts_by_part(predicted)}
     main = outcome.forecast(predicted)
-    return {**(parts.get(main.of) or _drawn(main, own_units)), "parts": list(parts.values())}
+    return {**(parts.get(main.of) or _drawn(main, sample)), "parts": list(parts.values())}
 
 
-def main_line(held_out: HeldOut, groups: Ints | None) -> Line:
+def main_line(held_out: HeldOut, groups: Ints | None, folding: Folding | None = None) -> Line:
     forecast = held_out.outcome.forecast(held_out.predicted)
-    return _line(forecast, units(held_out, groups))
+    return _line(forecast, _sample(held_out, groups, folding))
 
 
 def means(forecast: Forecast) -> Line:
@@ -37,19 +43,25 @@ def means(forecast: Forecast) -> Line:
     )
 
 
-def _line(forecast: Forecast, own_units: Ints) -> Line:
+def _sample(held_out: HeldOut, groups: Ints | None, folding: Folding | None) -> measured.Sample:
+    rows = held_out.rows
+    units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
+    return measured.Sample(units, effective_units(units, held_out.outcome.weights), folding)
+
+
+def _line(forecast: Forecast, sample: measured.Sample) -> Line:
     return {
         **means(forecast),
-        "slope": figure(measured.slope(forecast, own_units)),
-        "intercept": figure(measured.intercept(forecast, own_units)),
-        "observed_over_expected": figure(measured.observed_over_expected(forecast, own_units)),
+        "slope": figure(measured.slope(forecast, sample)),
+        "intercept": figure(measured.intercept(forecast, sample)),
+        "observed_over_expected": figure(measured.observed_over_expected(forecast, sample)),
     }
 
 
-def _drawn(forecast: Forecast, own_units: Ints) -> Drawn:
-    curve, spread = measured.smooth_curve(forecast, own_units), measured.spread_of_risks(forecast)
+def _drawn(forecast: Forecast, sample: measured.Sample) -> Drawn:
+    curve, spread = measured.smooth_curve(forecast, sample), measured.spread_of_risks(forecast)
     return {
-        **_line(forecast, own_units),
+        **_line(forecast, sample),
         "curve": _points(curve, "predicted", "observed", "low", "high"),
         "spread": _points(spread, "edges", "with_outcome", "without_outcome"),
     }

@@ -1,6 +1,5 @@
 """An existing score against the model, on the rows that have the score."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +7,14 @@ from scipy.special import ndtr
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, TrainingSet
-from fewer.learners.linear import Linear
+from fewer.learners.names import as_learner
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Goal, Outcome
 from fewer.outcomes.decision import decided
 from fewer.outcomes.diagnostics import net_benefit
 from fewer.outcomes.forecasts import LOGIT
 from fewer.studies.appraisal.calibration import main_line
-from fewer.studies.appraisal.tested import Tested, figure
+from fewer.studies.appraisal.tested import Predicting, Tested, figure
 from fewer.studies.result.appraisal import Compared
 from fewer.tables import Column
 from fewer.validation.estimate import Estimate
@@ -96,25 +95,20 @@ def _calibrated(
         least, second = np.unique(scores[has_score])[:2]
         forms = [scores] if least < 0 else [scores, np.log(np.maximum(scores, least or second / 2))]
 
-    def learn(train: Ints) -> Callable[[Ints], HeldOut] | None:
-        train, error = train[has_score[train]], tested.outcome.errors()[0]
-        if not len(train) or not np.ptp(tested.outcome.take(train).strata()):
-            return None
+    def learn(train: Ints) -> Predicting:
+        own, error = tested.outcome.take(train), tested.outcome.errors()[0]
         fits = [_regression(tested.outcome, form, train, metric) for form in forms]
-        return min(fits, key=lambda predict: predict(train).score(error))
+        return min(fits, key=lambda predict: own.score(error, *predict(train)))
 
-    return tested.learned_apart(learn)
+    trained_on = [train[has_score[train]] for train in tested.trained_on]
+    return replace(tested, trained_on=trained_on).learned_apart(learn)
 
 
-def _regression(
-    outcome: Outcome, cells: Floats, train: Ints, metric: Metric
-) -> Callable[[Ints], HeldOut]:
+def _regression(outcome: Outcome, cells: Floats, train: Ints, metric: Metric) -> Predicting:
     data = Dataset(cells[None], [Column("score", "number")], outcome)
-    fitted = Linear().learn(TrainingSet(data, train), (0,))
+    fitted = as_learner("linear", outcome).learn(TrainingSet(data, train), (0,))
     calibration = outcome.take(train).calibrate(fitted.predict(cells[None, train]), Goal(metric))
-    return lambda rows: HeldOut(
-        rows, outcome.take(rows), *decided(fitted.predict(cells[None, rows]), calibration)
-    )
+    return lambda rows: decided(fitted.predict(cells[None, rows]), calibration)
 
 
 def _p_value(gain: Estimate) -> float | None:

@@ -12,6 +12,7 @@ from fewer.studies.result.appraisal import Characteristics, Described
 from fewer.tables import Column
 
 _MOST_LEVELS = 12
+_MOST_CODES = 4  # A number with so few values is counted as levels are.
 
 
 def characteristics(outcome: Outcome, columns: Sequence[Column], values: Floats) -> Characteristics:
@@ -29,6 +30,12 @@ def _described(column: Column, cells: Floats, members: list[Ints]) -> Described:
     filled = [own[~np.isnan(own)] for own in (cells[rows] for rows in members)]
     empty = [len(rows) - len(own) for rows, own in zip(members, filled, strict=True)]
     found = Described(name=column.name, kind=column.kind, empty=empty)
+    if column.kind == "number" and 0 < len(few := np.unique(filled[0])) <= _MOST_CODES:
+        counts = np.array(
+            [np.bincount(few.searchsorted(own), minlength=len(few)) for own in filled]
+        )
+        names = (cell_name(column, cell) for cell in few.tolist())
+        return {**found, "levels": dict(zip(names, counts.T.tolist(), strict=True))}
     if column.kind != "category":
         return {**found, "quartiles": [_quartiles(column, own) for own in filled]}
     width = len(column.levels)

@@ -9,6 +9,7 @@ import numpy as np
 from fewer.arrays import Ints
 from fewer.binning.bands import Bands
 from fewer.errors import InputError
+from fewer.learners.censoring import for_scoring
 from fewer.outcomes.decision import decided
 from fewer.studies.appraisal.parts import Elsewhere
 from fewer.studies.engine.nested import run_nested
@@ -86,5 +87,5 @@ def _predicted(run: Run, at: int, rows: Ints) -> tuple[HeldOut, list[str]]:
         .learn(train, columns)
         .predict(data.cells(columns, rows))
     )
-    held_out = HeldOut(rows, data.outcome.take(rows), *decided(raw, board.decision(candidate)))
+    held_out = HeldOut(rows, for_scoring(train, rows), *decided(raw, board.decision(candidate)))
     return held_out, sorted(data.columns[column].name for column in columns)

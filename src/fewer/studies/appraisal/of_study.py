@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fewer.models.model import Model
-from fewer.studies.appraisal.appraising import Rows, appraise
+from fewer.studies.appraisal.appraising import appraise
 from fewer.studies.appraisal.parts import Elsewhere
 from fewer.studies.appraisal.predictions import prediction_table
 from fewer.studies.appraisal.sample_size import to_develop
@@ -25,15 +25,13 @@ def appraise_study(run: Run, model: Model, elsewhere: Elsewhere | None) -> Appra
     prepared, data, folds = run.prepared, run.data, run.held_out()
     trained_on = [fold.fits.rows for fold in run.final.folds]
     tested = Tested(data.outcome, data.rule, run.metric, folds, trained_on)
-    columns = [column for column in model.inputs if not model.is_from_text(column)]
     place_of = {column.name: at for at, column in enumerate(data.columns)}
-    values = data.values[[place_of[column.name] for column in columns]]
-    left_out = {"that could not be used": int((~prepared.target.used).sum())}
-    appraisal = appraise(tested, prepared.asides, Rows(columns, values, left_out), elsewhere)
+    values = data.values[[place_of[column.name] for column in model.inputs]]
+    left_out = prepared.target.left_out
+    appraisal = appraise(tested, prepared.asides, model, values, left_out, elsewhere)
     appraisal["sample_size"] = to_develop(tested, data.columns, run.beats_guessing())
 
-    fold_of = np.repeat(range(1, len(folds) + 1), [len(fold.rows) for fold in folds])
-    by_fold = prediction_table(model, tested.whole, prepared.row_numbers, fold=fold_of)
+    by_fold = prediction_table(model, tested.whole, prepared.row_numbers, fold=tested.fold_of + 1)
     if elsewhere is None:
         return Appraised(appraisal, by_fold, None)
     (sites,) = prepared.asides.site.values()

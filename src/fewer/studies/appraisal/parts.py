@@ -10,7 +10,7 @@ from fewer.studies.appraisal.calibration import main_line, means
 from fewer.studies.appraisal.tested import Tested, figure, figures
 from fewer.studies.result.appraisal import Part, Pooled, Site, Sites
 from fewer.validation.estimate import Estimate
-from fewer.validation.intervals import HeldOut, sample_estimate
+from fewer.validation.intervals import Folding, HeldOut, sample_estimate
 from fewer.validation.pooling import pool
 
 
@@ -25,15 +25,22 @@ class Elsewhere(NamedTuple):
 def subgroups(tested: Tested, bands: Bands) -> list[Part]:
     """The folds' rows are pooled: one fold's share of a subgroup is often too few to score."""
     return [
-        _part(name, rows, held_out, tested, tested.rule.groups)
-        for name, rows, held_out in _split(bands, tested.whole)
+        _part(
+            name,
+            rows,
+            tested.whole.take(places),
+            tested,
+            tested.rule.groups,
+            tested.folding(places),
+        )
+        for name, rows, places in _split(bands, tested.whole)
     ]
 
 
 def sites(tested: Tested, column: str, bands: Bands, elsewhere: Elsewhere) -> Sites:
     found: list[Site] = []
-    for name, rows, held_out in _split(bands, elsewhere.held_out):
-        groups = tested.rule.groups
+    for name, rows, places in _split(bands, elsewhere.held_out):
+        held_out, groups = elsewhere.held_out.take(places), tested.rule.groups
         # A group that is the whole site says nothing of how its rows vary.
         is_one_group = groups is not None and np.ptp(groups[rows]) == 0
         found.append({**_part(name, rows, held_out, tested, None if is_one_group else groups)})
@@ -51,12 +58,20 @@ def sites(tested: Tested, column: str, bands: Bands, elsewhere: Elsewhere) -> Si
     )
 
 
-def _split(bands: Bands, whole: HeldOut) -> list[tuple[str, Ints, HeldOut]]:
-    predicted = map(whole.take, bands._replace(of_row=bands.of_row[whole.rows]).members())
-    return list(zip(bands.names, bands.members(), predicted, strict=True))
+def _split(bands: Bands, whole: HeldOut) -> list[tuple[str, Ints, Ints]]:
+    """Each band's name, its rows, and their places among the predictions."""
+    places = bands._replace(of_row=bands.of_row[whole.rows]).members()
+    return list(zip(bands.names, bands.members(), places, strict=True))
 
 
-def _part(name: str, rows: Ints, held_out: HeldOut, tested: Tested, groups: Ints | None) -> Part:
+def _part(
+    name: str,
+    rows: Ints,
+    held_out: HeldOut,
+    tested: Tested,
+    groups: Ints | None,
+    folding: Folding | None = None,
+) -> Part:
     outcome = tested.outcome
     events = outcome.take(rows).n_events()
     part = Part(
@@ -67,11 +82,13 @@ def _part(name: str, rows: Ints, held_out: HeldOut, tested: Tested, groups: Ints
     if not outcome.take(np.unique(held_out.rows)).is_enough_to_score():
         forecast = held_out.outcome.forecast(held_out.predicted)
         return {**part, "calibration": means(forecast) if forecast.weights.any() else None}
-    clinical = {own.name: sample_estimate(own, held_out, groups) for own in outcome.clinical}
+    clinical = {
+        own.name: sample_estimate(own, held_out, groups, folding) for own in outcome.clinical
+    }
     return {
         **part,
-        "estimate": figure(sample_estimate(tested.metric, held_out, groups)),
-        "calibration": main_line(held_out, groups),
+        "estimate": figure(sample_estimate(tested.metric, held_out, groups, folding)),
+        "calibration": main_line(held_out, groups, folding),
         "clinical": figures(clinical),
     }
 

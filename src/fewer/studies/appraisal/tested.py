@@ -6,16 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from fewer.arrays import Bools, Ints
+from fewer.arrays import Bools, Floats, Ints
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
 from fewer.studies.result.appraisal import Figure
 from fewer.validation.estimate import Estimate
 from fewer.validation.folds import RowRule
-from fewer.validation.intervals import HeldOut, fold_estimate, paired_gain, pooled, sample_estimate
+from fewer.validation.intervals import (
+    Folding,
+    HeldOut,
+    fold_estimate,
+    paired_gain,
+    pooled,
+    sample_estimate,
+)
 
 FOLDS = 5
-Learning = Callable[[Ints], Callable[[Ints], HeldOut] | None]  # From rows, a way to predict others.
+Predicting = Callable[[Ints], tuple[Floats, Ints | None]]  # From rows to predictions and classes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,30 +39,39 @@ class Tested:
     def whole(self) -> HeldOut:
         return pooled(self.folds)
 
+    @cached_property
+    def fold_of(self) -> Ints:
+        return np.repeat(range(len(self.folds)), [len(fold.rows) for fold in self.folds])
+
+    def folding(self, places: Ints | slice = slice(None)) -> Folding | None:
+        """That of some of `whole`. One fold is one fixed model's."""
+        drifts = self.rule.times is not None
+        return Folding(self.fold_of[places], drifts) if len(self.folds) > 1 else None
+
     def among(self, is_wanted: Bools) -> "Tested":
         folds = [fold.take(is_wanted[fold.rows]) for fold in self.folds]
         kept = [at for at, fold in enumerate(folds) if len(fold.rows)] or [0]
         trained_on = self.trained_on and [self.trained_on[at] for at in kept]
         return replace(self, folds=[folds[at] for at in kept], trained_on=trained_on)
 
-    def learned_apart(self, learn: Learning) -> "Tested | None":
+    def learned_apart(self, learn: Callable[[Ints], Predicting]) -> "Tested | None":
         """Other predictions for the same rows, each learned from rows outside its fold.
 
         An evaluation's rows are split for this. None if some fold has too little to learn from.
         """
-        rows = self.whole.rows
-        splits = [
-            (train, fold.rows) for train, fold in zip(self.trained_on, self.folds, strict=False)
+        whole, found = self.whole, []
+        splits = list(zip(self.trained_on, self.folds, strict=False)) or [
+            (train, whole.take(whole.rows.searchsorted(test)))
+            for train, test in self.rule.splits(whole.rows, whole.outcome.strata(), FOLDS, 0)
         ]
-        folds = []
-        for train, test in splits or self.rule.splits(rows, self.whole.outcome.strata(), FOLDS, 0):
-            if (predict := learn(train)) is None:
+        for train, fold in splits:
+            if not len(train) or not np.ptp(self.outcome.take(train).strata()):
                 return None
-            folds.append(predict(test))
-        if folds and not splits:
-            whole = pooled(folds)
-            folds = [whole.take(np.argsort(whole.rows))]
-        return replace(self, folds=folds) if folds else None
+            found.append(HeldOut(fold.rows, fold.outcome, *learn(train)(fold.rows)))
+        if found and not self.trained_on:
+            joined = pooled(found)
+            found = [joined.take(np.argsort(joined.rows))]
+        return replace(self, folds=found) if found else None
 
     def estimate(self, metric: Metric) -> Estimate:
         if len(self.folds) == 1:
@@ -65,12 +81,6 @@ class Tested:
     def gain(self, metric: Metric, rival: "Tested") -> Estimate:
         """How much better these predictions score than a rival's for the same rows."""
         return paired_gain(metric, self.folds, rival.folds, self.rule)
-
-
-def units(held_out: HeldOut, groups: Ints | None) -> Ints:
-    """The independent unit of each prediction, counted from 0."""
-    rows = held_out.rows
-    return np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
 
 
 def figure(estimate: Estimate | None) -> Figure | None:

@@ -1,31 +1,52 @@
 """A saved model's scores on other labelled rows."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fewer.arrays import Array, Ints
-from fewer.errors import InputError
-from fewer.models.model import Model
-from fewer.studies.explain.new_rows import held_out_of, read_observed
+from fewer.errors import InputError, listing
+from fewer.models.model import Model, cell_notes
+from fewer.studies.appraisal.appraising import appraise
+from fewer.studies.appraisal.predictions import prediction_table
+from fewer.studies.appraisal.recalibration import recalibrate
+from fewer.studies.appraisal.sample_size import to_test
+from fewer.studies.appraisal.tested import Tested, figures
+from fewer.studies.explain.new_rows import read_observed
+from fewer.studies.prepare.asides import read_asides
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.result.types import FORMAT
 from fewer.studies.settings import Settings
-from fewer.tables import find_column
-from fewer.validation.intervals import sample_estimate
+from fewer.tables import find_column, row_numbers
+from fewer.validation.folds import RowRule
+from fewer.validation.intervals import HeldOut, sample_estimate
+
+
+class Evaluated(NamedTuple):
+    summary: dict[str, Any]
+    predictions: pd.DataFrame
+    recalibrated: Model | None
 
 
 def evaluate_model(
-    model: Model, frame: pd.DataFrame, target: str | None, settings: Settings
-) -> dict[str, Any]:
+    model: Model,
+    frame: pd.DataFrame,
+    target: str | None,
+    settings: Settings,
+    update_to: str | None = None,
+) -> Evaluated:
+    """`update_to` names the file that a recalibrated model is meant for."""
     name = find_column(target or model.target, frame.columns, "target column")
     outcome, kept, of_outcome = read_observed(model, frame, name, settings)
     rows, observed = frame[kept.used], outcome.values
-    prediction = model.apply(rows)
-    warnings = [*frame.attrs.get("warnings", ()), *prediction.notes, *kept.warnings, *kept.notes]
-    held_out = held_out_of(model, outcome, prediction)
+    asides, encoded = read_asides(rows, name, settings), model.encoded(rows)
+    notes = cell_notes(encoded)
+    warnings = [*frame.attrs.get("warnings", ()), *notes, *kept.warnings, *kept.notes]
+    if used := sorted(asides.scores.keys() & set(model.columns)):
+        warnings.append(f"The model itself uses {listing(used)}, so the gain is over that alone.")
+    held_out = HeldOut(np.arange(len(outcome)), outcome, *model.answers(encoded.values))
     groups = _groups(rows.drop(columns=of_outcome), observed, settings.group, model, warnings)
     metrics = {}
     for metric in held_out.outcome.metrics():
@@ -37,7 +58,14 @@ def evaluate_model(
     if not metrics:
         raise InputError(f"These rows give no score: {name!r} has no event among them.")
     metric_name = model.metric if model.metric in metrics else next(iter(metrics))
-    return {
+    metric = next(own for own in outcome.metrics() if own.name == metric_name)
+    tested = Tested(outcome, RowRule(groups), metric, [held_out])
+    recalibrated = recalibration = None
+    if update_to is not None:
+        recalibrated, recalibration = recalibrate(model, tested, encoded.values, update_to)
+    appraisal = appraise(tested, asides, model, encoded.values, kept.left_out)
+    appraisal["sample_size"] = to_test(tested, metrics, appraisal["calibration"])
+    summary = {
         "format": FORMAT,
         "target": name,
         "rows": len(observed),
@@ -46,6 +74,7 @@ def evaluate_model(
         "estimate": metrics[metric_name],
         "study": {"metric": model.metric, "estimate": model.estimate._asdict()},
         "metrics": metrics,
+        "clinical": figures({own.name: tested.estimate(own) for own in outcome.clinical}),
         **held_out.outcome.described(),
         "follow_up": model.follow_up and asdict(model.follow_up),
         "weights": settings.weights,
@@ -53,7 +82,11 @@ def evaluate_model(
         "cutoff": model.decision and model.decision.cutoff,
         "warnings": warnings,
         "diagnostics": held_out.outcome.diagnose(held_out.predicted, held_out.labels),
+        **appraisal,
+        "recalibration": recalibration,
     }
+    predictions = prediction_table(model, held_out, row_numbers(frame)[kept.used])
+    return Evaluated(summary, predictions, recalibrated)
 
 
 def _groups(

@@ -61,11 +61,9 @@ def cell_name(column: Column, cell: float) -> str:
 
 def _named(names: list[str], settings: Settings) -> tuple[list[str], list[str], list[str]]:
     return (
-        match_columns(getattr(settings, "subgroups", None), names, "--subgroups"),
-        []
-        if getattr(settings, "site", None) is None
-        else [find_column(getattr(settings, "site", ""), names, "--site column")],
-        match_columns(getattr(settings, "compare", None), names, "--compare"),
+        match_columns(settings.subgroups, names, "--subgroups"),
+        [] if settings.site is None else [find_column(settings.site, names, "--site column")],
+        match_columns(settings.compare, names, "--compare"),
     )
 
 
