@@ -20,6 +20,7 @@ from fewer.selectors.gram import Gram, terms_of
 _FIRST_PENALTY, _LEAST_PENALTY = 4.0, 1e-7
 _LOOSENING, _LOOSEN_UP_TO = 30, 12  # The factor at a time, and the most members.
 _WORTH_LOOSENING = 2.0  # As a log Bayes factor.
+_COLLINEAR = 0.1  # The members leave less than this share of most other columns.
 _LEAST_FOR_32_BITS = 0.1
 _TRUSTED_SHARE = 0.99
 
@@ -64,14 +65,20 @@ class Evidence:
         """Lower the penalty, if the members and the best newcomer then have more evidence.
 
         Nearly collinear columns tell most by their small differences, which take large weights.
+        Other tables keep the first penalty: classes that lie apart would drive it to 0.
         """
-
-        def best(penalty: float) -> float:
-            own, fits, costs = self._weigh(members, penalty)
-            return own + (fits - costs).max()
-
         looser = self._penalty / _LOOSENING
-        if looser < _LEAST_PENALTY or best(looser) <= best(self._penalty) + _WORTH_LOOSENING:
+        alone = self._weigh((), looser)[2]
+        own, fits, costs = self._weigh(members, looser)
+        # A term costs half the logarithm of the sum of squares that it has left.
+        n_weights = np.diff(self._starts) * self._pull.shape[1]
+        shares_left = np.exp(2 * (costs - alone) / n_weights)
+        is_collinear = 2 * np.count_nonzero(shares_left[fits > -np.inf] < _COLLINEAR) > len(fits)
+        if looser < _LEAST_PENALTY or not is_collinear:
+            return False
+        then = own + (fits - costs).max()
+        own, fits, costs = self._weigh(members, self._penalty)
+        if then <= own + (fits - costs).max() + _WORTH_LOOSENING:
             return False
         self._penalty = looser
         if looser < _LEAST_FOR_32_BITS and self._design.dtype == np.float32:
