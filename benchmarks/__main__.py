@@ -12,6 +12,9 @@ names = sys.argv[1:] or available
 if not set(names) <= set(available):
     sys.exit(f"Choose from: {', '.join(available)}")
 for name in names:
+    if name.startswith("survival") and not find_spec("sksurv"):
+        print(f"\n## {name}\n\nSkipped: it needs scikit-survival.")
+        continue
     comparison = import_module(f"benchmarks.{name}")
     print(f"\n## {name}\n\n{comparison.__doc__}", flush=True)
     if hasattr(comparison, "DATA") and not DATA.is_dir():
