@@ -154,7 +154,12 @@ def _best_split(
         for slot in range(size - 1, -1, -1):
             column, histogram = work.batch[slot], work.histograms[0 if sparse else slot]
             cells, is_category = sample.bins[column], sample.is_category[column]
-            if sparse:
+            is_cut = sample.random_cuts and sparse and not (present or is_category)
+            if is_cut:
+                occupied, state = histograms.fill_random_halves(
+                    cells, rows, work.cells, histogram, cuts.order, state
+                )
+            elif sparse:
                 occupied = histograms.fill_and_list(cells, rows, work.cells, histogram, cuts.order)
             else:
                 occupied = histograms.list_occupied(histogram, sample.widths[column], cuts.order)
@@ -165,8 +170,9 @@ def _best_split(
                 constants, undrawn_end = constants + 1, undrawn_end + 1
                 continue
             first, end, highest = 0, count - (empty == 0), -1
-            if sample.random_cuts:
+            if sample.random_cuts and not is_cut:
                 first, highest, state = splits.draw_cut(count, is_category, cuts, state)
+            if sample.random_cuts:
                 end = first + 1
             if present:
                 for i in range(len(rows)):

@@ -5,7 +5,7 @@ import numpy as np
 from fewer.arrays import Array, Ints
 from fewer.binning.ranks import BINS, EMPTY
 from fewer.jit import inline, lean_kernel
-from fewer.learners.trees.bits import count_bits, lowest_bit
+from fewer.learners.trees.bits import count_bits, draw_below, lowest_bit
 
 STRIDE = BINS + 8  # Histograms a power of two apart would evict each other from the cache.
 
@@ -71,6 +71,29 @@ def fill_and_list(column: Array, rows: Array, cells: Ints, histogram: Ints, orde
     count = _list_bits(second, 64, order, count)
     count = _list_bits(third, 128, order, count)
     return _list_bits(fourth, 192, order, count)
+
+
+@inline
+def fill_random_halves(
+    column: Array, rows: Array, cells: Ints, histogram: Ints, order: Array, state: int
+) -> tuple[int, int]:
+    """As `fill_and_list`, but a random cut merges the bins on each side. Gives the state too."""
+    lowest, highest = EMPTY, -1
+    for row in rows:
+        cell = np.int64(column[row])
+        lowest, highest = min(lowest, cell), max(highest, ((cell + 1) & EMPTY) - 1)
+    if lowest >= highest:
+        return fill_and_list(column, rows, cells, histogram, order), state
+    offset, state = draw_below(highest - lowest, state)
+    cut, left, filled, total = lowest + offset, 0, 0, 0
+    for row in rows:
+        cell, added = np.int64(column[row]), cells[row]
+        left += added * (cell <= cut)
+        filled += added * (cell != EMPTY)
+        total += added
+    order[0], order[1] = cut, cut + 1
+    histogram[cut], histogram[cut + 1], histogram[EMPTY] = left, filled - left, total - filled
+    return 2 + (total != filled), state
 
 
 @inline
