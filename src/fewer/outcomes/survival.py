@@ -19,6 +19,7 @@ from fewer.measures.survival import (
     EVENT,
     aalen_johansen,
     risk_sets,
+    through_censoring,
     uncensored,
 )
 from fewer.outcomes import diagnostics
@@ -147,6 +148,19 @@ class Survival(Outcome):
             weights = is_known * self.row_weights / chances
             found.append(TwoClasses(happened, (False, True), weights=weights))
         return found
+
+    def influence(self, metric: Metric, predicted: Floats, labels: Ints | None) -> Floats | None:
+        influence = super().influence(metric, predicted, labels)
+        if influence is None or metric.horizon is None:
+            return influence
+        return self.allowing_for_censoring(influence, metric.horizon)
+
+    def allowing_for_censoring(self, influence: Floats, horizon: float) -> Floats:
+        """Censoring weights come from the same rows, which steadies a score that uses them."""
+        is_lost = (self.status == CENSORED) & (self.values < horizon)
+        rates = np.ones(len(self)) if self.censoring is None else np.exp(self.censoring)
+        times = np.minimum(self.values, horizon)
+        return influence + through_censoring(influence, times, is_lost, self.row_weights, rates)
 
     def _scored_by(self, metric: Metric) -> Outcome:
         return self.at(self.horizons.index(metric.horizon)) if metric.horizon else self

@@ -65,7 +65,6 @@ class Archive:
     ) -> None:
         self.data, self.plan, self.recipe, self.runner = data, plan, recipe, runner
         self.failures: dict[str, None] = {}
-        self._outcomes: dict[Trial, Outcome] = {}
         self.fits, everything = [], tuple(range(len(data.columns)))
         for number, rows in enumerate(plan.training_sets):
             own_seed = int(np.random.default_rng([seed, number]).integers(2**31 - 1))
@@ -74,12 +73,15 @@ class Archive:
             )
         self._blocks = {fits: plan.blocks_of(number) for number, fits in enumerate(self.fits)}
 
-    def fold(self, trial: Trial) -> Fold:
+    def fold(self, trial: Trial, at_horizons: bool) -> Fold:
+        """To be scored `at_horizons`, its rows need a model of their censoring."""
         fits, rows = self.fits[trial.training_set], self.plan.blocks[trial.block]
         start = sum(len(self.plan.blocks[at]) for at in self._blocks[fits] if at < trial.block)
-        if trial not in self._outcomes:
-            self._outcomes[trial] = for_scoring(TrainingSet(self.data, fits.rows, fits.seed), rows)
-        return Fold(fits, rows, self._outcomes[trial], start)
+        if not at_horizons:
+            return Fold(fits, rows, self.data.outcome.take(rows), start)
+        return Fold(
+            fits, rows, for_scoring(TrainingSet(self.data, fits.rows, fits.seed), rows), start
+        )
 
     def fill(self, wanted: Iterable[tuple[Fits, Iterable[Candidate]]], share: float) -> None:
         """Make sure that each training set has run its selectors and fitted these candidates."""

@@ -58,7 +58,10 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
     archive = Archive(data, plan, recipe, settings.seed, runner)
     boards = [
         Scoreboard(
-            [archive.fold(trial) for trial in judge.trials],
+            [
+                archive.fold(trial, judge is plan.final or bool(metric.horizon))
+                for trial in judge.trials
+            ],
             archive.fits[judge.training_set],
             recipe,
             goal,
