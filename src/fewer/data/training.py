@@ -170,6 +170,12 @@ class TrainingSet:
         count = min(max(round(ends[-1]), len(ends)), max_rows)
         return self.rows[ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / count)]
 
+    def with_outcome(self, outcome: Outcome) -> "TrainingSet":
+        """The same rows with another outcome. The table's other rows get a meaningless one."""
+        places = np.zeros(len(self.data.outcome), np.intp)
+        places[self.rows] = np.arange(len(self.rows))
+        return TrainingSet(replace(self.data, outcome=outcome.take(places)), self.rows, self.seed)
+
     def splits(self, folds: int) -> list[tuple["TrainingSet", Ints]]:
         """Smaller training sets, each with the table's rows to test it on, by the study's rule."""
 

@@ -89,6 +89,9 @@ def _newton(
         ridge = strength * penalised
         descent -= ridge * weights
         move, shift = _newton_move(design, near.hessian, descent, ridge, curvature + ridge)
+        if abs(strength - before) <= 0.01 * before and np.vdot(move, descent) < settled * noise:
+            weights += move
+            break
         cost = near.misfit + (ridge * weights**2).sum() / 2
         for _ in range(30):
             near = loss.at(scores + shift)
@@ -96,8 +99,6 @@ def _newton(
                 break
             move, shift = move / 2, shift / 2
         weights, scores = weights + move, scores + shift
-        if abs(strength - before) <= 0.01 * before and np.vdot(move, descent) < settled * noise:
-            break
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 

@@ -131,9 +131,8 @@ def with_mean_kept(fitted: F, train: TrainingSet, columns: Subset, *, lazily: bo
     model: Any = fitted
     if not hasattr(model, "unknowns"):
         return fitted
-    pending = _OffsetsOnDemand(
-        model, train.data.cells(columns, train.drawn_by_weight(_ROWS_MEASURED))
-    )
+    values = train.data.cells(columns, train.drawn_by_weight(_ROWS_MEASURED))
+    pending = _OffsetsOnDemand(model, values, train.outcome.typical_risk())
     offsets = pending if lazily else np.asarray(pending)
     return replace(
         model, unknowns=replace(model.unknowns, offsets=offsets, multiplies=_multiplies(model))
@@ -147,13 +146,13 @@ def _multiplies(fitted: Any) -> bool:
 class _OffsetsOnDemand:
     """Stands for the array until it is first needed. A pickle gets the array, not the rows."""
 
-    def __init__(self, fitted: Any, values: Floats) -> None:
-        self._fitted, self._values = fitted, values
+    def __init__(self, fitted: Any, values: Floats, risk: float | None) -> None:
+        self._fitted, self._values, self._risk = fitted, values, risk
         self.shape = fitted.unknowns.offsets.shape
 
     @cached_property
     def _array(self) -> Floats:
-        return _offsets(self._fitted, self._values)
+        return _offsets(self._fitted, self._values, self._risk)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return self._array
@@ -162,7 +161,7 @@ class _OffsetsOnDemand:
         return np.array, (self._array,)
 
 
-def _offsets(fitted: Any, values: Floats) -> Floats:
+def _offsets(fitted: Any, values: Floats, risk: float | None) -> Floats:
     unknowns, (width, n_rows) = fitted.unknowns, values.shape
     offsets = np.zeros(unknowns.offsets.shape)
     importance = np.ones(width) if fitted.importance is None else fitted.importance
@@ -176,6 +175,13 @@ def _offsets(fitted: Any, values: Floats) -> Floats:
     draws = int(np.clip(_ROWS_MEASURED // n_rows, 1, count))
     order = np.random.default_rng(0).permutation(n_rows)
     turns = (order + np.arange(draws)[:, None]).ravel() % count
+    if risk is not None:
+        some = values[:, order[: 4 * _ROWS_MEASURED // count]]
+        intact = _log_baseline(fitted.predict(some), risk)
+        for column in np.flatnonzero(matters):
+            blanked = np.where((np.arange(width) == column)[:, None], np.nan, some)
+            offsets[column] = _log_baseline(fitted.predict(blanked), risk) - intact
+        return offsets
     tried = np.tile(values, draws)
     for column in np.flatnonzero(matters):
         tried[column] = stand_ins[column, turns]
@@ -193,6 +199,16 @@ def _offsets(fitted: Any, values: Floats) -> Floats:
         blanked[column] = np.nan
         offsets[column] = _offset_by(gap, fitted.predict(blanked))
     return offsets
+
+
+def _log_baseline(scores: Floats, risk: float) -> float:
+    """The log cumulative hazard with which log hazard ratios give this mean risk."""
+    risk, ratios = min(max(risk, 1e-3), 0.9), np.exp(scores.clip(-50, 50))
+    hazard = 0.0  # The mean risk is concave in it, so Newton's steps rise to the answer.
+    for _ in range(_NEWTON_STEPS):
+        spared = np.exp(-hazard * ratios)
+        hazard += (risk - 1 + spared.mean()) / (ratios * spared).mean()
+    return np.log(hazard)
 
 
 def _offset_by(change: Floats, outputs: Floats) -> Floats:

@@ -113,6 +113,10 @@ class Outcome(ABC):
     def most_folds(self) -> int:
         """How many folds these rows can fill, so that each gives a score."""
 
+    def typical_risk(self) -> float | None:
+        """If a raw prediction is a log hazard ratio: the mean risk that it is used to predict."""
+        return None
+
     def balanced(self, rng: np.random.Generator) -> Ints:
         """Ascending rows among which no class is commoner than another."""
         return np.arange(len(self))

@@ -201,6 +201,12 @@ class Survival(Outcome):
         curve = aalen_johansen(self.values, self.status, self.row_weights)
         return curve.at(np.array(self.horizons)).tolist()
 
+    def typical_risk(self) -> float:
+        """By the first horizon or, if there is none, by the median time of the events."""
+        times = self.values[self.is_event] if self.is_event.any() else self.values
+        curve = aalen_johansen(self.values, self.status, self.row_weights)
+        return float(curve.at(self.horizons[0] if self.horizons else np.median(times)))
+
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
         by_horizon = []
         for place, horizon in enumerate(self.horizons):

@@ -10,6 +10,7 @@ from fewer.data.training import Binned, TrainingSet
 from fewer.learners.names import as_learner
 from fewer.learners.trees.forest import Forest
 from fewer.selectors.base import Preset, Seed, Selector
+from fewer.selectors.censoring import with_fair_gains
 from fewer.selectors.correlation import by_association
 from fewer.selectors.path import OWN, Path, Place, as_subset
 
@@ -78,6 +79,7 @@ class Boruta(Selector):
         verdicts = np.zeros(width, int)
         options = {"n_estimators": self.n_estimators, "max_depth": self.max_depth}
         forest = as_learner("forest", train.outcome, max_features="sqrt", **options)
+        forest, train = with_fair_gains(forest, train)
         assert isinstance(forest, Forest)
         for done in range(1, self.max_rounds + 1):
             live = np.flatnonzero(verdicts >= 0)

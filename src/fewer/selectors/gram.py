@@ -1,7 +1,6 @@
 """The weighted Gram matrix of groups of terms, and what some groups leave of the others."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -56,8 +55,8 @@ class Gram:
 
 
 def terms_of(starts: Ints, members: Sequence[int]) -> Ints:
-    spans = (range(starts.item(member), starts.item(member + 1)) for member in members)
-    return np.fromiter(chain.from_iterable(spans), np.intp)
+    ends = starts.tolist()
+    return np.array([term for own in members for term in range(ends[own], ends[own + 1])], np.intp)
 
 
 @summing_kernel

@@ -8,6 +8,7 @@ from fewer.errors import unknown
 from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.trees.forest import Forest
 from fewer.selectors.base import LearnerChoice
+from fewer.selectors.censoring import with_fair_gains
 from fewer.selectors.ties import CoarseRanker
 
 _SHUFFLE_FOLDS = 3
@@ -60,6 +61,8 @@ class Importance(CoarseRanker):
 
     def column_scores(self, train: TrainingSet) -> Floats:
         learner = self._learner(train)
+        if self.kind == "own":
+            learner, train = with_fair_gains(learner, train)
         fitted = learner.learn(train, train.all_columns)
         return importance_in(fitted, learner, train, train.all_columns, self.kind)
 

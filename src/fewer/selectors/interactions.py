@@ -10,8 +10,9 @@ from fewer.data.terms import spline_terms
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import summing_kernel
 from fewer.selectors.base import Preset, Selector
+from fewer.selectors.censoring import exposures_of
 from fewer.selectors.path import Path, Place, as_subset, best_first
-from fewer.selectors.relieff import exposures_of, offer, relief_scores
+from fewer.selectors.relieff import offer, relief_scores
 
 _MAX_ROWS = 2_000
 _NARROWING = (60, 20)
@@ -87,7 +88,7 @@ def _backwards(train: TrainingSet, pool: Subset) -> list[int]:
             _add_losses(*sides, *observed, is_category[members], sums)
         errors, products = sums[:, 0], sums[:, 1]
         losses = errors.sum(axis=1)
-        if exposures is not None:
+        if exposures is not None:  # As in ReliefF, errors would point to what drives censoring.
             losses = -products[:, 0] / np.maximum(products[:, 1], 1e-300)
         # While there are many, the two least missed go together.
         n_going = 2 if len(members) > 12 else 1

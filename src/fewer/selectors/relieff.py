@@ -9,8 +9,8 @@ from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
 from fewer.jit import inline, summing_kernel
-from fewer.outcomes.survival import Survival
 from fewer.selectors.base import Preset, Ranker, Seed
+from fewer.selectors.censoring import exposures_of
 
 _TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
 _MORE_IF_CENSORED = 5  # Times as many neighbours, as few of them have events.
@@ -92,6 +92,7 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
         by_class[np.arange(n_rows), outcome.values] = -1
         weights *= by_class[:, :, None]
     elif (exposures := exposures_of(train)) is not None:
+        # Differences between residuals grow with exposure. Their products, over its own, do not.
         count = n_neighbors * _MORE_IF_CENSORED
         nearest, weights = _neighbours(rows, np.zeros(n_rows, np.intp), 1, count, shares)
         (residuals,) = outcome.responses().T
@@ -112,16 +113,6 @@ def relief_scores(train: TrainingSet, columns: Subset, n_neighbors: int = 10) ->
         rows, nearest.reshape(n_rows, -1), weights.reshape(n_rows, -1)
     )
     return scores
-
-
-def exposures_of(train: TrainingSet) -> Floats | None:
-    """For a time to an event: how many events each row's time at risk leads to expect.
-
-    Its residual grows with that, so differences between residuals would point to the columns that
-    drive censoring. Products of neighbours' residuals, over those of their exposures, do not.
-    """
-    outcome = train.outcome
-    return outcome.is_event - outcome.responses()[:, 0] if isinstance(outcome, Survival) else None
 
 
 def _neighbours(

@@ -11,6 +11,7 @@ from fewer.arrays import Floats, Ints
 from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.measures.metrics import Metric
 from fewer.selectors.base import LearnerChoice, Preset, Seed, Selector
+from fewer.selectors.censoring import with_fair_gains
 from fewer.selectors.importance import importance_in
 from fewer.selectors.path import Path, Place, as_subset, size_grid
 from fewer.selectors.ties import untied
@@ -112,6 +113,8 @@ class RFE(Selector):
     ) -> Iterator[tuple[Subset, Fitted, Ints]]:
         """At each size: a model, the columns it reads, and the size's own from most important."""
         learner, order = self._learner(train), np.array(train.all_columns)
+        if self.importance == "own":
+            learner, train = with_fair_gains(learner, train)
         can_reuse, in_use = learner.ignores_unused_columns and self.importance == "own", np.inf
         for size in sizes:
             if size < in_use or not can_reuse:

@@ -65,7 +65,7 @@ class Wrapper(Selector):
                 check_scalar(value, name, Integral, min_val=least)
         is_default = self.learner is None and self.metric is None
         if is_default and train.outcome.kind not in BayesNetClassifier.serves:
-            train = _in_strata(train)
+            train = _as_classes(train)
         learner, metric = self._learner(train), self._metric(train)
         return HeldOutMerit(train, learner, metric, self.cv, self.repeats, self.cut_first)
 
@@ -131,15 +131,11 @@ class HeldOutMerit(Merit):
         ]
 
 
-def _in_strata(train: TrainingSet) -> TrainingSet:
+def _as_classes(train: TrainingSet) -> TrainingSet:
     """The same rows with their labels for classes, so that a search can work from counts."""
-    classes, weights = np.zeros(len(train.data.outcome), np.intp), None
-    classes[train.rows] = train.labels.codes
-    if train.labels.weights is not None:
-        weights = np.ones(len(classes))
-        weights[train.rows] = train.labels.weights
-    outcome = replace(Classes.of(classes, range(max(int(classes.max()) + 1, 2))), weights=weights)
-    return TrainingSet(replace(train.data, outcome=outcome), train.rows, train.seed)
+    codes, weights = train.labels
+    classes = Classes.of(codes, range(max(int(codes.max()) + 1, 2)))
+    return train.with_outcome(replace(classes, weights=weights))
 
 
 def _is_counted(learner: Learner) -> bool:
