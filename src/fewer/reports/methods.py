@@ -1,15 +1,36 @@
 """The paragraph for a paper's methods section. Each sentence is said only where it is true."""
 
+from fewer import __version__
 from fewer.errors import counted, listing
 from fewer.measures.metrics import metric_label
-from fewer.reports.outcomes import presentation
-from fewer.reports.wording import leaked
+from fewer.reports.outcomes import presentation, weighting
+from fewer.reports.wording import Data, leaked
 from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 
 
 def methods(summary: Summary) -> str:
-    return " ".join([*_table(summary), *_choice(summary), *_validation(summary), *_model(summary)])
+    parts = (_table, _choice, _validation, _model, _measures, _asked, _estimate)
+    return " ".join(sentence for part in parts for sentence in part(summary))
+
+
+def of_evaluation(summary: Data) -> str:
+    used, left_out = summary["rows"], summary["flow"]["read"] - summary["rows"]
+    sentences = [
+        f"We tested a saved model of {summary['target']}, with "
+        f"{counted(len(summary['columns']), 'variable')}, on {counted(used, 'row')}. Its "
+        f"predictions came from its file, unchanged, by fewer {__version__}."
+    ]
+    if left_out:
+        sentences.append(f"We left out {counted(left_out, 'further row')} beforehand.")
+    sentences += [*_measures(summary), *_asked(summary)]
+    if update := summary["recalibration"]:
+        sentences.append(
+            "We updated the model's intercept and slope on these rows, and scored the update by "
+            f"{update['folds']}-fold cross-validation."
+        )
+    score = f"{metric_label(summary['metric'])} was {Estimate(**summary['estimate'])}"
+    return " ".join([*sentences, f"On these rows its {score}."])
 
 
 def choice_rule(summary: Summary) -> str:
@@ -26,7 +47,9 @@ def choice_rule(summary: Summary) -> str:
     if method["max_columns"]:
         limits.append(f"of at most {counted(method['max_columns'], 'variable')}")
     if summary["selector"] in method["choose_from"]:
-        titles = (method["titles"].get(name, name) for name in method["choose_from"])
+        titles = (
+            method["titles"][own] for own in method["selectors"] if own in method["choose_from"]
+        )
         limits.append(f"from {', '.join(titles)}")
     return f"{rule}, among those {' and '.join(limits)}" if limits else rule
 
@@ -82,6 +105,55 @@ def _validation(summary: Summary) -> list[str]:
     ]
 
 
+def _measures(summary: Data) -> list[str]:
+    sentences = [presentation(summary).methods(summary), *weighting(summary)]
+    if rule := summary.get("method", {}).get("cutoff_rule"):
+        sentences.insert(1, f"That cut-off {rule}.")
+    if any(any(column["empty"]) for column in summary["characteristics"]["columns"]):
+        sentences.append("Rows with empty cells were kept.")
+    sentences.append(
+        "Where training had enough empty cells in a variable, the model can give emptiness an "
+        "effect; otherwise it averages over the variable, as it does for a category not seen."
+    )
+    curve = ", and a restricted cubic spline" if summary["calibration"]["curve"] else ""
+    sentences.append(f"We judged calibration by its intercept and slope{curve}.")
+    if summary["diagnostics"].get("decision_curve") or summary["diagnostics"].get("by_horizon"):
+        sentences.append("We judged usefulness by a decision curve.")
+    if size := summary["sample_size"]:
+        sentences.append(f"Riley's criteria ask for {counted(size['needed'], 'row')}.")
+    return sentences
+
+
+def _asked(summary: Data) -> list[str]:
+    sentences = []
+    if summary["compared"]:
+        sentences.append(
+            f"We compared the model with {listing(summary['compared'])} by the paired difference "
+            "on the same rows."
+        )
+    if sites := summary["sites"]:
+        count = f"{len(sites['sites']):,} sites ({sites['column']!r})"
+        if not sites["rounds"]:
+            sentences.append(f"We scored the model at each of {count}.")
+        else:
+            way = (
+                "in turn"
+                if sites["rounds"] == len(sites["sites"])
+                else f"in {sites['rounds']} rounds"
+            )
+            sentences.append(
+                f"We left out {count} {way}, and repeated the whole procedure each time."
+            )
+        if sites["pooled"]:
+            sentences.append(
+                "The sites' figures were pooled by random effects (REML, with Hartung and Knapp's "
+                "interval)."
+            )
+    if summary["subgroups"]:
+        sentences.append(f"We also scored the predictions by {listing(summary['subgroups'])}.")
+    return sentences
+
+
 def _model(summary: Summary) -> list[str]:
     method, fitted = summary["method"], summary["method"]["rows_fitted"]
     rows = "all rows" if fitted == summary["rows"] else f"a sample of {counted(fitted, 'row')}"
@@ -90,11 +162,14 @@ def _model(summary: Summary) -> list[str]:
         if presentation(summary).gives_probabilities
         else ""
     )
-    sentences = [
+    return [
         f"The final model ({method['titles'][summary['learner']]}, "
         f"{counted(len(summary['columns']), 'variable')}) was fitted on {rows}{calibrated}."
     ]
+
+
+def _estimate(summary: Summary) -> list[str]:
     if not summary["can_be_scored"]:
-        return [*sentences, "Too few folds could be scored to estimate how well it predicts."]
+        return ["Too few folds could be scored to estimate how well it predicts."]
     label = metric_label(summary["metric"])
-    return [*sentences, f"Its estimated {label} is {Estimate(**summary['estimate'])}."]
+    return [f"The model's estimated {label} is {Estimate(**summary['estimate'])}."]

@@ -31,6 +31,10 @@ def risk(share: float | None) -> str:
     return percent(share, min(decimals([100 * share], 2, least=1), 6)) if share else percent(share)
 
 
+def cutoff(share: float | None) -> str:
+    return f"{figures(share and 100 * share)}%" if _is_known(share) else "n/a"
+
+
 def ratio(value: float | None) -> str:
     """An odds, hazard or rate ratio."""
     if value is None:

@@ -1,21 +1,29 @@
-"""How a page shows each kind of outcome. Each also has a template in `templates/outcomes`."""
+"""How a page speaks of each kind of outcome. Its figures are in `diagnostics.py`."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+
+from fewer.reports import numbers
 
 Data = Mapping[str, Any]
 
 
 class Presentation(NamedTuple):
+    template: str  # In `templates/outcomes`.
     kind: Callable[[Data], str]  # What was predicted, in words.
     axis: Callable[[Data], str]  # What a prediction is, to label an axis.
-    gives_probabilities: bool
+    methods: Callable[[Data], str]  # What the model gives, for a paper.
+    gives_probabilities: bool = True
+    effects_are_shares: bool = True
+
+    def mean(self, value: float | None) -> str:
+        return numbers.risk(value) if self.gives_probabilities else numbers.figures(value, 4)
 
 
 def _kind_of_classes(summary: Data) -> str:
     if summary["cutoff"] is None:
         return f"{len(summary['classes'])} classes; the likeliest is predicted"
-    cutoff = f"{100 * summary['cutoff']:.3g}%"
+    cutoff = numbers.cutoff(summary["cutoff"])
     return f"two classes; it detects {summary['positive']}, from a probability of {cutoff} up"
 
 
@@ -23,9 +31,102 @@ def _probability(summary: Data) -> str:
     return "Probability" if summary["positive"] is None else f"Probability of {summary['positive']}"
 
 
+def _methods_of_classes(summary: Data) -> str:
+    if summary["cutoff"] is None:
+        return "The model gives a probability for each class, and predicts the likeliest."
+    return (
+        f"The model gives the probability of {summary['positive']}, and predicts it from "
+        f"{numbers.cutoff(summary['cutoff'])} up."
+    )
+
+
+def _kind_of_grades(summary: Data) -> str:
+    grades = summary["classes"]
+    return f"{len(grades)} ordered grades, from {grades[0]} to {grades[-1]}"
+
+
+def _mean_grade(summary: Data) -> str:
+    return f"Mean grade, 1 to {len(summary['classes'])}"
+
+
+def _methods_of_grades(summary: Data) -> str:
+    return (
+        f"The outcome has {_kind_of_grades(summary)}. The model gives one score, which a "
+        "proportional odds calibration turns into a probability for each grade."
+    )
+
+
+def at_time(summary: Data, time: float) -> str:
+    """A horizon, to follow "by" or "at"."""
+    unit = summary["follow_up"]["unit"]
+    return f"{time:,.10g} {unit}" if unit else f"time {time:,.10g}"
+
+
+def time_axis(summary: Data) -> str:
+    name, unit = summary["follow_up"]["column"], summary["follow_up"]["unit"]
+    return f"{name} ({unit})" if unit else name
+
+
+def _kind_of_times(summary: Data) -> str:
+    follow_up, (*earlier, last) = summary["follow_up"], summary["survival"]["horizons"]
+    times = "".join(f"{time:,.10g} and " for time in earlier) + f"{last:,.10g}"
+    when = f"{times} {follow_up['unit']}" if follow_up["unit"] else f"time {times}"
+    others = ", ".join(map(str, follow_up["competing"]))
+    competing = f"; competing status: {others}" if others else ""
+    return (
+        f"the time until {summary['target']} is {follow_up['event']} (follow-up column: "
+        f"{follow_up['column']}{competing}); it gives the risk by {when}"
+    )
+
+
+def weighting(summary: Data) -> list[str]:
+    """Sentences on how much each row counts, if they differ."""
+    sentences = []
+    if summary["weights"]:
+        sentences.append(f"Rows are weighted by {summary['weights']}.")
+    if summary["prevalence"]:
+        sentences.append(f"Risks are for a prevalence of {100 * summary['prevalence']:.6g}%.")
+    return sentences
+
+
+def _methods_of_times(summary: Data) -> str:
+    survival = summary["survival"]
+    counts = f"There were {survival['events']:,} events"
+    if survival["competing"]:
+        counts += (
+            f" and {survival['competing']:,} competing ones, so risks are cumulative incidences "
+            "and hazards are Fine and Gray's"
+        )
+    return (
+        f"The outcome is {_kind_of_times(summary)}. {counts}; {survival['censored']:,} rows were "
+        "censored. The C-index is Harrell's. Scores at a horizon weigh each row by one over its "
+        "chance of not being censored."
+    )
+
+
+def _risk(summary: Data) -> str:
+    return f"Risk by {at_time(summary, summary['survival']['horizons'][0])}"
+
+
+def _of_number(kind: str) -> Presentation:
+    return Presentation(
+        "number",
+        lambda _: kind,
+        lambda summary: summary["target"],
+        lambda summary: f"The model gives the expected value of {summary['target']}.",
+        gives_probabilities=False,
+        effects_are_shares=False,
+    )
+
+
 _BY_KIND = {
-    "classes": Presentation(_kind_of_classes, _probability, True),
-    "number": Presentation(lambda _: "a number", lambda summary: summary["target"], False),
+    "classes": Presentation("classes", _kind_of_classes, _probability, _methods_of_classes),
+    "ordered": Presentation(
+        "ordered", _kind_of_grades, _mean_grade, _methods_of_grades, effects_are_shares=False
+    ),
+    "survival": Presentation("survival", _kind_of_times, _risk, _methods_of_times),
+    "number": _of_number("a number"),
+    "count": _of_number("a count"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fewer.reports.effects import Curve, curves_of, effect_panels
+from fewer.reports.figures.effects import Curve, curves_of, effect_panels
 from fewer.reports.outcomes import presentation
 from fewer.reports.page import render
 from fewer.reports.wording import Data
@@ -22,7 +22,7 @@ def overview_page(overview: Data, summaries: Mapping[str, Summary]) -> str:
         if by_column := _curves(overview["directions"], family):
             first = next(iter(family.values()))
             label = presentation(first).axis(first) if len(family) == 1 else "Probability"
-            as_shares = presentation(first).gives_probabilities
+            as_shares = presentation(first).effects_are_shares
             panels.append((list(family), effect_panels(by_column, label, as_shares, _MAX_PANELS)))
     return render("overview.html", {}, overview=overview, families=panels).html
 

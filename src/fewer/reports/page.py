@@ -1,24 +1,43 @@
 """Templates to pages. Everything put in a page is escaped, except our own figures and tables."""
 
+import math
+import os
+import re
+import sys
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
+from importlib.util import cache_from_source
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import (
+    BytecodeCache,
+    ChoiceLoader,
+    Environment,
+    FileSystemBytecodeCache,
+    PackageLoader,
+    StrictUndefined,
+)
 
 from fewer.errors import counted
-from fewer.measures.metrics import CLINICAL, METRICS, metric_label
-from fewer.reports import methods, numbers, tables, wording
-from fewer.reports.drawing import Drawing
+from fewer.measures.metrics import CLINICAL, known_metric, metric_label
+from fewer.outcomes.links import LARGEST_LOG
+from fewer.reports import findings, methods, numbers, tables, wording
+from fewer.reports.characteristics import counts, medians
+from fewer.reports.figures.appraisal import MAX_IN_A_FOREST
+from fewer.reports.figures.drawing import Drawing
+from fewer.reports.outcomes import at_time
+from fewer.reports.tripod import checklist
 
 _NUMBER_FILTERS = (
     numbers.number,
     numbers.figures,
     numbers.percent,
     numbers.risk,
+    numbers.cutoff,
     numbers.ratio,
     numbers.p_value,
     numbers.decimals,
@@ -44,30 +63,50 @@ class Page(NamedTuple):
 
 
 def render(template: str, drawn: dict[str, Drawing], **context: Any) -> Page:
-    return Page(_environment().get_template(template).render(drawn=drawn, **context), drawn)
+    html = _environment().get_template(template).render(drawn=drawn, **context)
+    return Page(re.sub(r"\n\s*\n", "\n", html), drawn)
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader("fewer.reports"), PackageLoader("fewer", "papers")]),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(METRICS=METRICS, CLINICAL=CLINICAL, wording=wording, methods=methods)
-    environment.globals.update(table=tables.table, ROOMS=tables.ROOMS)
+    environment.globals.update(wording=wording, findings=findings, methods=methods)
+    environment.globals.update(
+        CLINICAL=CLINICAL, ROOMS=tables.ROOMS, MAX_IN_A_FOREST=MAX_IN_A_FOREST
+    )
+    functions = (zip, tables.table, known_metric, at_time, counts, medians, checklist)
+    environment.globals.update({own.__name__: own for own in functions})
     environment.filters.update({own.__name__: own for own in _NUMBER_FILTERS})
     environment.filters.update(
         counted=counted,
         metric_label=metric_label,
         listed=wording.listed,
         sentence_case=wording.sentence_case,
+        exp=lambda value: math.exp(min(value, LARGEST_LOG)),
+        numbered=_numbered,
         by_value=_by_value,
         combinations=lambda lists: list(product(*lists)),
     )
     return environment
+
+
+def _compiled_templates() -> BytecodeCache | None:
+    """Kept beside Python's own bytecode, if that can be written: compiling takes 0.2 s."""
+    folder = Path(cache_from_source(__file__)).parent
+    if sys.dont_write_bytecode or not os.access(folder, os.W_OK):
+        return None
+    # What is compiled depends on the filters and settings in this file too.
+    return FileSystemBytecodeCache(str(folder), f"%s.{crc32(Path(__file__).read_bytes())}.jinja")
+
+
+def _numbered(drawn: Mapping[str, Drawing], stem: str) -> list[Drawing]:
+    return [own for name, own in drawn.items() if name.removeprefix(f"{stem}-").isdecimal()]
 
 
 def _by_value(mapping: Mapping[str, str]) -> list[tuple[str, list[str]]]:

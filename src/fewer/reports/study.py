@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from fewer.reports import effects, figures
-from fewer.reports.diagnostics import diagnostic_figures
-from fewer.reports.drawing import Drawing
+from fewer.reports.figures import effects, scores
+from fewer.reports.figures.appraisal import appraisal_figures
+from fewer.reports.figures.diagnostics import diagnostic_figures
+from fewer.reports.figures.drawing import Drawing
 from fewer.reports.outcomes import presentation
 from fewer.reports.page import Page, render
 from fewer.reports.wording import Data
@@ -20,16 +21,16 @@ def study_page(
     paper_figures: dict[str, Drawing],
     has_overview: bool = False,
 ) -> Page:
-    shown, drawn = presentation(summary), {"score-by-size": figures.score_by_size(summary)}
+    shown, drawn = presentation(summary), {"score-by-size": scores.score_by_size(summary)}
     if summary["cost_curve"]:
-        drawn["score-by-cost"] = figures.score_by_cost(summary)
+        drawn["score-by-cost"] = scores.score_by_cost(summary)
     by_column = {column: effects.curves_of(summary, column) for column in summary["effects"]}
-    panels = effects.effect_panels(by_column, shown.axis(summary), shown.gives_probabilities)
+    panels = effects.effect_panels(by_column, shown.axis(summary), shown.effects_are_shares)
     drawn |= {f"effect-{number}": own for number, own in enumerate(panels.drawn, 1)}
     is_listed = (np.arange(len(candidates)) < _MAX_CANDIDATES) | candidates["chosen"]
     return render(
         "study.html",
-        drawn | diagnostic_figures(summary) | paper_figures,
+        drawn | diagnostic_figures(summary) | appraisal_figures(summary) | paper_figures,
         summary=summary,
         shown=shown,
         is_study=True,
@@ -42,5 +43,5 @@ def study_page(
 
 
 def evaluation_page(summary: Data) -> Page:
-    drawn, shown = diagnostic_figures(summary), presentation(summary)
+    drawn, shown = diagnostic_figures(summary) | appraisal_figures(summary), presentation(summary)
     return render("evaluation.html", drawn, summary=summary, shown=shown, is_study=False)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from fewer.reports.lettering import text_width
+from fewer.reports.figures.lettering import text_width
 
 ROOMS = (290, 358, 440, 540, 680, 820, 880)  # Pixels. A phone has 358, and paper holds 820.
 _FONT, _PADDING = 14.5, 14
-_LONGEST_WORD, _PROSE = 170, 130  # A longer word may be broken; sentences need this much.
-_FIGURES = re.compile(r"(?:[-+\d.,%()<>/ ]|to |of |over |under |n/a|e[-+])+")
+_LONGEST_WORD, _PROSE = 200, 130  # A longer word may be broken; sentences need this much.
+_FIGURES = re.compile(r"(?:[-+\d.,%()<>/ ]|to |of |per |over |under |n/a|e[-+])+")
 
 
 class _Row(NamedTuple):
@@ -48,8 +48,9 @@ def table(*headings: object, caller: Callable[..., str], note: str = "", name: s
     body = "\n".join(_line(own, titles, kinds) for own in rows)
     named = f' id="{escape(name)}"' if name else ""
     under = f'<p class="soft">{escape(note)}</p>' if note.strip() else ""
+    is_short = len(rows) <= 12 and sum(len(cell) for own in rows for cell in own.cells) < 1200
     return Markup(
-        f'<div class="table{" short" if len(rows) <= 12 else ""}"><div class="scroll">'
+        f'<div class="table{" short" if is_short else ""}"><div class="scroll">'
         f'<table class="needs-{room}"{named}>\n<thead><tr>{head}</tr></thead>\n'
         f"<tbody>\n{body}\n</tbody></table></div>{under}</div>"
     )
@@ -64,8 +65,10 @@ def _column(title: Markup, cells: list[Markup], place: int) -> tuple[str, float]
     kinds = ["long"] if longest > _LONGEST_WORD else []
     if place and all(len(text) < 40 and _FIGURES.fullmatch(text) for text in texts):
         kinds.append("n")
+    elif widest > _PROSE:
+        kinds, widest = kinds or ["prose"], _PROSE
     else:
-        widest = min(widest, _PROSE)
+        kinds.append("brief")
     return " ".join(kinds), max(min(longest, _LONGEST_WORD), widest) + _PADDING
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from fewer.errors import counted, listing
 from fewer.measures.metrics import metric_label
-from fewer.reports.outcomes import presentation
+from fewer.reports import findings
+from fewer.reports.outcomes import presentation, weighting
 from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 
@@ -59,7 +60,10 @@ def outcome_line(summary: Summary) -> str:
     """What was predicted, from how many rows."""
     kind = presentation(summary).kind(summary)
     used, left_out = counted(summary["rows"], "row"), summary["rows_left_out"] or "none"
-    return f"{kind}. {used} used, {left_out} left out."
+    sentences = [f"{kind}. {used} used, {left_out} left out.", *weighting(summary)]
+    if summary["cutoff"] is None and not summary["follow_up"]:  # Then the kind may be a guess.
+        sentences.append("--outcome changes the kind.")
+    return " ".join(sentences)
 
 
 def loss_line(baseline: Data) -> str:
@@ -96,6 +100,7 @@ def terminal_lines(summary: Summary) -> list[str]:
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:
         score = scored(summary["metric"], baseline["estimate"])
         lines.append(f"With all columns: {score}; {loss_line(baseline)}.")
+    lines += findings.terminal_lines(summary)
     if summary["cost"] is not None:
         lines.append(f"Cost:    {summary['cost']:,.6g} per row")
     if excluded := summary["excluded"]:
@@ -115,4 +120,6 @@ def evaluation_lines(summary: Data) -> list[str]:
         evaluation_headline(summary),
         f"The study expected {scored(**summary['study'])}.",
         *(f"  {scored(name, estimate)}" for name, estimate in summary["metrics"].items()),
+        *findings.score_lines(summary),
+        *findings.terminal_lines(summary),
     ]

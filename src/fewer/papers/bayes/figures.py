@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
-from fewer.reports.charts import framed, plot_area
-from fewer.reports.drawing import BLUE, GREY, INK, ORANGE, Drawing, figure, sheet_of_points
-from fewer.reports.lettering import labels, text_width
+from fewer.reports.figures.charts import framed, plot_area
+from fewer.reports.figures.drawing import BLUE, GREY, INK, ORANGE, Drawing, figure, sheet_of_points
+from fewer.reports.figures.lettering import labels, text_width
 from fewer.studies.result.types import Summary
 
 Plain = Mapping[str, Any]

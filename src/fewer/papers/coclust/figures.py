@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from fewer.reports.charts import framed, name_ticks, plot_area
-from fewer.reports.drawing import Drawing, figure
-from fewer.reports.performance import curve_look, roc
+from fewer.reports.figures.charts import framed, name_ticks, plot_area
+from fewer.reports.figures.drawing import Drawing, figure
+from fewer.reports.figures.performance import curve_look, roc
 from fewer.studies.result.types import Summary
 
 

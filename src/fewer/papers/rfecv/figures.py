@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fewer.measures.metrics import METRICS, Metric
-from fewer.reports.charts import framed, name_rows, plot_area
-from fewer.reports.drawing import BLUE, GREY, PALETTE, Drawing, figure
+from fewer.reports.figures.charts import framed, name_rows, plot_area
+from fewer.reports.figures.drawing import BLUE, GREY, PALETTE, Drawing, figure
 from fewer.studies.result.types import Summary
 
 _MAX_BARS = 25

@@ -10,9 +10,9 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from fewer.arrays import Floats, Ints
-from fewer.reports.drawing import INK, figure
-from fewer.reports.lettering import labels
-from fewer.reports.matrices import MAX_NAMED, NAME_ROOM, Name, Scale, matrix, name_size
+from fewer.reports.figures.drawing import INK, figure
+from fewer.reports.figures.lettering import labels
+from fewer.reports.figures.matrices import MAX_NAMED, NAME_ROOM, Name, Scale, matrix, name_size
 
 MAX_CELLS = 800
 _SCALE = Scale("Correlation", "RdBu_r", {-1: "-1", 0: "0", 1: "1"})

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import FancyBboxPatch
 
-from fewer.reports.drawing import INK, PALETTE
-from fewer.reports.lettering import text_width
+from fewer.reports.figures.drawing import INK, PALETTE
+from fewer.reports.figures.lettering import text_width
 
 WIDTH = 640.0
 _COLOURS = (*PALETTE, "#5c7f1e", "#7a4a2b", "#17707a", "#4b3fa0")

@@ -15,8 +15,8 @@ from fewer.reports.clusters.labels import (
     boxed,
     colour_of,
 )
-from fewer.reports.drawing import GREY, INK, figure, sheet_of_points
-from fewer.reports.lettering import labels, text_width, wrapped
+from fewer.reports.figures.drawing import GREY, INK, figure, sheet_of_points
+from fewer.reports.figures.lettering import labels, text_width, wrapped
 
 LEAVES_PER_SHEET, MAX_SHEETS = 36, 8
 _SIZE, _SMALL, _LINE = 8.5, 7.5, 9.0
@@ -42,6 +42,13 @@ def sheets(leaves: list[Leaf]) -> list[list[Leaf]]:
 
 @figure
 def mind_map(leaves: list[Leaf]) -> Figure:
+    headings = sorted({text for leaf in leaves for text in leaf[:2]} - {""})
+    brief = dict(zip(headings, labels(headings, 1.7 * _HEADING_ROOM, _SIZE), strict=True))
+    leaves = [
+        leaf._replace(category=brief[leaf.category], subcategory=brief.get(leaf.subcategory, ""))
+        for leaf in leaves
+    ]
+
     def widest(texts: set[str], bold: bool) -> float:
         return max(text_width(line, _SIZE, bold) for text in texts for line in _lines(text))
 
@@ -89,7 +96,7 @@ def mind_map(leaves: list[Leaf]) -> Figure:
 
 
 def _lines(heading: str) -> list[str]:
-    return wrapped(heading, _HEADING_ROOM, _SIZE, 2)
+    return wrapped(heading, _HEADING_ROOM, _SIZE)
 
 
 def _heading(axes: Axes, x: float, y: float, text: str, weight: str) -> None:

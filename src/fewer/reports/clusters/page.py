@@ -6,8 +6,8 @@ import pandas as pd
 from fewer.clustering.indexes import INDEXES
 from fewer.clustering.names import METHODS
 from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
-from fewer.reports.drawing import Drawing
-from fewer.reports.matrices import MAX_NAMED
+from fewer.reports.figures.drawing import Drawing
+from fewer.reports.figures.matrices import MAX_NAMED
 from fewer.reports.page import render
 from fewer.reports.wording import Data
 

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from sklearn.manifold import smacof
 
 from fewer.arrays import Floats, Ints
-from fewer.reports import lettering
 from fewer.reports.clusters.heat_map import like_beside_like
 from fewer.reports.clusters.labels import WIDTH, box_size, boxed, colour_of
-from fewer.reports.drawing import GREY, figure, sheet_of_points
+from fewer.reports.figures import lettering
+from fewer.reports.figures.drawing import GREY, figure, sheet_of_points
 
 MAX_CLUSTERS, MAX_POINTS, MAX_NAMES = 20, 500, 120
 _MAX_LINKED_CENTRES = 5

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewer.arrays import Floats
-from fewer.reports.drawing import sheet_of_points
-from fewer.reports.lettering import SIZE, text_width
+from fewer.reports.figures.drawing import sheet_of_points
+from fewer.reports.figures.lettering import SIZE, text_width
 
 MAX_NAMED = 60
 NAME_ROOM = 135.0
@@ -39,7 +39,7 @@ def matrix(
 
     The square's size follows from `count` alone, so long names cannot shrink it.
     """
-    size, side = name_size(count), float(np.clip(15 * count, 150, _LARGEST_SIDE))
+    size, side = name_size(count), float(np.clip(18 * count, 150, _LARGEST_SIDE))
     widest = max(text_width(name.text, size, name.is_bold) for name in names)
     is_upright = widest < side / count - 1
     edge = 8 + 14 * bool(titles)

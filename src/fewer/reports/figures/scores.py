@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewer.measures.metrics import metric_label
-from fewer.reports.charts import framed, name_ticks, plot_area
-from fewer.reports.drawing import BLUE, GREY, ORANGE, figure
+from fewer.reports.figures.charts import framed, name_ticks, plot_area
+from fewer.reports.figures.drawing import BLUE, GREY, ORANGE, figure
 from fewer.reports.wording import Data
 from fewer.studies.result.types import Summary
 

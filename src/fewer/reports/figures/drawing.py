@@ -22,7 +22,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from fewer.reports.lettering import FONT, SIZE, fonts_for
+from fewer.reports.figures.lettering import FONT, SIZE, fonts_for
 
 P = ParamSpec("P")
 
@@ -47,8 +47,6 @@ _STYLE: Any = {
     "figure.constrained_layout.use": False,
     "axes.prop_cycle": cycler(color=PALETTE),
     "lines.markersize": 4,
-    "legend.frameon": False,
-    "legend.fontsize": SIZE,
 }
 
 
@@ -70,8 +68,10 @@ class Drawing:
 
     def __init__(self, sheet: Figure) -> None:
         self._sheet = sheet
-        parts: list[Any] = [sheet, *sheet.axes, *sheet.legends]
-        self._texts: list[Text] = [text for part in parts for text in part.texts]
+        self._texts: list[Text] = [
+            *sheet.texts,
+            *(own for axes in sheet.axes for own in axes.texts),
+        ]
 
     @cached_property
     def _svg(self) -> str:
@@ -84,10 +84,14 @@ class Drawing:
         svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
         return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)
 
-    def __html__(self) -> Markup:
+    @property
+    def least_width(self) -> int:
+        """The pixels that its text needs to stay legible."""
         smallest = min((float(text.get_fontsize()) for text in self._texts), default=SIZE)
-        least = ceil(72 * self._sheet.get_figwidth() * _LEAST_PIXELS / smallest)
-        return Markup(self._svg.replace("<svg", f'<svg style="--least: {least}px"', 1))
+        return ceil(72 * self._sheet.get_figwidth() * _LEAST_PIXELS / smallest)
+
+    def __html__(self) -> Markup:
+        return Markup(self._svg.replace("<svg", f'<svg style="--least: {self.least_width}px"', 1))
 
     def svg(self, name: str) -> str:
         """A document of its own. It ends its first tag with our mark, and the figure's name."""

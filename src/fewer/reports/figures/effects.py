@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewer.data.cycles import CYCLES
-from fewer.reports.charts import as_percent, framed, name_rows, name_ticks, plot_area
-from fewer.reports.drawing import DASHES, PALETTE, Drawing, figure
-from fewer.reports.lettering import labels, shortened
+from fewer.reports.figures.charts import as_percent, framed, name_rows, name_ticks, plot_area
+from fewer.reports.figures.drawing import DASHES, PALETTE, Drawing, figure
+from fewer.reports.figures.lettering import labels, shortened
 from fewer.reports.wording import Data
 from fewer.studies.result.types import Summary
 
@@ -21,6 +21,7 @@ _MINOR_PART = 0.1  # A date's trend or cycle with less than this share of its sp
 _MAX_STEPS_NAMED = 6
 _MARKERS = "osD^"
 _DATE_STEPS = [
+    *(("m", minutes) for minutes in (1, 2, 5, 10, 15, 30)),
     *(("h", hours) for hours in (1, 3, 6, 12)),
     *(("D", days) for days in (1, 2, 7, 14)),
     *(("M", months) for months in (1, 2, 3, 6)),
@@ -69,7 +70,7 @@ def effect_panels(
     low, high = min(values, default=0), max(values, default=1)
     margin = 0.07 * (high - low) or 0.1 * abs(high) or 1
     scale = _Scale(shortened(label, 2 * _HEIGHT + 20), as_shares, (low - margin, high + margin))
-    titles = labels((_title(*part) for part in shown), 3 * _WIDTH)
+    titles = labels((_title(*part) for part in shown), 2.4 * _WIDTH)
     drawn = [
         _panel(title, cycle, own, names, scale)
         for title, (_, cycle, own) in zip(titles, shown, strict=True)
@@ -180,5 +181,8 @@ def _date_ticks(first: float, last: float) -> tuple[list[float], list[str]]:
         if stop - start <= step * (4 if unit == "Y" else 3):
             break
     moments = np.arange(start, stop, step).astype(f"M8[{unit}]")
-    names = [f"{str(own)[5:].replace('T', ' ')}:00" if unit == "h" else str(own) for own in moments]
+    names = list(map(str, moments))
+    if unit in "mh":
+        stamps = map(str, moments.astype("M8[m]"))
+        names = [own[5:10] if own.endswith("00:00") else own[11:] for own in stamps]
     return (moments.astype("M8[s]").astype(int) / 86400).tolist(), names

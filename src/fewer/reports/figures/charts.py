@@ -5,7 +5,6 @@ browser draws Chinese. So its locators and formatters give the ticks, and `frame
 """
 
 from collections.abc import Iterable, Sequence
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,15 +12,29 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
-from matplotlib.transforms import Affine2D
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, MaxNLocator
+from matplotlib.transforms import Affine2D, Transform
 
-from fewer.reports.drawing import FAINT, GREY
-from fewer.reports.lettering import SIZE, labels, text_width, wrapped
+from fewer.reports.figures.drawing import FAINT, GREY
+from fewer.reports.figures.lettering import SIZE, labels, text_width, wrapped
+from fewer.reports.numbers import decimals
 
 WIDTH = 306.0  # Points. At the 358 pixels that a phone offers, its text is 10.5 pixels high.
 LINE = 1.25 * SIZE
-_EDGE, _TICK, _KEY = 4.0, 3.0, 3.4 * SIZE  # `_KEY` is a legend's sample with the gaps beside it.
+_EDGE, _TICK, _SAMPLE, _LEGEND_LINE = 4.0, 3.0, 18.0, 1.4 * SIZE
+_KEY = _SAMPLE + 4 + SIZE  # A legend's sample, with the gaps beside it.
+
+
+class _Decimals(Formatter):
+    """Whole figures, never an offset, with the same decimals on every tick."""
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        texts = [f"{value:z,.12g}" for value in np.round(values, decimals(np.diff(values), 3))]
+        if any("e" in text for text in texts):
+            return texts
+        places = max((len(text.partition(".")[2]) for text in texts), default=0)
+        return [f"{value:z,.{places}f}" for value in values]
 
 
 def plot_area() -> Axes:
@@ -29,7 +42,7 @@ def plot_area() -> Axes:
     axes.set_axis_off()
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda value, _: f"{value:z,.12g}")
+        axis.set_major_formatter(_Decimals())
     return axes
 
 
@@ -84,10 +97,11 @@ def framed(
 
     handles, names = axes.get_legend_handles_labels()
     names = labels(names, width - 2 * _EDGE - _KEY)
-    n_columns = _legend_columns(names, width - 2 * _EDGE)
+    fitting = (n for n in range(1, len(names)) if sum(_column_widths(names, n)) <= width)
+    n_lines = next(fitting, len(names))
     titles = wrapped(title, width - 2 * _EDGE, SIZE * 1.15) if title else []  # Bold is wider.
-    legend_top = bottom + height + 8 + 1.4 * SIZE * ceil(len(names) / n_columns)
-    whole = legend_top + LINE * len(titles) + _EDGE
+    legend_top = bottom + height + 8 + _LEGEND_LINE * n_lines
+    whole = legend_top + LINE * len(titles) + _EDGE + 2
     sheet.set_size_inches(width / 72, whole / 72)
     axes.set_position((left / width, bottom / whole, span / width, height / whole))
 
@@ -114,23 +128,17 @@ def framed(
         turned = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
         write(_EDGE + LINE * row + SIZE * 0.8, middle, line, **turned)
     for row, line in enumerate(titles[::-1]):
-        write(_EDGE, legend_top + 2 + LINE * row, line, weight="bold")
+        write(_EDGE, legend_top + 4 + LINE * row, line, weight="bold")
     for row, (heading, cells) in enumerate(below[::-1]):
         write(_EDGE, _EDGE + 2 + LINE * row, heading)
         for tick, (x, _) in x_shown.items() if cells else ():
             write(x, _EDGE + 2 + LINE * row, cells[tick], ha="center")
-    if names:
-        spacing = {"borderpad": 0, "borderaxespad": 0, "labelspacing": 0.35, "columnspacing": 1}
-        sheet.legend(
-            handles,
-            names,
-            loc="upper center",
-            bbox_to_anchor=(0.5, legend_top / whole),
-            ncols=n_columns,
-            handlelength=1.9,
-            handletextpad=0.5,
-            **spacing,
-        )
+    starts = np.cumsum([0, *_column_widths(names, n_lines)])
+    for at, (handle, name) in enumerate(zip(handles, names, strict=True)):
+        x = (width - starts[-1] + SIZE) / 2 + starts[at // n_lines]
+        y = legend_top - _LEGEND_LINE * (at % n_lines + 0.5)
+        sheet.add_artist(_sample(handle, x, y, in_points))
+        write(x + _SAMPLE + 4, y - SIZE / 3, name)
     return sheet
 
 
@@ -154,9 +162,19 @@ def _apart(ticks: list[tuple[float, str]], width: float) -> dict[int, tuple[floa
     return shown
 
 
-def _legend_columns(names: Sequence[str], room: float) -> int:
-    widths = np.array([text_width(name) + _KEY for name in names])
-    for count in range(min(len(names), 4), 1, -1):
-        if sum(column.max() for column in np.array_split(widths, count)) <= room + SIZE:
-            return ceil(len(names) / ceil(len(names) / count))  # The fewest for so many lines.
-    return 1
+def _column_widths(names: Sequence[str], n_lines: int) -> list[float]:
+    """Of a legend that is filled column by column."""
+    columns = (names[at : at + n_lines] for at in range(0, len(names), n_lines or 1))
+    return [max(map(text_width, column)) + _KEY for column in columns]
+
+
+def _sample(handle: Any, x: float, y: float, transform: Transform) -> Line2D:
+    """A short stretch of a line, or a bar in the colour of a filled area."""
+    sample = Line2D([x, x + _SAMPLE / 2, x + _SAMPLE], [y] * 3, markevery=[1])
+    if isinstance(handle, Line2D):
+        sample.update_from(handle)
+        sample.set(clip_on=False, drawstyle="default")
+    else:
+        sample.set(color=handle.get_facecolor()[0], linewidth=6, solid_capstyle="butt")
+    sample.set_transform(transform)
+    return sample

@@ -13,7 +13,8 @@ from matplotlib.ft2font import FT2Font
 
 FONT, SIZE = "DejaVu Sans", 9.0
 _WIDE = "\u2e80-\ua4cf\uac00-\ud7a3\uff00-\uff60"  # A line may end after any of these letters.
-_PIECES = re.compile(rf"[{_WIDE}][\u3001\u3002\uff09]? ?|[^ _/{_WIDE}]+[ _/]*|.")
+# Words; then, for one that fills a line, its parts; and last its letters.
+_BREAKS = (rf"[{_WIDE}][\u3001\u3002\uff09]? ?|[^ {_WIDE}]+ ?|.", r"[^-_/]+[-_/]*|.", ".")
 
 
 @cache
@@ -102,11 +103,19 @@ def _cut(text: str, room: float, size: float) -> str:
 def wrapped(text: object, room: float, size: float = SIZE, most: int = 4) -> list[str]:
     """Lines that fit the room, broken between words where that can be done."""
     lines = [""]
-    for piece in _PIECES.findall(one_line(text)):
-        for part in [piece] if text_width(piece.rstrip(), size) <= room else piece:
-            if lines[-1] and text_width((lines[-1] + part).rstrip(), size) > room:
-                lines.append("")
-            lines[-1] += part
+    pieces = [one_line(text)]
+    for pattern in _BREAKS:
+        pieces = [
+            part
+            for own in pieces
+            for part in (
+                re.findall(pattern, own) if text_width(own.rstrip(), size) > room else [own]
+            )
+        ]
+    for piece in pieces:
+        if lines[-1] and text_width((lines[-1] + piece).rstrip(), size) > room:
+            lines.append("")
+        lines[-1] += piece
     if len(lines) > most:
         lines[most - 1 :] = [shortened("".join(lines[most - 1 :]), room, size)]
     return [line.strip() for line in lines]

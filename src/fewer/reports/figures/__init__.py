@@ -1,0 +1,1 @@
+"""What draws: the one look of all figures, and the figures of a study and of an evaluation."""

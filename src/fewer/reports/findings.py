@@ -1,0 +1,111 @@
+"""What calibration, sites, compared scores and the table's size show, in sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fewer.errors import counted
+from fewer.measures.metrics import CLINICAL, metric_label
+from fewer.reports import numbers
+from fewer.validation.estimate import Estimate
+
+Data = Mapping[str, Any]
+
+
+def calibration_verdict(line: Data) -> str:
+    """Only what the intervals show. One that holds the ideal is no proof of it."""
+    level, slope, faults = line["intercept"], line["slope"], []
+    if level and not level["low"] <= 0 <= level["high"]:
+        faults.append(f"are too {'low' if level['low'] > 0 else 'high'} on average")
+    if slope and not slope["low"] <= 1 <= slope["high"]:
+        faults.append(f"vary too {'little' if slope['low'] > 1 else 'much'} from row to row")
+    if faults:
+        return f"the predictions {', and '.join(faults)}."
+    if not (level and slope):
+        return "these rows are too few, or their predictions too alike, to judge calibration fully."
+    if slope["high"] - slope["low"] > 0.6:
+        return "these rows show no clear fault, but the slope is too uncertain to rule one out."
+    return "these rows show no clear fault in the level of the predictions, or in their slope."
+
+
+def compared_line(name: str, compared: Data) -> str:
+    if not (difference := compared["difference"]):
+        return f"The rows with a value of {name} are too few to compare it with the model."
+    verdict = "Neither is clearly better"
+    if difference["low"] > 0:
+        verdict = "The model is better"
+    elif difference["high"] < 0:
+        verdict = f"{name} is better"
+    model, score = (numbers.value(compared[key]) for key in ("model", "score"))
+    return (
+        f"{verdict}: {metric_label(compared['metric'])} {model} for the model and {score} for "
+        f"{name}. The model's gain is {Estimate(**difference)}."
+    )
+
+
+def sites_line(sites: Data, metric: str) -> str:
+    label, count = metric_label(metric), len(sites["sites"])
+    if not (pooled := sites["pooled"].get("estimate")):
+        return f"Of {counted(count, 'site')}, too few could be scored to pool their {label}."
+    among = f"all {count:,}" if pooled["sites"] == count else f"{pooled['sites']:,} of {count:,}"
+    line = f"Pooled over {among} sites, {label} is {Estimate(**pooled['estimate'])}."
+    if not pooled["new_site"]:
+        return f"{line} It takes five scored sites to say what to expect at a new one."
+    return f"{line} At a new site, expect {new_site_range(pooled)}."
+
+
+def new_site_range(pooled: Data) -> str:
+    low, high = pooled["new_site"]
+    return numbers.interval({"value": low, "low": low, "high": high})
+
+
+def recalibration_line(update: Data) -> str:
+    metric, change = next(iter(update["metrics"].items()))
+    verdict = {
+        "better": "The update helps",
+        "unclear": "The update gains nothing clear",
+        "worse": "The update does harm, so keep the model as it was",
+    }[update["verdict"]]
+    places = numbers.digits(change["gain"])
+    before, after = (numbers.number(change[key]["value"], places) for key in ("before", "after"))
+    return (
+        f"{verdict}: {metric_label(metric)} goes from {before} to {after}, a gain of "
+        f"{Estimate(**change['gain'])}."
+    )
+
+
+def sample_size_line(size: Data, rows: int, is_study: bool) -> str:
+    aim = "develop a model from all these columns" if is_study else "test the model precisely"
+    verdict = "large enough" if size["is_enough"] else "too small"
+    has = "has" if size["rows"] == rows else "counts as"
+    return (
+        f"By Riley's criteria the table is {verdict} to {aim}: they ask for "
+        f"{counted(size['needed'], 'row')}, and it {has} {size['rows']:,}."
+    )
+
+
+def terminal_lines(summary: Data) -> list[str]:
+    """A line for each thing that an option asked for."""
+    lines = [
+        f"Against {name}: {compared_line(name, own)}" for name, own in summary["compared"].items()
+    ]
+    if summary["sites"]:
+        lines.append(f"Sites:   {sites_line(summary['sites'], summary['metric'])}")
+    for column, parts in summary["subgroups"].items():
+        scores = [f"{own['name']} {numbers.with_interval(own['estimate'])}" for own in parts[:6]]
+        more = f"; and {len(parts) - 6:,} more" if len(parts) > 6 else ""
+        lines.append(f"{metric_label(summary['metric'])} by {column}: {'; '.join(scores)}{more}")
+    if update := summary.get("recalibration"):
+        lines.append(recalibration_line(update))
+    return lines
+
+
+def score_lines(summary: Data) -> list[str]:
+    """An evaluation's scores at the cut-off, and its calibration."""
+    line = summary["calibration"]
+    named = {CLINICAL[name].label.lower(): own for name, own in summary["clinical"].items()}
+    named |= {
+        "observed over expected": line["observed_over_expected"],
+        "calibration intercept": line["intercept"],
+        "calibration slope": line["slope"],
+    }
+    return [f"  {name} {Estimate(**own)}" for name, own in named.items() if own]
