@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Examples that never end, or that need a public table.
 NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
 WITH_EXAMPLES = "walkthroughs python protocols comparison coclust integer-programs"
-WITH_EXAMPLES += " bayesian-networks questionnaire"
+WITH_EXAMPLES += " bayesian-networks questionnaire validation"
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from fewer.outcomes.links import Identity, Link, Log
 from fewer.outcomes.losses import Loss, Poisson, SquaredError
 
 _STRATA, _BANDS = 5, 3
+_FEWEST_TO_SCORE = 20
 _LEAST_SLOPE = 0.02  # So that an update never changes the order of predictions.
 _SCATTER_POINTS = 1_500
 
@@ -95,6 +96,9 @@ class Number(Outcome):
             0.0 if level is None else float(level[0]), slope, least, self.never_negative
         )
         return lambda _: updated
+
+    def is_enough_to_score(self) -> bool:
+        return len(self) >= _FEWEST_TO_SCORE
 
     def bands(self) -> Bands:
         return even_bands(self.values, _BANDS)

@@ -93,6 +93,8 @@ def intercept(forecast: Forecast, sample: Sample) -> Estimate | None:
 
 def observed_over_expected(forecast: Forecast, sample: Sample) -> Estimate | None:
     """Its interval is even on a logarithmic scale. A number that goes below 0 has no such ratio."""
+    if not forecast.weights.any():
+        return None
     own, others = (own / own.sum() for own in (forecast.weights, forecast.expected_weights))
     observed, expected = own * forecast.observed, others * forecast.expected
     if observed.min() < 0 or min(observed.sum(), expected.sum()) <= 0:

@@ -53,11 +53,12 @@ def compared(everyone: Tested, scores: Floats) -> Compared:
     if (rival := standing if is_ranked else calibrated) is None:
         return found
     gain = tested.gain(metric, rival)
+    headline = everyone.headline if has_score.all() and metric is everyone.metric else None
     curves = {"score": standing, "score_recalibrated": calibrated}
     return {
         **found,
-        "model": figure(tested.estimate(metric)),
-        "score": figure(rival.estimate(metric)),
+        "model": figure(headline or tested.estimate(metric)),
+        "score": figure(_of_fixed_score(rival, metric) if is_ranked else rival.estimate(metric)),
         "difference": figure(gain),
         "p": _p_value(gain),
         "calibration": main_line(standing.whole, tested.rule.groups) if is_probability else None,
@@ -76,6 +77,13 @@ def _as_it_stands(tested: Tested, scores: Floats) -> Tested:
     predicted = scores[:, None].repeat(tested.outcome.n_outputs, axis=1)
     folds = [HeldOut(fold.rows, fold.outcome, predicted[fold.rows]) for fold in tested.folds]
     return replace(tested, folds=folds)
+
+
+def _of_fixed_score(rival: Tested, metric: Metric) -> Estimate:
+    """The folds' mean, as for the model. No fold learned anything, so the rows give the interval."""
+    whole = sample_estimate(metric, rival.whole, rival.rule.groups)
+    moved = np.add(whole, rival.estimate(metric).value - whole.value)
+    return Estimate(*moved.clip(metric.low, metric.high).tolist())
 
 
 def _is_reversed(tested: Tested, scores: Floats) -> bool:

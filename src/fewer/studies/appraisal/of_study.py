@@ -24,7 +24,7 @@ class Appraised(NamedTuple):
 def appraise_study(run: Run, model: Model, elsewhere: Elsewhere | None) -> Appraised:
     prepared, data, folds = run.prepared, run.data, run.held_out()
     trained_on = [fold.fits.rows for fold in run.final.folds]
-    tested = Tested(data.outcome, data.rule, run.metric, folds, trained_on)
+    tested = Tested(data.outcome, data.rule, run.metric, folds, trained_on, model.estimate)
     place_of = {column.name: at for at, column in enumerate(data.columns)}
     values = data.values[[place_of[column.name] for column in model.inputs]]
     left_out = prepared.target.left_out

@@ -79,16 +79,17 @@ def _part(
     )
     if not len(held_out.rows):
         return part
+    forecast = held_out.outcome.forecast(held_out.predicted)
+    is_followed = forecast.weights.any()  # Up to the horizon, if there is one.
     if not outcome.take(np.unique(held_out.rows)).is_enough_to_score():
-        forecast = held_out.outcome.forecast(held_out.predicted)
-        return {**part, "calibration": means(forecast) if forecast.weights.any() else None}
+        return {**part, "calibration": means(forecast) if is_followed else None}
     clinical = {
         own.name: sample_estimate(own, held_out, groups, folding) for own in outcome.clinical
     }
     return {
         **part,
         "estimate": figure(sample_estimate(tested.metric, held_out, groups, folding)),
-        "calibration": main_line(held_out, groups, folding),
+        "calibration": main_line(held_out, groups, folding) if is_followed else None,
         "clinical": figures(clinical),
     }
 

@@ -13,6 +13,7 @@ from fewer.studies.result.appraisal import Figure, Line, SampleSize
 from fewer.tables import Column
 
 _USUAL_SHARE = 0.15  # Of the most R² that there could be: Riley's advice where none is known.
+_NEARLY_ALL = 0.9
 _HIGHEST_R2 = 0.85  # The criteria have no answer from 0.9 up.
 
 
@@ -39,12 +40,13 @@ def to_develop(
     rows, (at, found) = round(weights.sum() ** 2 / (weights @ weights)), criteria(parameters)
     notes = [all_needs[at].note] if all_needs[at].note else []
     if not known[at]:
-        notes.append("These predictions give no R², so 15% of the most possible is assumed.")
+        notes.append("Guessing could match these predictions, so R² is taken as 15% of its most.")
     if rows < len(weights):
         notes.append(f"With their weights, the {len(weights):,} rows are worth {rows:,}.")
-    if (groups := tested.rule.groups) is not None:
+    groups = tested.rule.groups
+    if groups is not None and (n_groups := len(np.unique(groups))) < _NEARLY_ALL * len(groups):
         notes.append(
-            f"The criteria take rows as independent. These fall into {len(np.unique(groups)):,} "
+            f"The criteria take rows as independent. These fall into {n_groups:,} "
             "groups, so they may be worth fewer."
         )
     supported = bisect_left(

@@ -34,6 +34,7 @@ class Tested:
     metric: Metric
     folds: list[HeldOut]
     trained_on: Sequence[Ints] = ()  # The rows that each fold's model learned from, in a study.
+    headline: Estimate | None = None  # A study's own, by `metric`, on all these predictions.
 
     @cached_property
     def whole(self) -> HeldOut:

@@ -13,7 +13,7 @@ class Line(TypedDict):
 
     of: str  # What was predicted, such as a class, or the event by a horizon. Empty for a number.
     scale: Literal["logit", "log", "identity"]  # Of the slope and the intercept.
-    observed: float  # The mean.
+    observed: float  # The mean. NaN, and so null, if no row was followed to the horizon.
     expected: float
     slope: Figure | None  # Ideally 1.
     intercept: Figure | None  # With the slope held at 1. Ideally 0.
@@ -53,7 +53,7 @@ class Part(TypedDict):
     rows: int
     events: int | None  # Where the outcome has an event.
     estimate: Figure | None  # By the summary's `metric`.
-    calibration: Line | None  # None if it has no predictions.
+    calibration: Line | None  # None without predictions, or without follow-up to the horizon.
     clinical: dict[str, Figure]
 
 
