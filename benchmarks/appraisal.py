@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from benchmarks.honesty import CHEAP, on_fresh_rows, runs
+from benchmarks.honesty import CHEAP, runs
 from benchmarks.timing import print_table
 from fewer.binning.bands import Bands
 from fewer.outcomes.classes import Classes
@@ -14,6 +14,8 @@ from fewer.studies.appraisal.calibration import main_line
 from fewer.studies.appraisal.compared import compared
 from fewer.studies.appraisal.tested import Tested
 from fewer.studies.explain.assembly import final_model
+from fewer.studies.explain.new_rows import held_out_of, read_observed
+from fewer.studies.settings import Settings
 from fewer.validation.folds import RowRule
 from fewer.validation.intervals import HeldOut
 
@@ -25,8 +27,11 @@ CELLS = [
     ("two classes", "drift", "narrow"),
     ("rare class", "independent", "narrow"),
     ("number", "independent", "narrow"),
+    ("weights", "independent", "narrow"),
+    ("ordered", "independent", "narrow"),
+    ("heavy censoring", "independent", "narrow"),
 ]
-DRAWS, DEFAULT_DRAWS, SITE_DRAWS = 300, 60, 500
+DRAWS, DEFAULT_DRAWS, SITE_DRAWS = 200, 40, 500
 
 
 def holds(figure, truth):
@@ -47,12 +52,17 @@ def true_score(fresh, metric, scores):
     return fresh.outcome.score(metric, scores[:, None].repeat(fresh.outcome.n_outputs, axis=1))
 
 
+def fresh_rows(model, source):
+    table = source.fresh.frame({"x0", *model.columns, *(f"x{j}" for j in source.causes)})
+    outcome, rows, _ = read_observed(model, table, "y", Settings())
+    return held_out_of(model, outcome, model.apply(table[rows.used])), table[rows.used]
+
+
 def one_study(source, run):
     model, metric, rng = final_model(run), run.metric, np.random.default_rng(source.key)
     trained_on = [fold.fits.rows for fold in run.final.folds]
     tested = Tested(run.data.outcome, run.data.rule, metric, run.held_out(), trained_on)
-    fresh, table = on_fresh_rows(model, source), source.table()
-    fresh_table = source.fresh.frame(["x0", *(f"x{j}" for j in source.causes if j)])
+    (fresh, fresh_table), table = fresh_rows(model, source), source.table()
     here = rival_scores(source, table, tested.outcome, rng)
     there = rival_scores(source, fresh_table, fresh.outcome, rng)
 

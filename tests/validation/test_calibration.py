@@ -84,6 +84,9 @@ def test_a_time_to_an_event_matches_r():
     held_out = held(Survival(ROWS["time"], ROWS["status"], (1.0,)), risks)
     found = calibration(held_out, None)
     assert found["observed_over_expected"]["value"] == pytest.approx(0.45643877 / risks.mean())
+    flat = calibration(held_out._replace(predicted=np.ones((600, 1))), None)
+    by_greenwood = 0.45643877, 0.02183035
+    assert value_and_error(flat["observed_over_expected"]) == pytest.approx(by_greenwood, rel=0.01)
     assert found["slope"]["value"] == pytest.approx(0.7302209, abs=1e-6)
     assert held_out.outcome.needs(held_out.predicted)[0].r2 == pytest.approx(0.1886234, abs=1e-5)
 

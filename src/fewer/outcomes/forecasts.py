@@ -52,6 +52,9 @@ class Forecast(NamedTuple):
     weights: Floats
     is_event: bool = False  # Whether it is the risk of one event, on which someone might act.
     population: Floats | None = None  # The weights of `expected`, where censoring set `weights`.
+    steadied: Callable[[Floats], Floats] = (
+        np.asarray
+    )  # Rows' influence, as those weights temper it.
 
     @property
     def expected_weights(self) -> Floats:

@@ -235,7 +235,9 @@ class Survival(Outcome):
     def _by_horizon(self, place: int, predicted: Floats) -> Forecast:
         by_then, of = self.at(place), f"the event by {level_name(self.horizons[place])}"
         happened, risks = by_then.values.astype(float), predicted[:, place]
-        return Forecast(of, LOGIT, happened, risks, by_then.row_weights, True, self.row_weights)
+        steadied = partial(self.allowing_for_censoring, horizon=self.horizons[place])
+        weights = by_then.row_weights
+        return Forecast(of, LOGIT, happened, risks, weights, True, self.row_weights, steadied)
 
     def needs(self, predicted: Floats) -> list[Needs]:
         hazards = -np.log1p(-predicted[:, 0].clip(1e-12, 1 - 1e-12))

@@ -65,7 +65,8 @@ def _fit(forecast: Forecast, terms: Floats, offset: Floats | float = 0.0) -> _Fi
         return None
     fitted = forecast.scale.mean(coefficients @ terms + offset)
     inverse = np.linalg.pinv(forecast.information(terms, fitted), hermitian=True)
-    return _Fit(coefficients, inverse @ terms * (forecast.weights * (forecast.observed - fitted)))
+    influence = inverse @ terms * (forecast.weights * (forecast.observed - fitted))
+    return _Fit(coefficients, np.array([forecast.steadied(own) for own in influence]))
 
 
 def _standardised(forecast: Forecast) -> tuple[Floats, float, float] | None:
@@ -99,7 +100,8 @@ def observed_over_expected(forecast: Forecast, sample: Sample) -> Estimate | Non
     observed, expected = own * forecast.observed, others * forecast.expected
     if observed.min() < 0 or min(observed.sum(), expected.sum()) <= 0:
         return None
-    influence = observed / observed.sum() - own - (expected / expected.sum() - others)
+    influence = forecast.steadied(observed / observed.sum() - own)
+    influence = influence - (expected / expected.sum() - others)
     ratio = observed.sum() / expected.sum()
     factor = np.exp(sample.margin(influence))
     return Estimate(float(ratio), float(ratio / factor), float(ratio * factor))

@@ -80,7 +80,7 @@ def _as_it_stands(tested: Tested, scores: Floats) -> Tested:
 
 
 def _of_fixed_score(rival: Tested, metric: Metric) -> Estimate:
-    """The folds' mean, as for the model. No fold learned anything, so the rows give the interval."""
+    """The folds' mean, as for the model. Nothing was learned, so the rows give the interval."""
     whole = sample_estimate(metric, rival.whole, rival.rule.groups)
     moved = np.add(whole, rival.estimate(metric).value - whole.value)
     return Estimate(*moved.clip(metric.low, metric.high).tolist())
