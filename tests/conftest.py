@@ -41,16 +41,7 @@ def check_in_scikit_learn():
                 f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")
             ]
             excused = dict.fromkeys(names, "a row and its copies can be parted")
-        results = check_estimator(
-            estimator, expected_failed_checks=excused, on_skip=None, on_fail=None
-        )
-        for result in results:
-            error = result["exception"]
-            if (
-                result["status"] == "failed"
-                and "cannot use weights" not in f"{error}{error.__cause__}"
-            ):
-                raise error
+        check_estimator(estimator, expected_failed_checks=excused, on_skip=None)
 
     return check
 

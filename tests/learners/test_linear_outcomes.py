@@ -118,6 +118,17 @@ def test_a_log_link_stays_in_range_and_keeps_the_mean_over_unknown_cells():
         model.fit(x, y - 1)
 
 
+@pytest.mark.parametrize("name", ["linear", "boosting"])
+def test_an_unknown_column_keeps_the_mean_risk(name):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2_000, 2))
+    times = rng.exponential(np.exp(-1.2 * x[:, 0] - x[:, 1] / 2))
+    y = np.rec.fromarrays([times < 0.1, np.minimum(times, 0.1)])
+    model, horizon = as_learner(name, "survival").fit(x, y), np.median(times[times < 0.1])
+    x[:, 0] = np.nan
+    assert model.predict_risk(x, horizon).mean() == pytest.approx((times <= horizon).mean(), 0.1)
+
+
 def test_a_count_of_nothing_but_zeros_predicts_zero():
     model = SplineRegressor(log_link=True).fit(X, TIMES * 0)
     assert model.predict(X) == pytest.approx(0)

@@ -56,9 +56,11 @@ def test_a_regressor_takes_whole_weights_as_repeated_rows(rows, given):
 @pytest.mark.parametrize(
     "name", ["correlation", "inertia-ratio", "gain-ratio", "mrmr", "cfs", "forward", "lasso"]
 )
-def test_a_selector_takes_whole_weights_as_repeated_rows(rows, name):
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_a_selector_takes_whole_weights_as_repeated_rows(rows, name, as_classes):
     X, y, weights = rows
-    ours, plain = both_ways(lambda: as_selector(name, size=3), X, y > 1, weights)
+    y = y > 1 if as_classes else y
+    ours, plain = both_ways(lambda: as_selector(name, size=3), X, y, weights)
     assert ours.ranking_.tolist() == plain.ranking_.tolist()
     assert getattr(ours, "scores_", 0) == pytest.approx(getattr(plain, "scores_", 0))
 

@@ -61,7 +61,11 @@ def even_blocks(values: Floats, count: int) -> Ints:
 
 def quantile_classes(numbers: Floats, most: int) -> Ints:
     """Numbers as up to `most` ordered classes of about equal size, counted from 0."""
-    edges = np.quantile(numbers, np.linspace(0, 1, most + 1)[1:-1])
+    return classes_between(numbers, np.quantile(numbers, np.linspace(0, 1, most + 1)[1:-1]))
+
+
+def classes_between(numbers: Floats, edges: Floats) -> Ints:
+    """Likewise, at these quantiles."""
     # Both sides, so that a value which fills several quantiles gets a class of its own.
     ranks = np.searchsorted(edges, numbers, "left") + np.searchsorted(edges, numbers, "right")
     alone = np.isin(numbers, edges[1:][np.diff(edges) == 0])

@@ -1,4 +1,4 @@
-"""Ridge and logistic regression, on straight lines or on splines."""
+"""Linear models of every outcome, on straight lines or on splines."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -55,9 +55,7 @@ class Linear(Learner):
             weights, intercept = ridge.fit(
                 design, train.loss, self.alpha, exact=self.alpha is not None
             )
-        variances = (
-            weighted.squares(design, train.outcome.weights) / train.outcome.row_weights.sum()
-        )
+        variances = weighted.squares(design, train.loss.weights) / train.loss.total
         importance = np.sqrt(terms.by_column((weights**2).sum(axis=0) * variances))
         unknowns = learn_unknowns(train, columns)
         return Additive(terms, weights, intercept, link, importance, unknowns)

@@ -1,6 +1,5 @@
 """The scikit-learn face of learners of a time to an event."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,48 +8,13 @@ from sklearn.utils import Tags
 from fewer.arrays import Array, Floats
 from fewer.data.training import TrainingSet
 from fewer.errors import InputError
-from fewer.estimator import WAY_TO_BUILD_TIMES, checked_weights, is_structured
+from fewer.estimator import checked_weights
 from fewer.learners.base import Learner
+from fewer.learners.targets import as_survival
 from fewer.measures.concordance import concordance, ranking_of_times
-from fewer.measures.survival import CENSORED, COMPETING, EVENT
 from fewer.outcomes.hazards import PartialLikelihood
 from fewer.outcomes.links import LARGEST_LOG
 from fewer.outcomes.survival import Survival
-
-
-def as_survival(target: Array) -> Survival:
-    """From scikit-survival's `y`. Its event may also be 0, 1, or from 2 for a competing one."""
-    if not is_structured(target) or len(target.dtype.names or ()) != 2:
-        raise InputError(
-            f"y must be a structured array of an event and a time. {WAY_TO_BUILD_TIMES}"
-        )
-    status, times = (target[name] for name in target.dtype.names or ())
-    if times.dtype.kind == "m":
-        times = times / np.timedelta64(1, "D")
-    if status.dtype.kind not in "biuf" or times.dtype.kind not in "iuf":
-        raise InputError(
-            f"y's first field must be the event, true or false, and its second the time. "
-            f"{WAY_TO_BUILD_TIMES}"
-        )
-    if len(bad := np.flatnonzero(~np.isfinite(times) | (times < 0))):
-        raise InputError(
-            f"A time in y is {times[bad[0]]:g}. Times cannot be negative, empty or infinite: "
-            "correct such rows, or leave them out."
-        )
-    if len(bad := np.flatnonzero(~np.isin(status, range(10)))):
-        raise InputError(
-            f"An event in y is {status[bad[0]]:g}. Its first field must be 0 or false for a "
-            "censored row, 1 or true for the event, and 2 to 9 for a competing one."
-        )
-    if not (status == EVENT).any():
-        raise InputError("No row of y has the event. Its first field must be true, or 1, for it.")
-    if not (status == CENSORED).any() and status.max() == COMPETING:
-        warnings.warn(
-            "y's events are all 1 or 2, which is read as the event and a competing one. If 1 means "
-            "censored, as it can in R, subtract 1.",
-            stacklevel=4,
-        )
-    return Survival(times.astype(float), np.minimum(status, COMPETING).astype(np.int8))
 
 
 class SurvivalLearner(Learner):

@@ -9,11 +9,12 @@ import numpy as np
 
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.bands import Bands, even_bands
-from fewer.binning.ranks import quantile_classes
+from fewer.binning.ranks import classes_between, quantile_classes
 from fewer.errors import InputError
+from fewer.measures import weighted
 from fewer.measures.metrics import METRICS, Metric
 from fewer.measures.sample_size import Needs, for_number
-from fewer.outcomes.base import Goal, Outcome
+from fewer.outcomes.base import Goal, Labels, Outcome
 from fewer.outcomes.decision import Calibration, NeverNegative, Rescaling
 from fewer.outcomes.forecasts import IDENTITY, LOG, Forecast, Scale
 from fewer.outcomes.links import Identity, Link, Log
@@ -51,6 +52,13 @@ class Number(Outcome):
 
     def strata(self) -> Ints:
         return quantile_classes(self.values, _STRATA)
+
+    def labels(self) -> Labels:
+        if self.weights is None:
+            return super().labels()
+        shares = np.linspace(0, 1, _STRATA + 1)[1:-1]
+        edges = [weighted.quantile(self.values, share, self.weights) for share in shares]
+        return Labels(classes_between(self.values, np.array(edges)), self.weights)
 
     def most_folds(self) -> int:
         return len(self) // 2

@@ -6,31 +6,22 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, _safe_indexing, check_scalar
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.arrays import Bools, Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.errors import InputError, unknown
-from fewer.estimator import (
-    TableEstimator,
-    as_table,
-    checked_groups,
-    class_codes,
-    is_structured,
-    seed_from,
-)
+from fewer.estimator import TableEstimator, as_table, checked_groups, is_structured, seed_from
 from fewer.learners.base import Learner, Preset, Seed
 from fewer.learners.names import as_learner, kinds_served
-from fewer.learners.survival import as_survival
+from fewer.learners.targets import as_outcome, grades_of
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Outcome
-from fewer.outcomes.classes import Classes, looks_like_classes
+from fewer.outcomes.classes import Classes
 from fewer.outcomes.kinds import kind_scored_by
 from fewer.outcomes.number import Count, Number
 from fewer.outcomes.ordered import Ordered
@@ -161,7 +152,11 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         A `sample_weight` of 2 counts a row twice, and 0 leaves it out.
         """
         values, target, weights, kept = self._learn_rows(X, y, sample_weight)
-        outcome = replace(self._coded(target, _grades_of(y)), weights=weights)
+        grades = grades_of(y)
+        kind = self._declared_outcome(grades is not None)
+        if is_structured(target) and self.outcome not in (None, Survival.kind):
+            raise InputError(f"y is a time to an event, but outcome is {self.outcome!r}.")
+        outcome = replace(as_outcome(target, kind, grades), weights=weights)
         rule = RowRule()
         if groups is not None:
             codes = checked_groups(groups, len(kept))[kept]
@@ -179,27 +174,6 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         if path.scores is not None:
             self.scores_ = path.scores
         return self
-
-    def _coded(self, target: Array, grades: pd.Index | None) -> Outcome:
-        outcome = self._declared_outcome(grades is not None)
-        if is_structured(target) or outcome == Survival.kind:
-            if self.outcome not in (None, Survival.kind):
-                raise InputError(f"y is a time to an event, but outcome is {self.outcome!r}.")
-            return as_survival(target)
-        type_of_target(target, input_name="y", raise_unknown=True)
-        if outcome == Ordered.kind:
-            return _as_ordered(target, grades)
-        if outcome == Count.kind:
-            if (numbers := _as_numbers(target)).min() < 0:
-                raise InputError(f'A count cannot be {numbers.min():g}. Use outcome="number".')
-            return Count(numbers)
-        if outcome == Number.kind or (outcome is None and not looks_like_classes(target)):
-            numbers = _as_numbers(target)
-            return Number(numbers, never_negative=bool(numbers.min() >= 0))
-        classes, codes = class_codes(target) if outcome else np.unique(target, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("The target has only one class, so no column can predict it.")
-        return Classes.of(codes, classes)
 
     def _declared_outcome(self, has_grades: bool) -> str | None:
         if self.outcome not in (None, *self.serves):
@@ -237,33 +211,6 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _grades_of(y: Any) -> pd.Index | None:
-    """The levels of an ordered category, if it has more than two."""
-    dtype: Any = getattr(y, "dtype", None)
-    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
-    return dtype.categories if is_ordered and len(dtype.categories) > 2 else None
-
-
-def _as_numbers(target: Array) -> Floats:
-    try:
-        return target.astype(float)
-    except ValueError as error:
-        raise InputError(f"The target is not a number: {error}.") from error
-
-
-def _as_ordered(target: Array, grades: pd.Index | None) -> Ordered:
-    if grades is None and target.dtype.kind not in "biuf" and len(set(target)) > 2:
-        raise InputError(
-            "Text has no order of its own. Pass y as numbers, or as pd.Categorical(y, grades, "
-            "ordered=True)."
-        )
-    places = target if grades is None else grades.get_indexer(pd.Index(target))
-    _, firsts, codes = np.unique(places, return_index=True, return_inverse=True)
-    if len(firsts) < 2:
-        raise InputError("The target has only one class, so no column can predict it.")
-    return Ordered(codes, tuple(target[firsts]))
 
 
 class Ranker(Selector):
