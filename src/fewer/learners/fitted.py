@@ -150,16 +150,16 @@ class KernelSum:
     importance: None = None
 
     def predict(self, values: Floats) -> Floats:
-        return self.unknowns.averaged(lambda own: self.link.from_scores(self.scores(own)), values)
+        return self.unknowns.averaged(self._predict_known, values)
 
-    def scores(self, values: Floats) -> Floats:
+    def _predict_known(self, values: Floats) -> Floats:
         scores = []
         for part in np.array_split(values, values.shape[1] // _ROWS_AT_ONCE + 1, axis=1):
             points = self.terms.expand(part)
             points = self.mixing @ points if len(self.mixing) else points
             near = bumps(self.landmarks, self.gamma, points)
             scores.append(self.heights @ near + self.slopes @ points)
-        return np.hstack(scores).T + self.intercept
+        return self.link.from_scores(np.hstack(scores).T + self.intercept)
 
 
 @dataclass(frozen=True, eq=False)

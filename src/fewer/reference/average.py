@@ -11,9 +11,11 @@ from fewer.learners.base import Learner, Preset
 from fewer.learners.fitted import Mean
 from fewer.learners.names import as_learner, kinds_served
 from fewer.learners.trees.base import Trees
+from fewer.learners.trees.forest import Forest
 from fewer.learners.unknowns import learn_unknowns
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.ordered import Ordered
+from fewer.outcomes.survival import Survival
 from fewer.selectors.correlation import by_association
 
 _FEW_ROWS = 400  # With fewer, boosting adds nothing to the others.
@@ -21,6 +23,7 @@ _MAX_BOOSTED_OUTPUTS = 5  # It grows a tree for each.
 _READ_COLUMNS = 300, 1_000  # As many as there are rows, within these limits.
 _ROWS_PER_TREE = 5_000
 _LOGISTIC_SPREAD = np.pi / np.sqrt(3)
+_FLAT_HAZARDS = 2.0  # A survival forest's scores are about half the log hazard ratio.
 _BOOSTING = {
     "max_depth": 5,
     "learning_rate": 0.08,
@@ -68,6 +71,8 @@ def members(outcome: Outcome) -> list[Learner]:
         trees["min_samples_leaf"] = 3
         if outcome.n_outputs <= _MAX_BOOSTED_OUTPUTS:
             settings["boosting"] = _BOOSTING
+    if isinstance(outcome, Survival):
+        trees["min_samples_leaf"] = 10
     if len(outcome) > _ROWS_PER_TREE:
         trees |= {"bootstrap": True, "max_samples": _ROWS_PER_TREE}
     return [as_learner(name, outcome, **own) for name, own in settings.items()]
@@ -87,7 +92,9 @@ def _fit(train: TrainingSet, columns: Subset) -> Mean:
 
 
 def _scale(learner: Learner, outcome: Outcome) -> float:
-    """Trees predict a grade's place, and the others its log odds, which spread more or less."""
-    if isinstance(outcome, Ordered) and isinstance(learner, Trees):
+    """What brings a member's scores to the scale of the additive model's."""
+    if isinstance(outcome, Ordered) and isinstance(learner, Trees):  # From places to log odds.
         return _LOGISTIC_SPREAD / (float(outcome.values.std()) or 1)
+    if isinstance(outcome, Survival) and isinstance(learner, Forest):
+        return _FLAT_HAZARDS
     return 1.0

@@ -1,7 +1,5 @@
 """A model of a few columns that imitates the reference, in place of the noisy target."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fewer.data.terms import spline_terms
@@ -12,8 +10,7 @@ from fewer.learners.kernel import Basis
 from fewer.reference.average import StudyLearner
 from fewer.reference.lesson import lesson
 
-_LANDMARKS, _GAMMA, _PENALTY = 48, 0.5, 10.0
-_ROWS_LEVELLED, _NEWTON_STEPS = 20_000, 2
+_LANDMARKS, _GAMMA, _PENALTY = 32, 0.5, 8.0
 
 
 class Distilled(StudyLearner):
@@ -30,14 +27,10 @@ class Distilled(StudyLearner):
         gram = basis.features @ basis.features.T
         gram[np.diag_indices_from(gram)] += _PENALTY
         weights = np.linalg.solve(gram, basis.features @ taught.scores).T
-        model = basis.model(weights, taught.scores.mean(axis=0), train, columns)
-        return _levelled(model, train.sample(_ROWS_LEVELLED), columns)
-
-
-def _levelled(model: KernelSum, train: TrainingSet, columns: Subset) -> KernelSum:
-    """The model with the intercept that suits the real rows: a mean of logarithms is too low."""
-    scores, shift = model.scores(train.values(columns)).T, np.zeros(len(model.intercept))
-    for _ in range(_NEWTON_STEPS):
-        near = train.loss.at(scores + shift[:, None])
-        shift += near.residuals.sum(axis=1) / (near.curvature.sum(axis=1) + 1)
-    return replace(model, intercept=model.intercept + shift)
+        # A mean of logarithms is too low, so the intercept restores the mean prediction.
+        link, centre = train.outcome.link, taught.scores.mean(axis=0)
+        wanted, found = (
+            link.to_scores(link.from_scores(scores).mean(axis=0, keepdims=True))[0]
+            for scores in (taught.scores, centre + (weights @ basis.features).T)
+        )
+        return basis.model(weights, centre + wanted - found, train, columns)

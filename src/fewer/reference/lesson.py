@@ -13,7 +13,7 @@ from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
 from fewer.reference.average import reference
 
-_ROWS = 1_000, 3_000  # Twice the training rows, within these limits.
+_ROWS = 600, 2_500  # Three times the training rows, within these limits.
 _MOST_SWAPPED = 0.6  # The largest share of a row's cells, with up to `_FEW_ROWS` rows.
 _FEW_ROWS = 200
 
@@ -45,7 +45,7 @@ def doubt(train: TrainingSet) -> float:
 
 def _draw(train: TrainingSet) -> Lesson:
     teacher, rng = reference(train), np.random.default_rng(train.seed)
-    columns, count = tuple(teacher.used.tolist()), int(np.clip(2 * len(train.rows), *_ROWS))
+    columns, count = tuple(teacher.used.tolist()), int(np.clip(3 * len(train.rows), *_ROWS))
     # Even steps through the weights, so that each row appears about as often as it should.
     ends = np.cumsum(train.outcome.row_weights)
     origins = train.rows[ends.searchsorted((np.arange(count) + 0.5) / count * ends[-1])]

@@ -17,6 +17,7 @@ from fewer.studies.settings import Settings
 # Sizes count the columns beyond those of --keep.
 _FIRST_SIZES = (5, 10, 20)
 _LARGE_SIZES = (50, 150, 500)
+_SKIPPED_SIZES = (25, 40)  # By pupils, which are dear at such sizes.
 _LEADERS = 2
 _NEAR = 2  # In tolerances behind the best.
 
@@ -43,7 +44,8 @@ def rounds(is_race: bool) -> list[Round]:
 def _leaders_at_other_sizes(board: Scoreboard, settings: Settings, large: bool) -> list[Candidate]:
     slack, by_size = board.slack(settings.tolerance), defaultdict(list)
     for candidate in set(board.recipe.candidates) - set(_at_first_sizes(board, settings)):
-        if (int(candidate.place) - board.recipe.n_kept in _LARGE_SIZES) == large:
+        is_large = int(candidate.place) - board.recipe.n_kept in _LARGE_SIZES
+        if is_large == large and not _is_pupil(candidate, board):
             by_size[int(candidate.place)].append(candidate)
     sizes = [size for size in sorted(by_size) if _can_gain(size, board, slack)]
     return [
@@ -61,13 +63,18 @@ def _at_first_sizes(board: Scoreboard, _: Settings) -> list[Candidate]:
     for selector, own in sizes.items():
         last = {max(own)} if own and max(own) < first_sizes[-1] else set()
         sizes[selector] = (own & {*first_sizes, *last}) or own
-    # A later round would have to fit the reference again, so its pupils enter at every size.
-    pupils = {label for label, own in board.recipe.learners.items() if isinstance(own, Distilled)}
     return [
         c
         for c in candidates
-        if isinstance(c.place, str) or c.place in sizes[c.selector] or c.learner in pupils
+        if isinstance(c.place, str)
+        or c.place in sizes[c.selector]
+        or (_is_pupil(c, board) and c.place - board.recipe.n_kept not in _SKIPPED_SIZES)
     ]
+
+
+def _is_pupil(candidate: Candidate, board: Scoreboard) -> bool:
+    """A later round would have to fit the reference again, so its pupils all enter the first."""
+    return isinstance(board.recipe.learners[candidate.learner], Distilled)
 
 
 def _can_gain(size: int, board: Scoreboard, slack: float) -> bool:
@@ -107,7 +114,8 @@ def _leaders(
     if added >= _FIRST_SIZES[0]:
         additive = additive[:_LEADERS] if added < _FIRST_SIZES[-1] else []
     if board.recipe.prices is None:
-        floor = promise(ranked[0]) - slack
+        entered = [merit for c, merit in board.merits.items() if board.sizes[c] <= size]
+        floor = max(promise(ranked[0]) - slack, max(entered, default=-np.inf) - _NEAR * slack)
         return [c for c in ranked[:_LEADERS] if promise(c) >= floor] + additive
     # A selector that is behind may be so because it is cheap.
     return [*{rival.selector: rival for rival in reversed(ranked)}.values(), *additive]

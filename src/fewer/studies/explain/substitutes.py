@@ -10,7 +10,7 @@ from fewer.data.training import Subset, TrainingSet
 from fewer.selectors.path import as_subset
 from fewer.studies.engine.run import CHOICE, Run
 
-MAX_COLUMNS = 20
+MAX_COLUMNS = 10
 _WIDEST_MODEL = 100  # In a wider one no single column's loss can be measured.
 _MAX_SUBSTITUTES = 3
 _LEAST_LIKENESS = 0.6
