@@ -8,6 +8,8 @@ from fewer.reports.wording import Data, leaked
 from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
 
+_FULL_TRUST = 0.995
+
 
 def methods(summary: Summary) -> str:
     parts = (_table, _choice, _validation, _model, _measures, _asked, _estimate)
@@ -37,12 +39,18 @@ def choice_rule(summary: Summary) -> str:
     """Which set was chosen, as a phrase."""
     method, label = summary["method"], metric_label(summary["metric"])
     least = "smallest" if summary["cost"] is None else "cheapest"
+    score = f"mean {label}"
+    if (trust := method.get("trust", 1)) < _FULL_TRUST:
+        score = (
+            f"steadied {label} ({trust:.0%} its cross-validated mean, and {1 - trust:.0%} what its "
+            "agreement with an average of models on all variables leads one to expect)"
+        )
     if method["choice"] == "borda":
         rule = "the winner of a Borda count within the best Scott-Knott cluster"
     elif method["choice"] == "smallest" and method["is_within_tolerance"]:
-        rule = f"the {least} set within {method['tolerance']:.2g} of the best mean {label}"
+        rule = f"the {least} set within {method['tolerance']:.2g} of the best {score}"
     else:
-        rule = f"the set with the best mean {label}"
+        rule = f"the set with the best {score}"
     limits = []
     if method["max_columns"]:
         limits.append(f"of at most {counted(method['max_columns'], 'variable')}")

@@ -13,6 +13,7 @@ from fewer.validation.estimate import Estimate
 Data = Mapping[str, Any]  # Any other part of a result.
 
 _MAX_NAMED = 30
+_STEADY_RATIO, _STEADY_GAP = 3, 4  # Sizes differ widely when they pass both.
 
 
 def listed(names: Sequence[object], most: int = _MAX_NAMED) -> str:
@@ -76,6 +77,29 @@ def loss_line(baseline: Data) -> str:
     return f"the chosen columns lose {loss}"
 
 
+def firm_columns(summary: Summary) -> list[str]:
+    """The chosen columns from the strongest down, each with the folds that chose it too."""
+    times, folds = summary["times_chosen"], len(summary["folds"])
+    names = dict.fromkeys([*summary["effects"], *summary["columns"]])
+    return [f"{name} ({times[name]}/{folds})" for name in names if name in summary["columns"]]
+
+
+def firmness_line(summary: Summary) -> str:
+    folds = len(summary["folds"])
+    return f"Strongest first. In brackets, how many of {folds} folds chose the column too."
+
+
+def unsteady_line(summary: Summary) -> str | None:
+    """A caution, if the same rule kept very different numbers of columns."""
+    sizes = [len(own["columns"]) for own in (summary, *summary["folds"])]
+    if max(sizes) <= max(_STEADY_RATIO * min(sizes), min(sizes) + _STEADY_GAP):
+        return None
+    return (
+        f"The number of columns is not firm: the same rule kept from {min(sizes):,} to "
+        f"{max(sizes):,} on different parts of the rows."
+    )
+
+
 def leaning_line(leaning: Data, metric: str) -> str:
     test = {
         "time": "On later rows than it learned from",
@@ -89,12 +113,13 @@ def leaning_line(leaning: Data, metric: str) -> str:
 
 
 def terminal_lines(summary: Summary) -> list[str]:
-    titles, columns = summary["method"]["titles"], summary["columns"]
+    titles = summary["method"]["titles"]
     lines = [
         headline(summary),
         *(leaning_line(leaning, summary["metric"]) for leaning in summary["leans_on"]),
         f"Outcome: {outcome_line(summary)}",
-        f"Columns: {listed(columns)}",
+        f"Columns: {listed(firm_columns(summary))}",
+        *(f"         {line}" for line in (firmness_line(summary), unsteady_line(summary)) if line),
         f"Method:  {titles[summary['selector']]}, then {titles[summary['learner']]}",
     ]
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:
