@@ -37,7 +37,7 @@ def test_boosting_is_a_plain_loop_over_scikit_learns_trees():
         ratios = np.bincount(leaves, weights * y.f0) / np.bincount(leaves, weights * expected)
         scores += 0.1 * np.where(ratios > 1, np.log(np.maximum(ratios, 1)), ratios - 1)[leaves]
     ours = BoostingSurvival(8, max_depth=2).fit(X, y, weights)
-    assert ours.predict(X) == pytest.approx(scores, abs=1e-5)
+    assert ours.predict(X) == pytest.approx(scores - np.average(scores, weights=weights), abs=1e-5)
 
 
 def test_a_leaf_holds_its_events_over_those_expected():

@@ -129,6 +129,12 @@ def test_log_boosting_finds_the_means_of_lopsided_amounts(unit):
     assert model.predict([[0], [1], [2]]) == pytest.approx(expected, 1e-4, 1e-6 * unit + 1e-300)
 
 
+def test_log_boosting_stays_within_the_amounts_seen():
+    X, y = [[0, 0], [1, 0], [0, 1]], [1, 100, 100]
+    model = BoostingRegressor(max_depth=1, learning_rate=1, log_link=True).fit(X, y)
+    assert model.predict([[0, 0], [1, 1]]) == pytest.approx([1, 100], rel=0.05)
+
+
 def test_log_boosting_names_a_negative_target():
     with pytest.raises(InputError, match="never negative"):
         BoostingRegressor(log_link=True).fit([[1], [2]], [1, -2])

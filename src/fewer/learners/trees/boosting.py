@@ -73,7 +73,7 @@ class Boosting(Trees):
             copies.weights,
             copies.total > n_rows,
             targets.n_classes,
-            targets.link == Log() or targets.risk_sets is not None,
+            isinstance(targets.link, Log) or targets.risk_sets is not None,
             largest_target,
             learning_rate=rate,
             l2=check_scalar(float(self.l2_regularization), "l2_regularization", float, min_val=0),
@@ -221,8 +221,10 @@ class BoostingRegressor(Regressor, Boosting):
     def targets(self, train: TrainingSet) -> Targets:
         numbers, weights = train.outcome.values, train.outcome.weights
         base = np.average(numbers, weights=weights, keepdims=True)
-        if self.log_link or train.outcome.link == Log():
+        if self.log_link or isinstance(train.outcome.link, Log):
             mean = np.maximum(base, np.finfo(float).tiny)
-            return Targets(numbers / mean, train.copies, Log(), 0, np.log(mean), start=np.ones(1))
+            # Factors that no training row combines could multiply to any size.
+            link = Log(float(np.log(max(numbers.max(), mean[0]))))
+            return Targets(numbers / mean, train.copies, link, 0, np.log(mean), start=np.ones(1))
         scale = float(np.sqrt(np.average((numbers - base) ** 2, weights=weights)) or 1)
         return Targets((numbers - base) / scale, train.copies, Identity(), 0, base, scale)

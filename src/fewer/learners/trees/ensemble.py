@@ -53,9 +53,9 @@ class Ensemble:
     def predict(self, values: Floats) -> Floats:
         bins = self._bins(values)
         if not _has_empty(bins):
-            return self._from_bins(bins)
+            return self.from_bins(bins)
         return self.unknowns.averaged(
-            lambda known: self._from_bins(bins if known is values else self._bins(known)), values
+            lambda known: self.from_bins(bins if known is values else self._bins(known)), values
         )
 
     def _bins(self, values: Floats) -> Array:
@@ -63,7 +63,7 @@ class Ensemble:
             values = np.vstack([values, positions(values, self.cycles)])
         return to_bins(values, self.edges, self.is_category)
 
-    def _from_bins(self, bins: Array) -> Floats:
+    def from_bins(self, bins: Array) -> Floats:
         totals = np.zeros((len(self.base), bins.shape[1]))
         block = min(bins.shape[1], _BLOCK_ROWS)
         work = tuple(np.empty(block, own) for own in (np.uint32, np.int64, np.uint32, np.uint8))

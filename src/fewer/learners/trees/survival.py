@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fewer.arrays import Floats
-from fewer.data.training import TrainingSet
+from fewer.data.training import Subset, TrainingSet
 from fewer.jit import Kernel
 from fewer.learners.base import Preset, Seed
 from fewer.learners.survival import SurvivalLearner
@@ -14,8 +14,11 @@ from fewer.learners.trees import hazards
 from fewer.learners.trees.bagging import Events
 from fewer.learners.trees.base import Targets
 from fewer.learners.trees.boosting import Boosting
+from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.trees.forest import Forest
+from fewer.learners.trees.settings import Monitor, binned_with
 from fewer.learners.unknowns import with_mean_kept
+from fewer.measures import weighted
 from fewer.measures.survival import EVENT, RiskSets, efron_hazards, gather, spread, workspace
 from fewer.outcomes.calibration import likeliest_slope
 from fewer.outcomes.hazards import PartialLikelihood
@@ -189,6 +192,14 @@ class BoostingSurvival(SurvivalLearner, Boosting):
     """
 
     presets = (Preset("boosting", "gradient boosting of a Cox model"),)
+
+    def learn(
+        self, train: TrainingSet, columns: Subset, monitor: Monitor | None = None
+    ) -> Ensemble:
+        """The likelihood lets the scores' level drift, so it is set to average 0."""
+        model = super().learn(train, columns, monitor)
+        scores = model.from_bins(binned_with(model.cycles, train, columns).bins)
+        return replace(model, base=-weighted.mean(scores.T, train.outcome.weights))
 
     def targets(self, train: TrainingSet) -> Targets:
         sets = _risk_sets(train)
