@@ -131,7 +131,7 @@ def test_log_boosting_finds_the_means_of_lopsided_amounts(unit):
 
 def test_log_boosting_stays_within_the_amounts_seen():
     X, y = [[0, 0], [1, 0], [0, 1]], [1, 100, 100]
-    model = BoostingRegressor(max_depth=1, learning_rate=1, log_link=True).fit(X, y)
+    model = BoostingRegressor(1_000, max_depth=1, learning_rate=1, log_link=True).fit(X, y)
     assert model.predict([[0, 0], [1, 1]]) == pytest.approx([1, 100], rel=0.05)
 
 
