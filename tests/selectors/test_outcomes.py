@@ -82,6 +82,14 @@ def test_a_weekday_is_seen_in_a_hazard_but_the_end_of_the_study_is_not():
     assert CoxSurvival().fit(X, y).score(X, y) > 0.62
 
 
+def test_large_weights_and_copied_columns_leave_forward_selection_sound():
+    X, y = simulated("count")
+    weights = np.random.default_rng(0).integers(1, 10**8, len(y))
+    selector = selectors.Forward(6, outcome="count").fit(np.tile(X, 3), y, sample_weight=weights)
+    columns = set(selector.get_support(True) % 8)
+    assert len(columns) == 6 and {4, 6} < columns
+
+
 def test_an_ordered_category_gives_its_order():
     X, codes = simulated("ordered")
     grades = pd.Categorical.from_codes(codes, ["none", "mild", "bad", "worse", "dire"], True)

@@ -95,9 +95,13 @@ def _newton(
         cost = near.misfit + (ridge * weights**2).sum() / 2
         for _ in range(30):
             near = loss.at(scores + shift)
-            if near.misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9:
+            if near.misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9 + 1e-14 * abs(
+                cost
+            ):
                 break
             move, shift = move / 2, shift / 2
+        else:  # Without a penalty, rows that lie apart leave no best weights to reach.
+            break
         weights, scores = weights + move, scores + shift
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
@@ -111,7 +115,7 @@ def _likeliest(curvature: Floats, descent: Floats, least: float) -> float:
     """
     curvature, most = curvature.ravel(), _MAX_SHRINKING * curvature.max(initial=0)
     first, last = _PENALTIES.searchsorted([0.99 * min(least, _USUAL_LEAST), most])
-    tried = _PENALTIES[min(first, last) : last + 1, None]
+    tried = _PENALTIES[first : max(first, last) + 1, None]
     evidence = descent.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
     return tried[evidence.sum(axis=1).argmax(), 0]
 
@@ -133,7 +137,9 @@ def _newton_move(
             break
         along = direction @ design
         pushed = hessian(along) @ design.T + ridge * direction
-        length = size / max(float(np.vdot(direction, pushed)), 1e-300)
+        if (bend := np.vdot(direction, pushed)) <= 1e-30 * size:
+            break
+        length = size / bend
         move += length * direction
         shift += length * along
         residual -= length * pushed

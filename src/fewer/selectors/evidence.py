@@ -17,11 +17,12 @@ from fewer.outcomes.losses import Loss, SquaredError
 from fewer.selectors.gram import Gram, terms_of
 
 # At first, a prior spread of half a unit of log odds, or of the noise, per standardised term.
-_FIRST_PENALTY, _LEAST_PENALTY = 4.0, 1e-7
+_FIRST_PENALTY = 4.0
 _LOOSENING, _LOOSEN_UP_TO = 30, 12  # The factor at a time, and the most members.
 _WORTH_LOOSENING = 2.0  # As a log Bayes factor.
 _COLLINEAR = 0.1  # The members leave less than this share of most other columns.
-_LEAST_FOR_32_BITS = 0.1
+# Rounding must stay far below the penalty. These are its least shares of the rows' weight.
+_LEAST_FOR_32_BITS, _LEAST_FOR_64_BITS = 1e-4, 1e-11
 _TRUSTED_SHARE = 0.99
 
 
@@ -44,6 +45,11 @@ class Evidence:
         else:
             row_weights, response = _working_response(own, loss, self._penalty)
             self._gram = None
+        self._least = _LEAST_FOR_64_BITS * row_weights.sum()
+        self._penalty = max(self._penalty, self._least)
+        is_coarse = self._design.dtype == np.float32
+        if is_coarse and self._penalty < _LEAST_FOR_32_BITS * row_weights.sum():
+            self._design, self._gram = self._design.astype(float), None
         self._gram = self._gram or Gram(self._design, self._starts, row_weights)
         response -= np.outer(row_weights, response.sum(axis=0) / row_weights.sum())
         self._pull = (self._design @ response.astype(self._design.dtype)).astype(float)
@@ -74,15 +80,13 @@ class Evidence:
         n_weights = np.diff(self._starts) * self._pull.shape[1]
         shares_left = np.exp(2 * (costs - alone) / n_weights)
         is_collinear = 2 * np.count_nonzero(shares_left[fits > -np.inf] < _COLLINEAR) > len(fits)
-        if looser < _LEAST_PENALTY or not is_collinear:
+        if looser < self._least or not is_collinear:
             return False
         then = own + (fits - costs).max()
         own, fits, costs = self._weigh(members, self._penalty)
         if then <= own + (fits - costs).max() + _WORTH_LOOSENING:
             return False
         self._penalty = looser
-        if looser < _LEAST_FOR_32_BITS and self._design.dtype == np.float32:
-            self._design, self._gram = self._design.astype(float), None
         return True
 
     def _weigh(self, members: Sequence[int], penalty: float) -> tuple[float, Floats, Floats]:
