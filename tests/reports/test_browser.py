@@ -12,6 +12,7 @@ KINDS = (
     *("evaluation", "overview", "clusters", "bayes", "rfecv", "coclust"),
 )
 PHONE = 390
+UNFOLD = "document.querySelectorAll('details').forEach(own => own.open = true)"
 
 # Each figure's texts: the words, their height in pixels, and whether they leave it or overprint.
 TEXTS = """() => [...document.querySelectorAll('figure svg')].map(svg => {
@@ -38,7 +39,7 @@ CUT_TABLES = """() => [...document.querySelectorAll('table')]
 
 @pytest.fixture(scope="module")
 def page(browser):
-    opened = browser.new_page(viewport={"width": PHONE, "height": 800})
+    opened = browser.new_page()
     yield opened
     opened.close()
 
@@ -49,8 +50,9 @@ def report(request, results):
 
 
 def test_a_phone_shows_it_all_legibly(page, report):
+    page.set_viewport_size({"width": PHONE, "height": 800})
     page.set_content(report)
-    page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+    page.evaluate(UNFOLD)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
     assert page.evaluate(CUT_TABLES) == []
     figures = page.evaluate(TEXTS)
@@ -60,6 +62,13 @@ def test_a_phone_shows_it_all_legibly(page, report):
         assert [text["words"] for text in texts if text["leaves"] or text["overprints"]] == []
         cut = [text["words"] for text in texts if "…" in text["words"] and text["isUpright"]]
         assert len(cut) == len(set(cut))
+
+
+def test_no_table_is_cut_on_a_wide_screen(page, report):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.set_content(report)
+    page.evaluate(UNFOLD)
+    assert page.evaluate(CUT_TABLES) == []
 
 
 def squeezed(text):

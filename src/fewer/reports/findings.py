@@ -1,9 +1,9 @@
 """What calibration, sites, compared scores and the table's size show, in sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fewer.errors import counted
+from fewer.errors import counted, listing
 from fewer.measures.metrics import CLINICAL, metric_label
 from fewer.reports import numbers
 from fewer.validation.estimate import Estimate
@@ -11,15 +11,21 @@ from fewer.validation.estimate import Estimate
 Data = Mapping[str, Any]
 
 
-def calibration_verdict(line: Data) -> str:
-    """Only what the intervals show. One that holds the ideal is no proof of it."""
+def calibration_fault(line: Data) -> str:
+    """What the intervals clearly show to be wrong, if anything."""
     level, slope, faults = line["intercept"], line["slope"], []
     if level and not level["low"] <= 0 <= level["high"]:
         faults.append(f"are too {'low' if level['low'] > 0 else 'high'} on average")
     if slope and not slope["low"] <= 1 <= slope["high"]:
         faults.append(f"vary too {'little' if slope['low'] > 1 else 'much'} from row to row")
-    if faults:
-        return f"the predictions {', and '.join(faults)}."
+    return f"the predictions {', and '.join(faults)}." if faults else ""
+
+
+def calibration_verdict(line: Data) -> str:
+    """An interval that holds the ideal is no proof of it."""
+    level, slope = line["intercept"], line["slope"]
+    if fault := calibration_fault(line):
+        return fault
     if not (level and slope):
         return "these rows are too few, or their predictions too alike, to judge calibration fully."
     if slope["high"] - slope["low"] > 0.6:
@@ -29,16 +35,16 @@ def calibration_verdict(line: Data) -> str:
 
 def compared_line(name: str, compared: Data) -> str:
     if not (difference := compared["difference"]):
-        return f"The rows with a value of {name} are too few to compare it with the model."
+        return f"The rows with a value of {name!r} are too few to compare it with the model."
     verdict = "Neither is clearly better"
     if difference["low"] > 0:
         verdict = "The model is better"
     elif difference["high"] < 0:
-        verdict = f"{name} is better"
+        verdict = f"The score {name!r} is better"
     model, score = (numbers.value(compared[key]) for key in ("model", "score"))
     return (
         f"{verdict}: {metric_label(compared['metric'])} {model} for the model and {score} for "
-        f"{name}. The model's gain is {Estimate(**difference)}."
+        f"{name!r}. The model's gain is {Estimate(**difference)}."
     )
 
 
@@ -51,6 +57,19 @@ def sites_line(sites: Data, metric: str) -> str:
     if not pooled["new_site"]:
         return f"{line} It takes five scored sites to say what to expect at a new one."
     return f"{line} At a new site, expect {new_site_range(pooled)}."
+
+
+def level_line(parts: Sequence[Data]) -> str:
+    """The sites or subgroups whose intercept lies clearly off 0, if any."""
+    levels = {own["name"]: own["calibration"]["intercept"] for own in parts if own["calibration"]}
+    known = {name: level for name, level in levels.items() if level}
+    off = {
+        "low": [name for name, level in known.items() if level["low"] > 0],
+        "high": [name for name, level in known.items() if level["high"] < 0],
+    }
+    faults = [f"too {way} for {listing(names, 6)}" for way, names in off.items() if names]
+    by_chance = " About one in 20 would seem so by chance." if len(known) > 5 else ""
+    return f"The predictions are {', and '.join(faults)}.{by_chance}" if faults else ""
 
 
 def new_site_range(pooled: Data) -> str:
@@ -86,12 +105,12 @@ def sample_size_line(size: Data, rows: int, is_study: bool) -> str:
 def terminal_lines(summary: Data) -> list[str]:
     """A line for each thing that an option asked for."""
     lines = [
-        f"Against {name}: {compared_line(name, own)}" for name, own in summary["compared"].items()
+        f"Compare: {compared_line(name, own)}" for name, own in summary["compared"].items()
     ]
     if summary["sites"]:
         lines.append(f"Sites:   {sites_line(summary['sites'], summary['metric'])}")
     for column, parts in summary["subgroups"].items():
-        scores = [f"{own['name']} {numbers.with_interval(own['estimate'])}" for own in parts[:6]]
+        scores = [f"{own['name']}: {numbers.with_interval(own['estimate'])}" for own in parts[:6]]
         more = f"; and {len(parts) - 6:,} more" if len(parts) > 6 else ""
         lines.append(f"{metric_label(summary['metric'])} by {column}: {'; '.join(scores)}{more}")
     if update := summary.get("recalibration"):

@@ -1,4 +1,4 @@
-"""The paragraph for a paper's methods section. Each sentence is said only where it is true."""
+"""The paragraphs for a paper's methods section. Each sentence is said only where it is true."""
 
 from fewer import __version__
 from fewer.errors import counted, listing
@@ -12,8 +12,12 @@ _FULL_TRUST = 0.995
 
 
 def methods(summary: Summary) -> str:
-    parts = (_table, _choice, _validation, _model, _measures, _asked, _estimate)
-    return " ".join(sentence for part in parts for sentence in part(summary))
+    paragraphs = (
+        [*_table(summary), *_choice(summary), *_validation(summary)],
+        [*_model(summary), *_output(summary)],
+        [*_measures(summary), *_asked(summary), *_estimate(summary)],
+    )
+    return "\n\n".join(map(" ".join, paragraphs))
 
 
 def of_evaluation(summary: Data) -> str:
@@ -25,7 +29,7 @@ def of_evaluation(summary: Data) -> str:
     ]
     if left_out:
         sentences.append(f"We left out {counted(left_out, 'further row')} beforehand.")
-    sentences += [*_measures(summary), *_asked(summary)]
+    sentences += [*_output(summary), *_measures(summary), *_asked(summary)]
     if update := summary["recalibration"]:
         sentences.append(
             "We updated the model's intercept and slope on these rows, and scored the update by "
@@ -108,12 +112,13 @@ def _validation(summary: Summary) -> list[str]:
     return [
         "Selecting, fitting and choosing were repeated within each of "
         f"{method['outer_folds']} outer folds, split {method['splitting']}.",
+        "Any scaling, binning or coding of a variable was learned from training rows alone.",
         f"The estimate is the mean over {over}. Its interval combines the sampling variance of "
         "the out-of-fold predictions with the variation between the folds' models.",
     ]
 
 
-def _measures(summary: Data) -> list[str]:
+def _output(summary: Data) -> list[str]:
     sentences = [presentation(summary).methods(summary), *weighting(summary)]
     if rule := summary.get("method", {}).get("cutoff_rule"):
         sentences.insert(1, f"That cut-off {rule}.")
@@ -123,8 +128,12 @@ def _measures(summary: Data) -> list[str]:
         "Where training had enough empty cells in a variable, the model can give emptiness an "
         "effect; otherwise it averages over the variable, as it does for a category not seen."
     )
-    curve = ", and a restricted cubic spline" if summary["calibration"]["curve"] else ""
-    sentences.append(f"We judged calibration by its intercept and slope{curve}.")
+    return sentences
+
+
+def _measures(summary: Data) -> list[str]:
+    curve = ", and by a smooth curve (a restricted cubic spline, or a line if rows were few)" if summary["calibration"]["curve"] else ""
+    sentences = [f"We judged calibration by its intercept and slope{curve}."]
     if summary["diagnostics"].get("decision_curve") or summary["diagnostics"].get("by_horizon"):
         sentences.append("We judged usefulness by a decision curve.")
     if size := summary["sample_size"]:

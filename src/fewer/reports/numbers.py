@@ -72,3 +72,31 @@ def interval(estimate: Figure | None) -> str:
 
 def with_interval(estimate: Figure | None) -> str:
     return f"{value(estimate)} ({interval(estimate)})" if estimate else "n/a"
+
+
+def percent_with_interval(estimate: Figure | None) -> str:
+    if not estimate:
+        return "n/a"
+    places = max(digits(estimate) - 3, 0)
+    value, low, high = (number(100 * estimate[key], places) for key in ("value", "low", "high"))
+    return f"{value}% ({low} to {high})"
+
+
+def _slope(estimate: Figure | None) -> str:
+    """Its first decimals matter however wide its interval is."""
+    if not estimate:
+        return "n/a"
+    texts = (number(estimate[key], max(digits(estimate), 2)) for key in ("value", "low", "high"))
+    return "{} ({} to {})".format(*texts)
+
+
+def _ratio_with_interval(estimate: Figure | None) -> str:
+    if not estimate or digits(estimate) > 1:
+        return with_interval(estimate)
+    return "{} ({} to {})".format(*(ratio(estimate[key]) for key in ("value", "low", "high")))
+
+
+def as_measure(estimate: Figure | None, key: str) -> str:
+    """With its interval, in the way that suits its key in the summary."""
+    written = {"slope": _slope, "observed_over_expected": _ratio_with_interval}
+    return written.get(key, with_interval)(estimate)

@@ -27,15 +27,22 @@ def _kind_of_classes(summary: Data) -> str:
     return f"two classes; it detects {summary['positive']}, from a probability of {cutoff} up"
 
 
+def detected(summary: Data) -> str:
+    """The positive class. A code such as 1 means nothing without the target's name."""
+    positive = str(summary["positive"])
+    is_code = positive in ("True", "False") or not any(map(str.isalpha, positive))
+    return f"{summary['target']} = {positive}" if is_code else positive
+
+
 def _probability(summary: Data) -> str:
-    return "Probability" if summary["positive"] is None else f"Probability of {summary['positive']}"
+    return "Probability" if summary["positive"] is None else f"Probability of {detected(summary)}"
 
 
 def _methods_of_classes(summary: Data) -> str:
     if summary["cutoff"] is None:
         return "The model gives a probability for each class, and predicts the likeliest."
     return (
-        f"The model gives the probability of {summary['positive']}, and predicts it from "
+        f"The model gives the probability of {detected(summary)}, and predicts it from "
         f"{numbers.cutoff(summary['cutoff'])} up."
     )
 

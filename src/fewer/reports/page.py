@@ -29,7 +29,7 @@ from fewer.reports import findings, methods, numbers, tables, wording
 from fewer.reports.characteristics import counts, medians
 from fewer.reports.figures.appraisal import MAX_IN_A_FOREST
 from fewer.reports.figures.drawing import Drawing
-from fewer.reports.outcomes import at_time
+from fewer.reports.outcomes import at_time, detected
 from fewer.reports.tripod import checklist
 
 _NUMBER_FILTERS = (
@@ -45,6 +45,8 @@ _NUMBER_FILTERS = (
     numbers.value,
     numbers.interval,
     numbers.with_interval,
+    numbers.percent_with_interval,
+    numbers.as_measure,
 )
 
 
@@ -80,7 +82,7 @@ def _environment() -> Environment:
     environment.globals.update(
         CLINICAL=CLINICAL, ROOMS=tables.ROOMS, MAX_IN_A_FOREST=MAX_IN_A_FOREST
     )
-    functions = (zip, tables.table, known_metric, at_time, counts, medians, checklist)
+    functions = (zip, tables.table, known_metric, at_time, detected, counts, medians, checklist)
     environment.globals.update({own.__name__: own for own in functions})
     environment.filters.update({own.__name__: own for own in _NUMBER_FILTERS})
     environment.filters.update(

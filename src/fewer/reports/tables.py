@@ -38,9 +38,9 @@ def table(*headings: object, caller: Callable[..., str], note: str = "", name: s
 
     caller(row)
     titles = [escape(heading) for heading in headings]
-    whole_rows = [own.cells for own in rows if len(own.cells) == len(titles)]
+    whole_rows = [own for own in rows if len(own.cells) == len(titles)]
     kinds, widths = zip(
-        *(_column(title, [own[at] for own in whole_rows], at) for at, title in enumerate(titles)),
+        *(_column(title, whole_rows, at) for at, title in enumerate(titles)),
         strict=True,
     )
     room = next((room for room in ROOMS if sum(widths) <= room), "more")
@@ -56,12 +56,13 @@ def table(*headings: object, caller: Callable[..., str], note: str = "", name: s
     )
 
 
-def _column(title: Markup, cells: list[Markup], place: int) -> tuple[str, float]:
+def _column(title: Markup, rows: list[_Row], place: int) -> tuple[str, float]:
     """A column's classes in the style sheet, and the least width at which it reads well."""
-    texts = {cell.striptags() for cell in cells} - {""}
+    cells = {(row.cells[place].striptags(), row.is_marked or place in row.hits) for row in rows}
+    texts = {text for text, _ in cells} - {""}
     words = {word for text in (*texts, title.striptags()) for word in text.split()}
     longest = max((text_width(word, _FONT, bold=True) for word in words), default=0)
-    widest = max((text_width(text[:40], _FONT) for text in texts), default=0)
+    widest = max((text_width(text[:40], _FONT, is_bold) for text, is_bold in cells), default=0)
     kinds = ["long"] if longest > _LONGEST_WORD else []
     if place and all(len(text) < 40 and _FIGURES.fullmatch(text) for text in texts):
         kinds.append("n")

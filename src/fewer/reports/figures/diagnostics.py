@@ -7,7 +7,7 @@ from typing import TypeVar
 from fewer.reports.figures import calibration, performance
 from fewer.reports.figures.drawing import Drawing
 from fewer.reports.figures.survival import risk_groups
-from fewer.reports.outcomes import at_time, presentation, time_axis
+from fewer.reports.outcomes import at_time, detected, presentation, time_axis
 from fewer.reports.wording import Data
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ def _of_classes(summary: Data) -> dict[str, Drawing]:
         return {"calibration": main, **_roc_by_class(data["roc"], classes), **_of_several(summary)}
     is_first = summary["positive"] == classes[0]
     sides = f"observed {summary['positive']}", f"observed {classes[1 if is_first else 0]}"
-    label = f"Predicted probability of {summary['positive']}"
+    label = f"Predicted probability of {detected(summary)}"
     drawn = {
         "calibration": calibration.of_risks(line, data["calibration"], label, sides),
         "decision-curve": performance.decision_curve(data["decision_curve"]),

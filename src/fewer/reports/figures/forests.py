@@ -41,8 +41,8 @@ def forest(
         axes.text(0.03, at, "too small to score", transform=along, va="center", color="#56606e")
     if pooled:
         mean, at = pooled["estimate"], len(names)
-        corners = [mean["low"], mean["value"], mean["high"], mean["value"]]
-        axes.fill(corners, at + np.array([0, 0.3, 0, -0.3]), color=ORANGE, linewidth=0)
+        axes.plot([mean["low"], mean["high"]], [at, at], color=ORANGE)
+        axes.plot(mean["value"], at, "D", color=ORANGE, markersize=7)
         names.append("Pooled")
         if pooled["new_site"]:
             axes.plot(pooled["new_site"], [at + 1] * 2, "|-", color=ORANGE, markersize=7)
@@ -50,7 +50,8 @@ def forest(
     if reference is not None:
         axes.axvline(reference, color=GREY, linestyle=":", linewidth=1)
     if is_ratio:
-        reach = np.clip([1, *low, *high], _RATIOS[0], _RATIOS[-1])
+        ends = [1, *low, *high, *(pooled and pooled["new_site"] or ())]
+        reach = np.clip(ends, _RATIOS[0], _RATIOS[-1])
         axes.set(xscale="log", xlim=(reach.min() / 1.15, reach.max() * 1.15))
         is_wide = reach.max() / reach.min() > 6
         ticks = [ratio for ratio in _RATIOS if not (is_wide and ratio in (0.75, 1.5))]
