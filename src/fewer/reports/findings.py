@@ -16,7 +16,9 @@ def calibration_fault(line: Data) -> str:
     level, slope, faults = line["intercept"], line["slope"], []
     if level and not level["low"] <= 0 <= level["high"]:
         faults.append(f"are too {'low' if level['low'] > 0 else 'high'} on average")
-    if slope and not slope["low"] <= 1 <= slope["high"]:
+    if slope and slope["high"] < 0:
+        faults.append("run backwards")
+    elif slope and not slope["low"] <= 1 <= slope["high"]:
         faults.append(f"vary too {'little' if slope['low'] > 1 else 'much'} from row to row")
     return f"the predictions {', and '.join(faults)}." if faults else ""
 
@@ -104,9 +106,7 @@ def sample_size_line(size: Data, rows: int, is_study: bool) -> str:
 
 def terminal_lines(summary: Data) -> list[str]:
     """A line for each thing that an option asked for."""
-    lines = [
-        f"Compare: {compared_line(name, own)}" for name, own in summary["compared"].items()
-    ]
+    lines = [f"Compare: {compared_line(name, own)}" for name, own in summary["compared"].items()]
     if summary["sites"]:
         lines.append(f"Sites:   {sites_line(summary['sites'], summary['metric'])}")
     for column, parts in summary["subgroups"].items():

@@ -132,7 +132,11 @@ def _output(summary: Data) -> list[str]:
 
 
 def _measures(summary: Data) -> list[str]:
-    curve = ", and by a smooth curve (a restricted cubic spline, or a line if rows were few)" if summary["calibration"]["curve"] else ""
+    curve = (
+        ", and by a smooth curve (a restricted cubic spline, or a line if rows were few)"
+        if summary["calibration"]["curve"]
+        else ""
+    )
     sentences = [f"We judged calibration by its intercept and slope{curve}."]
     if summary["diagnostics"].get("decision_curve") or summary["diagnostics"].get("by_horizon"):
         sentences.append("We judged usefulness by a decision curve.")

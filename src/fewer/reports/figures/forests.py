@@ -50,7 +50,7 @@ def forest(
     if reference is not None:
         axes.axvline(reference, color=GREY, linestyle=":", linewidth=1)
     if is_ratio:
-        ends = [1, *low, *high, *(pooled and pooled["new_site"] or ())]
+        ends = [1, *low, *high, *((pooled and pooled["new_site"]) or ())]
         reach = np.clip(ends, _RATIOS[0], _RATIOS[-1])
         axes.set(xscale="log", xlim=(reach.min() / 1.15, reach.max() * 1.15))
         is_wide = reach.max() / reach.min() > 6
