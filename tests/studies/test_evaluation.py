@@ -40,3 +40,9 @@ def test_repeated_subjects_are_found_here_too(model, make_patients):
     alone = width(fewer.evaluate(model, once))
     assert width(fewer.evaluate(model, visits)) == pytest.approx(alone, rel=0.05)
     assert width(fewer.evaluate(model, visits, group="none")) < alone / 2
+
+
+def test_rows_of_one_class_give_no_score_that_the_class_alone_decides(model, make_patients):
+    summary = fewer.evaluate(model, make_patients(seed=1).query("died == 'yes'")).summary
+    assert list(summary["clinical"]) == ["sensitivity"]
+    assert not {"auc", "mcc"} & summary["metrics"].keys()

@@ -21,15 +21,18 @@ class Bands(NamedTuple):
         return np.split(order, self.of_row[order].searchsorted(range(len(self.names))))[1:]
 
 
-def number_text(number: float) -> str:
-    return np.format_float_positional(number, 6 if abs(number) < 1e6 else None, True, False, "-")
-
-
-def even_bands(values: Floats, count: int, text: Callable[[float], str] = number_text) -> Bands:
+def even_bands(values: Floats, count: int, text: Callable[[float], str] | None = None) -> Bands:
     """Up to `count` bands of about equal size, each named by its least and greatest value."""
     filled, of_row = ~np.isnan(values), np.full(len(values), -1)
     of_row[filled] = even_blocks(values[filled], count)
-    ends = [
-        (own.min(), own.max()) for own in (values[of_row == at] for at in range(of_row.max() + 1))
-    ]
+    members = (values[of_row == band] for band in range(of_row.max() + 1))
+    ends = [(float(own.min()), float(own.max())) for own in members]
+    text = text or _just_enough([*(least for least, _ in ends), ends[-1][1]])
     return Bands(of_row, [" to ".join(dict.fromkeys(map(text, pair))) for pair in ends])
+
+
+def _just_enough(numbers: list[float]) -> Callable[[float], str]:
+    """A way to write numbers with as few decimals as give two figures of the gaps between these."""
+    gap = np.diff(np.unique(numbers)).min(initial=np.inf)
+    decimals = max(1 - int(np.floor(np.log10(gap))), 0) if np.isfinite(gap) else None
+    return lambda number: np.format_float_positional(number + 0.0, decimals, trim="-")

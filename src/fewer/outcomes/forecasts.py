@@ -12,6 +12,7 @@ from fewer.measures.sample_size import Needs, for_risk, most_r2_of_risk
 
 _TINY = 1e-12
 _LEAST_COUNT = 0.01  # As a share of the mean. A model may predict exactly 0.
+_ROWS_TO_START_FROM = 30_000
 _STEPS, _SETTLED = 40, 1e-7
 
 
@@ -81,6 +82,10 @@ class Forecast(NamedTuple):
             return None
         means = np.array([self.mean(self.observed), self.mean(scale.mean(offset + 0 * terms[0]))])
         found[0] = np.subtract(*scale.link(means))
+        if (stride := terms.shape[1] // _ROWS_TO_START_FROM) > 2:
+            part = self._replace(observed=self.observed[::stride], weights=self.weights[::stride])
+            rough = part.regress(terms[:, ::stride], (offset + 0 * terms[0])[::stride])
+            found = found if rough is None else rough
         loss = self.loss(scores := found @ terms + offset)
         for _ in range(_STEPS):
             fitted = scale.mean(scores)

@@ -72,7 +72,8 @@ def _part(
     groups: Ints | None,
     folding: Folding | None = None,
 ) -> Part:
-    outcome = tested.outcome
+    """It counts the rows that were predicted or, if none was, all its rows."""
+    outcome, rows = tested.outcome, np.unique(held_out.rows) if len(held_out.rows) else rows
     events = outcome.take(rows).n_events()
     part = Part(
         name=name, rows=len(rows), events=events, estimate=None, calibration=None, clinical={}
@@ -81,7 +82,7 @@ def _part(
         return part
     forecast = held_out.outcome.forecast(held_out.predicted)
     is_followed = forecast.weights.any()  # Up to the horizon, if there is one.
-    if not outcome.take(np.unique(held_out.rows)).is_enough_to_score():
+    if not outcome.take(rows).is_enough_to_score():
         return {**part, "calibration": means(forecast) if is_followed else None}
     clinical = {
         own.name: sample_estimate(own, held_out, groups, folding) for own in outcome.clinical

@@ -14,7 +14,7 @@ from fewer.tables import Column
 
 _USUAL_SHARE = 0.15  # Of the most R² that there could be: Riley's advice where none is known.
 _NEARLY_ALL = 0.9
-_HIGHEST_R2 = 0.85  # The criteria have no answer from 0.9 up.
+_HIGHEST_SHARE = 0.99  # The criteria have no answer for perfect predictions.
 
 
 def to_develop(
@@ -27,7 +27,7 @@ def to_develop(
     # The R² of predictions that guessing could match says only that nothing was found.
     known = [beats_guessing and needs.r2 > 0 for needs in all_needs]
     r2s = [
-        min(needs.r2, _HIGHEST_R2) if is_known else _USUAL_SHARE * needs.most_r2
+        min(needs.r2, _HIGHEST_SHARE * needs.most_r2) if is_known else _USUAL_SHARE * needs.most_r2
         for needs, is_known in zip(all_needs, known, strict=True)
     ]
 

@@ -1,5 +1,6 @@
 """A saved model's scores on other labelled rows."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from fewer.arrays import Array, Ints
 from fewer.errors import InputError, listing
+from fewer.measures.metrics import Metric
 from fewer.models.model import Model, cell_notes
 from fewer.studies.appraisal.appraising import appraise
 from fewer.studies.appraisal.predictions import prediction_table
@@ -17,11 +19,14 @@ from fewer.studies.appraisal.tested import Tested, figures
 from fewer.studies.explain.new_rows import read_observed
 from fewer.studies.prepare.asides import read_asides
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
+from fewer.studies.result.appraisal import Figure
 from fewer.studies.result.types import FORMAT
 from fewer.studies.settings import Settings
 from fewer.tables import find_column, row_numbers
 from fewer.validation.folds import RowRule
 from fewer.validation.intervals import HeldOut, sample_estimate
+
+_FIXED_BY_ONE_CLASS = ("mcc", "ppv", "npv")  # Its rows give them 0 or 1, whatever the model.
 
 
 class Evaluated(NamedTuple):
@@ -48,13 +53,13 @@ def evaluate_model(
         warnings.append(f"The model itself uses {listing(used)}, so the gain is over that alone.")
     held_out = HeldOut(np.arange(len(outcome)), outcome, *model.answers(encoded.values))
     groups = _groups(rows.drop(columns=of_outcome), observed, settings.group, model, warnings)
-    metrics = {}
-    for metric in held_out.outcome.metrics():
-        estimate = sample_estimate(metric, held_out, groups)
-        if np.isnan(estimate.value):
-            warnings.append(f"These rows' outcomes are too much alike to give {metric.label}.")
-        else:
-            metrics[metric.name] = estimate._asdict()
+    metrics = _estimates(outcome.metrics(), held_out, groups)
+    # A horizon that no row reached has its own warning.
+    lacking = [own for own in outcome.metrics() if own.name not in metrics]
+    if labels := [
+        own.label for own in lacking if (w := outcome.weights_in(own)) is None or w.any()
+    ]:
+        warnings.append(f"These rows' outcomes are too much alike to give {' or '.join(labels)}.")
     if not metrics:
         raise InputError(f"These rows give no score: {name!r} has no event among them.")
     metric_name = model.metric if model.metric in metrics else next(iter(metrics))
@@ -74,7 +79,7 @@ def evaluate_model(
         "estimate": metrics[metric_name],
         "study": {"metric": model.metric, "estimate": model.estimate._asdict()},
         "metrics": metrics,
-        "clinical": figures({own.name: tested.estimate(own) for own in outcome.clinical}),
+        "clinical": _estimates(outcome.clinical, held_out, groups),
         **held_out.outcome.described(),
         "follow_up": model.follow_up and asdict(model.follow_up),
         "weights": settings.weights,
@@ -87,6 +92,14 @@ def evaluate_model(
     }
     predictions = prediction_table(model, held_out, row_numbers(frame)[kept.used])
     return Evaluated(summary, predictions, recalibrated)
+
+
+def _estimates(
+    metrics: Sequence[Metric], held_out: HeldOut, groups: Ints | None
+) -> dict[str, Figure]:
+    if not np.ptp(held_out.outcome.values):
+        metrics = [own for own in metrics if own.name not in _FIXED_BY_ONE_CLASS]
+    return figures({own.name: sample_estimate(own, held_out, groups) for own in metrics})
 
 
 def _groups(

@@ -1,12 +1,13 @@
 """The columns of --subgroups, --site and --compare, by which a model's predictions are judged."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fewer.arrays import Floats
-from fewer.binning.bands import Bands, even_bands, number_text
+from fewer.binning.bands import Bands, even_bands
 from fewer.errors import InputError, listing
 from fewer.studies.settings import Settings
 from fewer.tables import Column, describe_columns, encode, find_column, level_name, match_columns
@@ -56,7 +57,7 @@ def cell_name(column: Column, cell: float) -> str:
         return column.levels[int(cell)]
     if column.kind == "date":
         return str(np.datetime64(int(np.floor(cell)), "D"))
-    return level_name(cell) if cell == int(cell) else number_text(cell)
+    return level_name(cell)
 
 
 def _named(names: list[str], settings: Settings) -> tuple[list[str], list[str], list[str]]:
@@ -74,17 +75,16 @@ def _cells(rows: pd.DataFrame, name: str) -> tuple[Column, Floats]:
 
 def _by_value(column: Column, cells: Floats) -> Bands:
     values = np.unique(cells[~np.isnan(cells)])
-    names = [
-        level_name(value) if column.kind == "number" else cell_name(column, value)
-        for value in values.tolist()
-    ]
+    names = [cell_name(column, value) for value in values.tolist()]
     return Bands(np.where(np.isnan(cells), -1, values.searchsorted(cells)), names)
 
 
 def _subgroups(column: Column, cells: Floats) -> Bands:
     """Every row is in one: the rarest levels go together, and so do the empty cells."""
     if column.kind != "category" and len(np.unique(cells[~np.isnan(cells)])) > _MOST_NUMBERS:
-        of_row, names = even_bands(cells, _BANDS, lambda cell: cell_name(column, cell))
+        of_row, names = even_bands(
+            cells, _BANDS, partial(cell_name, column) if column.kind == "date" else None
+        )
     else:
         of_row, names = _by_value(column, cells)
     if len(names) > _MOST_SUBGROUPS:
