@@ -186,3 +186,14 @@ def test_nearly_collinear_columns_get_a_penalty_that_is_low_enough():
     best = score(StandardScaler(), RidgeCV(np.geomspace(1e-8, 1e3, 23)))
     assert score(LinearRegressor()) > best - 0.01 > 0.95
     assert score(Forward(10, splines=False), LinearRegressor()) > best - 0.01
+
+
+def test_repeated_rows_do_not_pass_for_proof_that_there_is_no_noise():
+    errors = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x, slopes = rng.normal(size=(240, 45)), rng.normal(size=45) / 45**0.5
+        y, rows = x @ slopes + rng.normal(size=240), np.r_[:40, :3]
+        predicted = LinearRegressor().fit(x[rows], y[rows]).predict(x[40:])
+        errors.append(((predicted - x[40:] @ slopes) ** 2).mean())
+    assert np.median(errors) < 1.2

@@ -50,12 +50,17 @@ def _least_squares(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Fl
     weighted = loss.weighted(centred)
     along = axes.T @ (terms @ weighted)
     if penalty is None:
-        tried, whole = _PENALTIES[:, None], centred @ weighted
+        whole, first = centred @ weighted, np.intp(0)
+        if len(squares) and (along**2 / squares).sum() >= (1 - 1e-8) * whole:
+            # Enough terms fit any rows, and a repeated row then seems to prove that there is no
+            # noise. So an exact fit is no reason for a tiny penalty, unless most axes are flat.
+            first = _first_penalty(squares[len(squares) // 2])
+        tried = _PENALTIES[first:, None]
         left = np.maximum(
             whole - (along**2 / (squares + tried)).sum(axis=1), 1e-12 * whole + 1e-300
         )
         cost = (loss.total - 1) * np.log(left) + np.log1p(squares / tried).sum(axis=1)
-        penalty = _PENALTIES[cost.argmin()]
+        penalty = tried[cost.argmin(), 0]
     return (axes @ (along / (squares + penalty)))[None], mean
 
 
@@ -75,7 +80,7 @@ def _newton(
     weights[:, -1] = loss.start()
     scores = weights @ design
     near = loss.at(scores)
-    flattest = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total / 10
+    typical = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total
     strength, noise = 1.0 if penalty is None else penalty, 1.0
     for step in range(_MAX_STEPS):
         descent = near.residuals @ design.T
@@ -85,7 +90,7 @@ def _newton(
             own = curvature[:, :-1]
             noise = loss.dispersion(near, (own / (own + strength)).sum() if step else 0)
             pull = (descent + curvature * weights)[:, :-1]
-            strength = noise * _likeliest(own / noise, pull / noise, flattest)
+            strength = noise * _likeliest(own / noise, pull / noise, typical)
         ridge = strength * penalised
         descent -= ridge * weights
         move, shift = _newton_move(design, near.hessian, descent, ridge, curvature + ridge)
@@ -106,15 +111,20 @@ def _newton(
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 
-def _likeliest(curvature: Floats, descent: Floats, least: float) -> float:
+def _first_penalty(typical_curvature: float) -> np.intp:
+    """The place of the least penalty to try, where the rows cannot be trusted to set one."""
+    return _PENALTIES.searchsorted(0.99 * min(typical_curvature / 10, _USUAL_LEAST))
+
+
+def _likeliest(curvature: Floats, descent: Floats, typical: float) -> float:
     """The penalty with the most evidence, were the log-likelihood this quadratic.
 
     It is at most about twice the largest curvature. More would flatten the risks, while AUC still
     reads their order. Calibration can shrink them further. Classes that lie apart would drive it
-    to 0, so it is tiny only where `least` is: if most axes are flat, as with collinear columns.
+    to 0, so it is tiny only where the `typical` curvature is, as with collinear columns.
     """
     curvature, most = curvature.ravel(), _MAX_SHRINKING * curvature.max(initial=0)
-    first, last = _PENALTIES.searchsorted([0.99 * min(least, _USUAL_LEAST), most])
+    first, last = _first_penalty(typical), _PENALTIES.searchsorted(most)
     tried = _PENALTIES[first : max(first, last) + 1, None]
     evidence = descent.ravel() ** 2 / (curvature + tried) - np.log1p(curvature / tried)
     return tried[evidence.sum(axis=1).argmax(), 0]
