@@ -41,7 +41,8 @@ class GaussianNBClassifier(Classifier):
         centre, scale = terms.centre * numbers, np.where(numbers, terms.scale, 1)
         terms = replace(terms, centre=centre, scale=scale)
         cells = terms.expand(train.values(columns)).T
-        members = np.ascontiguousarray(train.outcome.responses().T) * train.outcome.row_weights
+        members = np.ascontiguousarray(train.outcome.responses().T)
+        members *= train.outcome.row_weights
         counts, cells = members @ ~np.isnan(cells), np.nan_to_num(cells)
         sums, divisor = members @ cells, np.where(counts, counts, 1)
         variances = np.maximum(members @ cells**2 / divisor - (sums / divisor) ** 2, 0)

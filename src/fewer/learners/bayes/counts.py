@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     levels: Array
     states: Ints
     classes: Ints
-    weights: Array
+    weights: Floats | None
     blocks: Ints
     left_out: Ints  # Pairs of a fold and a block.
     priors: Floats  # By fold and class.
@@ -45,7 +45,7 @@ class Tally(NamedTuple):
 
     rows: Rows
     memo: Memo
-    terms: Floats
+    terms: Floats | None
     halves: int
     lines: Ints
     by_block: Array
@@ -75,13 +75,14 @@ def make_tally(
         blocks = np.r_[0, np.cumsum(np.bincount(marked)[1:] > 0)][marked]
     leaves_out = np.zeros((len(absent), blocks.max() + 1), bool)
     leaves_out[:, blocks] = absent
-    copies: Array = np.ones(len(classes), np.int32) if weights is None else weights
+    copies = 1 if weights is None else weights
     priors = PSEUDO_COUNT + np.array(
         [np.bincount(classes, ~out * copies, n_classes) for out in absent]
     )
     priors /= priors.sum(axis=1, keepdims=True)
 
-    halves = np.arange(2 * len(classes) + BINS if max_other_parents and weights is None else 0) / 2
+    halves = np.arange(2 * len(classes) + BINS if max_other_parents else 0) / 2
+    terms = gammaln(halves) if bayesian else xlogy(halves, halves)
     slots = min(_MAX_SLOTS, 4 * len(states) ** min(max_other_parents + 1, 3)) + 1
     memo = Memo(
         np.full((slots, max_other_parents + 1), NO_PARENT, np.intp),
@@ -91,12 +92,12 @@ def make_tally(
     )
     left_out = np.ascontiguousarray(np.argwhere(leaves_out))
     return Tally(
-        Rows(levels, states, classes.astype(np.intp), copies, blocks, left_out, priors),
+        Rows(levels, states, classes.astype(np.intp), weights, blocks, left_out, priors),
         memo,
-        gammaln(halves) if bayesian else xlogy(halves, halves),
+        terms if weights is None else None,
         int(bayesian),
         np.empty(len(classes), np.int32),
-        np.empty(leaves_out.shape[1] * MAX_TABLE_CELLS, copies.dtype),
+        np.empty(leaves_out.shape[1] * MAX_TABLE_CELLS, np.int32 if weights is None else float),
     )
 
 
@@ -139,7 +140,7 @@ def _count(tally: Tally, column: int, parents: Ints, entry: Floats) -> None:
     for row in range(len(lines)):
         if lines[row] >= 0:
             cell = blocks[row] * cells + lines[row] * n_classes + classes[row]
-            by_block[np.uintp(cell)] += weights[row]
+            by_block[np.uintp(cell)] += _weight(weights, row)
     tables = entry[n_folds:]
     for cell in range(cells):
         total = 0
@@ -186,13 +187,20 @@ def _gain(tally: Tally, table: Floats, last_states: int, states: int, n_classes:
 
 
 @inline
-def _term(terms: Floats, halves: int, count: float, n_cells: int) -> float:
+def _weight(weights: Floats | None, row: int) -> float:
+    if weights is None:
+        return 1
+    return weights[row]
+
+
+@inline
+def _term(terms: Floats | None, halves: int, count: float, n_cells: int) -> float:
     """What the count of so many cells adds to a score."""
-    if len(terms):
-        return terms[2 * int(count) + n_cells * halves]
-    if halves:
-        return math.lgamma(count + n_cells / 2)
-    return count * math.log(count) if count > 0 else 0.0
+    if terms is None:
+        if halves:
+            return math.lgamma(count + n_cells / 2)
+        return count * math.log(count) if count > 0 else 0.0
+    return terms[np.uintp(2 * int(count) + n_cells * halves)]
 
 
 @kernel
