@@ -20,6 +20,7 @@ WARDS = [f"Department of internal medicine, {side} building, floor 2" for side i
     "集中治療室"
 ]
 TARGET = "退院後三十日以内の予定外の再入院の有無"
+STAY = "length of stay in the hospital after the first operation"
 QUICK = {"selectors": "all", "learners": "linear", "folds": 3, "jobs": 1, "progress": False}
 
 
@@ -51,7 +52,7 @@ def results(cohort):
     status = np.where(ends < censored, rng.choice([1, 2], 300, p=[0.8, 0.2]), 0)
     times = table[few].assign(status=status, days=np.ceil(np.minimum(ends, censored)))
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(1400, size=300), "D")
-    dated = small.assign(when=days, amount=score + 3 * (days.day_of_week > 4) + days.year)
+    dated = small.assign(when=days, **{STAY: score + 3 * (days.day_of_week > 4) + days.year})
     filing = pd.DataFrame({"column": NUMBERS, "category": WARDS * 2, "description": NUMBERS})
     prices = pd.DataFrame({"column": ["Serum*", "*"], "cost": [40, 3], "test": ["blood", ""]})
 
@@ -67,7 +68,7 @@ def results(cohort):
             table[few].assign(y=rng.poisson(np.exp(score / 3))), "y", outcome="count"
         ),
         "survival": lambda: study(times, "status", follow_up="days", positive=1, horizon=[365, 90]),
-        "overview": lambda: study(dated, [TARGET, "amount"]),
+        "overview": lambda: study(dated, [TARGET, STAY]),
         "clusters": lambda: fewer.cluster(
             table[NUMBERS], "hierarchical", clusters=2, taxonomy=filing
         ),

@@ -29,7 +29,7 @@ TEXTS = """() => [...document.querySelectorAll('figure svg')].map(svg => {
     leaves: boxes[at].left < frame.left - 2 || boxes[at].right > frame.right + 2
       || boxes[at].top < frame.top - 3 || boxes[at].bottom > frame.bottom + 3,
     overprints: !isSlanted(at)
-      && boxes.some((box, its) => its != at && !isSlanted(its) && overlap(box, boxes[at]) > 5),
+      && boxes.some((box, its) => its != at && !isSlanted(its) && overlap(box, boxes[at]) > 3),
   }));
 })"""
 CUT_TABLES = """() => [...document.querySelectorAll('table')]

@@ -4,6 +4,7 @@ import io
 import math
 import re
 import warnings
+from dataclasses import replace
 from html import unescape
 from xml.etree import ElementTree
 
@@ -139,6 +140,12 @@ def test_the_checklist_points_only_to_sections_that_are_there(results, kind):
     assert ("Sites" in headings) == ("Subgroups" in headings) == (kind != "count")
 
 
+def test_a_formula_that_is_the_chosen_model_is_not_set_against_itself(results):
+    result = results("count")
+    summary = result.summary | {"linear": result.summary["linear"] | {"selector": "another"}}
+    assert "This is the chosen model" in replace(result, summary=summary).report()
+
+
 def test_a_verdict_follows_the_intervals():
     def verdict(intercept, slope):
         ends = [dict(zip(("low", "high"), own, strict=True)) for own in (intercept, slope)]
@@ -152,8 +159,9 @@ def test_a_verdict_follows_the_intervals():
 
 def test_a_targets_report_leads_back_to_its_overview(results, tmp_path):
     overview = results("overview")
-    assert "overview.html" not in overview["amount"].report()
-    page = overview.save(tmp_path) / "amount" / "report.html"
+    target = list(overview)[1]
+    assert "overview.html" not in overview[target].report()
+    page = overview.save(tmp_path) / overview.folders[target] / "report.html"
     (link,) = re.findall(r'href="([^#"]+)"', page.read_text("utf-8"))
     assert (page.parent / link).samefile(tmp_path / "overview.html")
 

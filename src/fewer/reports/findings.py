@@ -35,6 +35,14 @@ def calibration_verdict(line: Data) -> str:
     return "these rows show no clear fault in the level of the predictions, or in their slope."
 
 
+def other_faults(line: Data) -> str:
+    """The further classes, grades or horizons that show one."""
+    names = [
+        own["of"] for own in line["parts"] if own["of"] != line["of"] and calibration_fault(own)
+    ]
+    return f"The level or the slope is clearly off for {listing(names, 6)}." if names else ""
+
+
 def compared_line(name: str, compared: Data) -> str:
     if not (difference := compared["difference"]):
         return f"The rows with a value of {name!r} are too few to compare it with the model."

@@ -1,23 +1,17 @@
 """Templates to pages. Everything put in a page is escaped, except our own figures and tables."""
 
 import math
-import os
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import cache_from_source
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from jinja2 import (
-    BytecodeCache,
     ChoiceLoader,
     Environment,
-    FileSystemBytecodeCache,
     PackageLoader,
     StrictUndefined,
 )
@@ -73,7 +67,6 @@ def render(template: str, drawn: dict[str, Drawing], **context: Any) -> Page:
 def _environment() -> Environment:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader("fewer.reports"), PackageLoader("fewer", "papers")]),
-        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=StrictUndefined,
         lstrip_blocks=True,
@@ -96,15 +89,6 @@ def _environment() -> Environment:
         combinations=lambda lists: list(product(*lists)),
     )
     return environment
-
-
-def _compiled_templates() -> BytecodeCache | None:
-    """Kept beside Python's own bytecode, if that can be written: compiling takes 0.2 s."""
-    folder = Path(cache_from_source(__file__)).parent
-    if sys.dont_write_bytecode or not os.access(folder, os.W_OK):
-        return None
-    # What is compiled depends on the filters and settings in this file too.
-    return FileSystemBytecodeCache(str(folder), f"%s.{crc32(Path(__file__).read_bytes())}.jinja")
 
 
 def _numbered(drawn: Mapping[str, Drawing], stem: str) -> list[Drawing]:

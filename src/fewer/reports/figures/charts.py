@@ -25,6 +25,8 @@ LINE = 1.25 * SIZE
 _EDGE, _TICK, _SAMPLE, _LEGEND_LINE = 4.0, 3.0, 18.0, 1.4 * SIZE
 _KEY = _SAMPLE + 4 + SIZE  # A legend's sample, with the gaps beside it.
 
+Lines = Sequence[tuple[str, Sequence[str]]]
+
 
 class _Decimals(Formatter):
     """Whole figures, never an offset, with the same decimals on every tick."""
@@ -72,7 +74,7 @@ def framed(
     width: float = WIDTH,
     grid: str = "y",
     title: str = "",
-    below: Sequence[tuple[str, Sequence[str]]] = (),
+    below: Lines = (),
 ) -> Figure:
     """Add ticks, labels, and a legend of all that has a label. `height` is the plot's own.
 
@@ -86,11 +88,14 @@ def framed(
         sheet.text(x, y, text, transform=in_points, **look)
 
     x_ticks, y_ticks = _ticks(axes, axes.xaxis), _ticks(axes, axes.yaxis)
-    y_lines = wrapped(y_label, height + 30, most=3) if y_label else []
+    y_lines = wrapped(y_label, height + 20, most=3) if y_label else []
+    table = [(head, cells) for head, cells in below if cells]
     left = _EDGE + LINE * len(y_lines) + 8 + max((text_width(t) for _, t in y_ticks), default=0)
-    left = max([left, *(_EDGE + text_width(heading) + 18 for heading, cells in below if cells)])
+    left = max(
+        [left, *(_EDGE + 8 + text_width(head) + text_width(cells[0]) / 2 for head, cells in table)]
+    )
     span = width - left - 14
-    x_shown = _apart([(left + span * at, text) for at, text in x_ticks], width)
+    x_shown = _apart([(left + span * at, text) for at, text in x_ticks], table, width)
     x_lines = wrapped(x_label, width - 2 * _EDGE) if x_label else []
     foot = _EDGE + LINE * len(below) + 4 * bool(below)
     bottom = foot + LINE * (len(x_lines) + 1) + 8
@@ -124,7 +129,7 @@ def framed(
         half = text_width(line) / 2
         write(min(left + span / 2, width - _EDGE - half), foot + 2 + LINE * row, line, ha="center")
     for row, line in enumerate(y_lines):
-        middle = min(bottom + height / 2, whole - text_width(line) / 2 - 1)
+        middle = min(bottom + height / 2, top + 4 - text_width(line) / 2)
         turned = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
         write(_EDGE + LINE * row + SIZE * 0.8, middle, line, **turned)
     for row, line in enumerate(titles[::-1]):
@@ -152,11 +157,13 @@ def _ticks(axes: Axes, axis: Axis) -> list[tuple[float, str]]:
     return [(at, text) for at, text in zip(shares, texts, strict=True) if -1e-9 < at < 1 + 1e-9]
 
 
-def _apart(ticks: list[tuple[float, str]], width: float) -> dict[int, tuple[float, str]]:
+def _apart(
+    ticks: list[tuple[float, str]], table: Lines, width: float
+) -> dict[int, tuple[float, str]]:
     """By their number, the ticks whose texts neither touch nor leave the figure."""
     shown, free_up_to = {}, width
     for number, (x, text) in reversed(list(enumerate(ticks))):
-        half = text_width(text) / 2
+        half = max(map(text_width, [text, *(cells[number] for _, cells in table)])) / 2
         if half <= x <= free_up_to - half:
             shown[number], free_up_to = (x, text), x - half - 5
     return shown
