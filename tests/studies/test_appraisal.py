@@ -216,3 +216,17 @@ def test_recalibrating_spares_its_inputs_and_needs_both_outcomes(model, tmp_path
         assert "would overwrite the input" in capsys.readouterr().err
     with pytest.raises(fewer.InputError, match="too few for --recalibrate"):
         fewer.evaluate(model, cohort().query("ill == 0"), recalibrate=tmp_path / "updated.fewer")
+
+
+def test_no_win_rests_on_a_reversal_that_few_rows_hide(model):
+    wins = 0
+    for seed in range(1, 13):
+        table = cohort(40, seed)
+        table["noisy"] = -table["a"] + np.random.default_rng(seed + 99).normal(0, 2, 40)
+        rival = fewer.evaluate(model, table, compare="noisy").summary["compared"]["noisy"]
+        auc = roc_auc_score(table["ill"], table["noisy"])
+        gain = rival["model"]["value"] - max(auc, 1 - auc)
+        assert rival["difference"]["low"] < gain - 0.05
+        assert (rival["p"] < 0.05) == (rival["difference"]["low"] > 0)
+        wins += rival["p"] < 0.05
+    assert wins < 8

@@ -29,6 +29,7 @@ def pool(estimates: Sequence[Estimate], low: float = -np.inf, high: float = np.i
     """Two or more figures that lie between `low` and `high`, on a scale that has no ends."""
     there, back = _unbounded(low, high)
     values, errors = np.array([_with_error(own, there) for own in estimates]).T
+    errors = errors.clip(1e-4 * errors.max())  # Equal predictions can give an interval no width.
     unit, count = float(np.median(errors)), len(values)
     values, within = values / unit, (errors / unit) ** 2
     between = _restricted_likeliest(values, within)
@@ -67,7 +68,7 @@ def _with_error(estimate: Estimate, there: Callable) -> tuple[float, float]:
     """The standard error is read off the interval."""
     value, low, high = there(np.array(estimate))
     if np.isfinite([value, low, high]).all():
-        return value, max((high - low) / (2 * _NORMAL), 1e-12)
+        return value, max((high - low) / (2 * _NORMAL), 1e-150)
     # A perfect score. Wilson's interval tells its rows, and each side gets half a row more.
     sign, inner = (1, low) if np.isfinite(low) else (-1, high)
     rows = _NORMAL**2 * np.exp(np.clip(sign * inner, -30, 30)) + 0.5

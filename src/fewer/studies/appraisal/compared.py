@@ -20,6 +20,8 @@ from fewer.tables import Column
 from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import HeldOut, sample_estimate
 
+_FEWEST_TO_FIT = 50  # Fitted to fewer rows, a score would seem worse than it is.
+
 
 def compared(everyone: Tested, scores: Floats) -> Compared:
     outcome, has_score = everyone.outcome, ~np.isnan(scores)
@@ -52,15 +54,20 @@ def compared(everyone: Tested, scores: Floats) -> Compared:
     calibrated = _calibrated(tested, scores, is_probability, metric)
     if (rival := standing if is_ranked else calibrated) is None:
         return found
-    gain = tested.gain(metric, rival)
+    gain = weakest = tested.gain(metric, rival)
+    if is_ranked:  # A win must not rest on a reversal that these rows are too few to show.
+        other_way = _as_it_stands(tested, scores if found["is_reversed"] else turned)
+        if (other := tested.gain(metric, other_way)).value < gain.value:
+            gain, weakest = gain._replace(low=min(gain.low, other.low)), other
+    span = metric.high - metric.low
     headline = everyone.headline if has_score.all() and metric is everyone.metric else None
     curves = {"score": standing, "score_recalibrated": calibrated}
     return {
         **found,
         "model": figure(headline or tested.estimate(metric)),
         "score": figure(_of_fixed_score(rival, metric) if is_ranked else rival.estimate(metric)),
-        "difference": figure(gain),
-        "p": _p_value(gain),
+        "difference": figure(Estimate(*np.clip(gain, -span, span).tolist())),
+        "p": _p_value(gain, weakest),
         "calibration": main_line(standing.whole, tested.rule.groups) if is_probability else None,
         "decision_curve": _decision_curves(
             tested, curves if is_probability else {"score": calibrated}
@@ -89,14 +96,15 @@ def _of_fixed_score(rival: Tested, metric: Metric) -> Estimate:
 def _is_reversed(tested: Tested, scores: Floats) -> bool:
     """Whether it clearly ranks the rows backwards. Turning it round can only favour the score."""
     metric, whole = tested.outcome.metric(), _as_it_stands(tested, scores).whole
-    return sample_estimate(metric, whole, tested.rule.groups).high < (metric.chance or 0)
+    return sample_estimate(metric, whole, None).high < (metric.chance or 0)
 
 
 def _calibrated(
     tested: Tested, scores: Floats, is_probability: bool, metric: Metric
 ) -> Tested | None:
     """The score as predictions, by a regression on it in the rows that each fold learned from."""
-    has_score = ~np.isnan(scores)
+    if (has_score := ~np.isnan(scores)).sum() < _FEWEST_TO_FIT:
+        return None
     if is_probability:
         forms = [LOGIT.link(scores.clip(1e-4, 1 - 1e-4))]
     else:  # The score may be skewed, or be a forecast of a count.
@@ -119,12 +127,18 @@ def _regression(outcome: Outcome, cells: Floats, train: Ints, metric: Metric) ->
     return lambda rows: decided(fitted.predict(cells[None, rows]), calibration)
 
 
-def _p_value(gain: Estimate) -> float | None:
-    """The one that agrees with the interval."""
+def _p_value(gain: Estimate, weakest: Estimate) -> float | None:
+    """The one that agrees with the interval, whose low end may be that of a `weakest` reading."""
     if not np.isfinite(gain).all():
         return None
-    error = (gain.high - gain.low) / (2 * 1.959964)
-    return float(2 * ndtr(-abs(gain.value) / error)) if error else float(gain.value == 0)
+    above, below = (
+        ndtr(1.959964 * value / margin) if margin else float(value >= 0)
+        for value, margin in (
+            (-weakest.value, weakest.value - gain.low),
+            (gain.value, gain.high - gain.value),
+        )
+    )
+    return float(min(2 * above, 2 * below, 1))
 
 
 def _decision_curves(
@@ -135,7 +149,11 @@ def _decision_curves(
         for name, own in {"model": tested, **rivals}.items()
         if own is not None
     }
-    if not (model := forecasts["model"]).is_event or "score" not in forecasts:
+    if (
+        not (model := forecasts["model"]).is_event
+        or not model.weights.any()
+        or "score" not in forecasts
+    ):
         return None
     reach = np.concatenate([model.expected, forecasts["score"].expected])
     curves = {

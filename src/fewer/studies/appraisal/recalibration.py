@@ -10,6 +10,7 @@ from fewer.errors import InputError
 from fewer.models.model import Model
 from fewer.studies.appraisal.calibration import main_line
 from fewer.studies.appraisal.tested import FOLDS, Predicting, Tested, figure
+from fewer.studies.prepare.rows import FEWEST_ROWS
 from fewer.studies.result.appraisal import Change, Figure, Recalibration
 
 
@@ -30,9 +31,13 @@ def recalibrate(
 
     forecasts = [outcome.forecast(predicted), *outcome.forecasts_by_part(predicted)]
     is_enough = outcome.is_enough_to_score() and all(own.is_observed() for own in forecasts)
-    if not is_enough or (after := tested.learned_apart(learn)) is None:
+    if (
+        not is_enough
+        or len(outcome) < FEWEST_ROWS
+        or (after := tested.learned_apart(learn)) is None
+    ):
         raise InputError(
-            "These rows are too few for --recalibrate. It needs several of each outcome, from "
+            "These rows are too few for --recalibrate. It needs 20, several of each outcome, from "
             "different groups, and some follow-up to every horizon. Add rows, or leave it out."
         )
     changes: dict[str, Change] = {}

@@ -74,7 +74,11 @@ def to_test(tested: Tested, metrics: dict[str, Figure], line: Line) -> SampleSiz
         if own
     }
     note = "Each need is scaled from the interval on these rows."
-    return _judged(rows, found, [note]) if metric.name in metrics else None
+    return (
+        _judged(rows, found, [note])
+        if metric.name in metrics and tested.outcome.is_enough_to_score()
+        else None
+    )
 
 
 def _judged(rows: int, criteria: Criteria, notes: list[str]) -> SampleSize:
