@@ -51,7 +51,8 @@ def _cut_columns(
         filled = 0
         for row in order[column]:
             cells[filled], labels[filled] = values[column, row], classes[row]
-            copies[filled] = weights[row]
+            if table is None:
+                copies[filled] = weights[row]
             filled += not np.isnan(cells[filled])
         start, top = 0, 0
         interval_ends[0] = filled
@@ -81,7 +82,7 @@ def _accepted_cut(
     left, right = sides[0], sides[1]
     sides[:] = 0
     for i in range(len(cells)):
-        right[labels[i]] += weights[i]
+        right[labels[i]] += _weight(weights, i, table)
     n = right.sum()
     if len(cells) < 2 or n < 2:
         return 0
@@ -89,7 +90,7 @@ def _accepted_cut(
     inner = _n_log_n(n, table) - n * entropy
     least, best, passed = n * entropy, 0, left[0]
     for i in range(len(cells) - 1):
-        label, weight = labels[i], weights[i]
+        label, weight = labels[i], _weight(weights, i, table)
         inner += _n_log_n(left[label] + weight, table) - _n_log_n(left[label], table)
         inner += _n_log_n(right[label] - weight, table) - _n_log_n(right[label], table)
         left[label] += weight
@@ -102,7 +103,7 @@ def _accepted_cut(
         return 0
     sides[:] = 0
     for i in range(len(cells)):
-        sides[int(i >= best), labels[i]] += weights[i]
+        sides[int(i >= best), labels[i]] += _weight(weights, i, table)
     left_entropy, left_present = _entropy(left, table)
     right_entropy, right_present = _entropy(right, table)
     cost = np.log2(n - 1.0) + np.log2(3.0**present - 2) - present * entropy
@@ -119,6 +120,12 @@ def _entropy(counts: Array, table: Floats | None) -> tuple[float, int]:
         bits -= _n_log_n(count, table)
         present += count > 0
     return bits / total, present
+
+
+@inline
+def _weight(weights: Array, row: int, table: Floats | None) -> int:
+    """Only rows without weights have a table. Their kernels are compiled apart, and read none."""
+    return weights[row] if table is None else 1
 
 
 @inline

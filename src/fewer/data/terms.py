@@ -124,8 +124,8 @@ def named_extremes(column: Column) -> dict[float, str]:
 
 def _learn(train: TrainingSet, bends: bool) -> Terms:
     values, is_category, weights = train.values(), train.data.is_category, train.outcome.weights
-    is_empty, row_weights = np.isnan(values), train.outcome.row_weights
-    n_rows, filled = row_weights.sum(), len(train.rows) - is_empty.sum(axis=1)
+    is_empty, n_rows = np.isnan(values), train.outcome.row_weights.sum()
+    filled = len(train.rows) - np.count_nonzero(is_empty, axis=1)
     numbers = np.flatnonzero(~is_category | (filled == 0))
     if bends:
         column, low, high, weight = _spline_ramps(values[numbers], weights)
@@ -135,7 +135,7 @@ def _learn(train: TrainingSet, bends: bool) -> Terms:
         reach = _REACH * (most - least)
         column, low, high, weight = numbers, least - reach, most + reach, np.ones(len(numbers))
     mean, spread = np.empty((2, len(column)))
-    _moments(values, row_weights, column, low, high, mean, spread)
+    _moments(values, weights, column, low, high, mean, spread)
     scale = np.where(low < high, spread / weight, 1)
     ramps, trends = np.full(len(column), RAMP), np.full(len(column), TREND)
     parts = [(column, ramps, low, high, mean, mean, np.where(scale, scale, 1), trends)]
@@ -187,7 +187,7 @@ def _spline_ramps(
 @summing_kernel
 def _moments(
     values: Floats,
-    weights: Floats,
+    weights: Floats | None,
     column: Ints,
     low: Floats,
     high: Floats,
@@ -198,14 +198,16 @@ def _moments(
         cells, least, most = values[column[term]], low[term], high[term]
         count = total = squares = 0.0
         for i in range(len(cells)):
-            known = not np.isnan(cells[i])
-            count += weights[i] if known else 0.0
-            total += weights[i] * min(max(cells[i], least), most) if known else 0.0
+            known, weight = not np.isnan(cells[i]), 1.0 if weights is None else weights[i]
+            count += weight if known else 0.0
+            total += weight * min(max(cells[i], least), most) if known else 0.0
         count = count or 1.0
         centre = total / count
         for i in range(len(cells)):
             gap = min(max(cells[i], least), most) - centre
-            squares += 0.0 if np.isnan(cells[i]) else weights[i] * gap**2
+            squares += (
+                0.0 if np.isnan(cells[i]) else gap**2 * (1.0 if weights is None else weights[i])
+            )
         mean[term], spread[term] = centre, np.sqrt(squares / count)
 
 

@@ -38,6 +38,10 @@ class Loss(ABC):
     def at(self, scores: Floats) -> Quadratic:
         """The loss and its derivatives, which share most of their work."""
 
+    def residuals(self, scores: Floats) -> Floats:
+        """Those of `at`, for a method that needs nothing else."""
+        return self.at(scores).residuals
+
     def standardised(self) -> "Loss":
         """The same loss for scores without a unit."""
         return self
@@ -70,6 +74,9 @@ class SquaredError(Loss):
     def at(self, scores: Floats) -> Quadratic:
         misfits = (scores - self.observed) ** 2 / 2
         return self._of_separate_rows(misfits, scores, np.ones_like(scores))
+
+    def residuals(self, scores: Floats) -> Floats:
+        return self.weighted(self.observed - scores)
 
     def standardised(self) -> Loss:
         centred = self.observed - self.start()
@@ -110,6 +117,9 @@ class LogLoss(Loss):
             hessian=lambda change: weighted * (change - (expected * change).sum(axis=0))
         )
 
+    def residuals(self, scores: Floats) -> Floats:
+        return self.weighted(self.observed - softmax(scores.T).T)
+
 
 class BinaryLogLoss(Loss):
     """`observed` marks the second class's rows."""
@@ -123,3 +133,7 @@ class BinaryLogLoss(Loss):
         odds = np.exp(held)
         expected, misfits = odds / (1 + odds), np.log(1 + odds) - self.observed * held
         return self._of_separate_rows(misfits, expected, expected * (1 - expected))
+
+    def residuals(self, scores: Floats) -> Floats:
+        odds = np.exp(np.minimum(scores, LARGEST_LOG))
+        return self.weighted(self.observed - odds / (1 + odds))

@@ -68,7 +68,7 @@ def _penalty_path(train: TrainingSet) -> Iterator[tuple[Floats, Floats]]:
     design, group_of, prior = terms.expand(train.values()), terms.column, loss.start()
 
     def residuals(scores: Floats) -> Floats:
-        return loss.at(scores.T).residuals.T / loss.total
+        return loss.residuals(scores.T).T / loss.total
 
     # Under no signal, a group's pull grows with the root of its terms' total variance.
     spreads = np.sqrt(terms.by_column(weighted.squares(design, loss.weights) / loss.total)) + 1e-9
