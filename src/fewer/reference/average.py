@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from fewer.arrays import Array
-from fewer.data.training import Subset, TrainingSet
+from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.base import Learner, Preset
 from fewer.learners.fitted import Mean
+from fewer.learners.kernel import Kernel
+from fewer.learners.linear import Linear
 from fewer.learners.names import as_learner, kinds_served
 from fewer.learners.trees.base import Trees
+from fewer.learners.trees.boosting import Boosting
 from fewer.learners.trees.forest import Forest
 from fewer.learners.unknowns import learn_unknowns
 from fewer.outcomes.base import Outcome
@@ -20,7 +23,7 @@ from fewer.selectors.correlation import by_association
 
 _FEW_ROWS = 400  # With fewer, boosting adds nothing to the others.
 _MAX_BOOSTED_OUTPUTS = 5  # It grows a tree for each.
-_READ_COLUMNS = 300, 1_000  # As many as there are rows, within these limits.
+_READ_COLUMNS = 200, 1_000  # As many as there are rows, within these limits.
 _ROWS_PER_TREE = 5_000
 _LOGISTIC_SPREAD = np.pi / np.sqrt(3)
 _FLAT_HAZARDS = 2.0  # A survival forest's scores are about half the log hazard ratio.
@@ -64,9 +67,17 @@ def reference(train: TrainingSet) -> Mean:
     return train.cached("reference", lambda: _fit(train, train.all_columns))
 
 
+def learned(learner: Learner, train: TrainingSet, columns: Subset) -> Fitted:
+    """A learner's fit. One on all columns is kept, as the reference may ask for the same."""
+    if len(columns) < len(train.all_columns) or not isinstance(learner, Linear | Kernel | Boosting):
+        return learner.learn(train, columns)
+    key = type(learner), repr(sorted(vars(learner).items()))
+    return train.cached(key, lambda: learner.learn(train, columns))
+
+
 def members(outcome: Outcome) -> list[Learner]:
     trees: dict[str, Any] = {"max_features": "sqrt" if outcome.n_outputs > 1 else 1 / 3}
-    settings = {"spline": {}, "kernel": {}, "extra-trees": trees}
+    settings = {"spline": {}, "kernel": {"n_components": 48}, "extra-trees": trees}
     if len(outcome) >= _FEW_ROWS:
         trees["min_samples_leaf"] = 3
         if outcome.n_outputs <= _MAX_BOOSTED_OUTPUTS:
@@ -86,7 +97,7 @@ def _fit(train: TrainingSet, columns: Subset) -> Mean:
         used = np.sort(np.argsort(ranks[list(columns)])[: max(most, len(train.data.kept))])
     read = tuple(np.array(columns)[used].tolist())
     learners = members(train.outcome)
-    fitted = tuple(own.learn(train, read) for own in learners)
+    fitted = tuple(learned(own, train, read) for own in learners)
     shares = np.array([_scale(own, train.outcome) for own in learners]) / len(learners)
     return Mean(fitted, shares, used, learn_unknowns(train, columns, stand_ins=True))
 

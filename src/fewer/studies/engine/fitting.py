@@ -7,6 +7,7 @@ import numpy as np
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, Subset, TrainingSet
+from fewer.reference.average import learned
 from fewer.selectors.path import Path, Place, as_subset
 from fewer.studies.engine.recipe import Candidate, Recipe
 
@@ -62,7 +63,7 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
         if not columns or (fit := (columns, candidate.learner)) in done or fit in predictions:
             continue
         try:
-            fitted = recipe.learners[candidate.learner].learn(train, columns)
+            fitted = learned(recipe.learners[candidate.learner], train, columns)
             predicted = fitted.predict(data.cells(columns, task.test))
             if not np.isfinite(predicted).all():
                 raise ValueError("its predictions are not all finite")

@@ -127,6 +127,8 @@ def _tuned(board: Scoreboard, settings: Settings) -> list[Candidate]:
     allowed = choice.within(board, settings.max_columns)
     floor = max((board.merits[c] for c in allowed), default=0) - _NEAR * slack
     near = [c for c in allowed if c.learner in variants and board.merits[c] >= floor]
+    if board.recipe.reference is not None:  # All columns are dear, and have a strong model.
+        near = [c for c in near if c.selector != ALL] or near
     if not near:
         return []
     smallest = min(near, key=lambda c: (board.cost(c), board.sizes[c], -board.merits[c]))
@@ -151,6 +153,7 @@ def _tuned_alike(board: Scoreboard, settings: Settings) -> list[Candidate]:
     }
     smaller = [size for size in sorted(best_by_size) if size < board.sizes[winner]]
     alike = [best_by_size[size] for size in smaller[: 2 * _LEADERS]]
-    # An untuned baseline would make the few columns look better than they are.
-    alike += [c for c in best_by_size.values() if c.selector == ALL]
+    if board.recipe.reference is None:
+        # An untuned baseline would make the few columns look better than they are.
+        alike += [c for c in best_by_size.values() if c.selector == ALL]
     return [candidate._replace(learner=winner.learner) for candidate in alike]
