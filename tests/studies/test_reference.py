@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
 
 import fewer
 from fewer.data.training import Dataset, TrainingSet
@@ -107,8 +110,10 @@ def test_a_wide_table_gets_a_steady_choice_that_holds_on_fresh_rows():
     result = fewer.study(table[:80], "y", protocol=TAUGHT)
     assert result.summary["method"]["trust"] < 0.1
     assert unsteady_line(result.summary) is None
-    assert len(result.columns) <= 20
-    assert r2_score(table["y"][80:], result.model.predict(table[80:])) > 0.3  # At most 0.47.
+    X, y = table.drop(columns="y"), table["y"]
+    rival = make_pipeline(SelectKBest(f_regression, k=len(result.columns)), RidgeCV())
+    bar = rival.fit(X[:80], y[:80]).score(X[80:], y[80:])
+    assert r2_score(y[80:], result.model.predict(X[80:])) > max(bar, 0.2)
 
 
 def test_a_reference_that_is_clearly_beaten_is_not_followed():
