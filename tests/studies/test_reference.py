@@ -5,10 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_selection import SelectKBest, f_regression
-from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
-from sklearn.pipeline import make_pipeline
 
 import fewer
 from fewer.data.training import Dataset, TrainingSet
@@ -20,6 +17,7 @@ from fewer.reference.average import reference
 from fewer.reference.distilled import Distilled
 from fewer.reference.lesson import lesson
 from fewer.reference.projection import Projection
+from fewer.reference.sparsity import sparse_alternative
 from fewer.reports.wording import terminal_lines, unsteady_line
 from fewer.tables import Column
 
@@ -110,10 +108,21 @@ def test_a_wide_table_gets_a_steady_choice_that_holds_on_fresh_rows():
     result = fewer.study(table[:80], "y", protocol=TAUGHT)
     assert result.summary["method"]["trust"] < 0.1
     assert unsteady_line(result.summary) is None
-    X, y = table.drop(columns="y"), table["y"]
-    rival = make_pipeline(SelectKBest(f_regression, k=len(result.columns)), RidgeCV())
-    bar = rival.fit(X[:80], y[:80]).score(X[80:], y[80:])
-    assert r2_score(y[80:], result.model.predict(X[80:])) > max(bar, 0.2)
+    fresh = r2_score(table["y"][80:], result.model.predict(table[80:]))
+    assert max(result.estimate.low, 0.2) < fresh < result.estimate.high
+
+
+@pytest.mark.parametrize("n_causes", [3, 150])
+def test_the_reference_narrows_to_a_few_columns_only_if_they_hold_the_signal(n_causes):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(150, 1_100))
+    target = values[:n_causes].sum(axis=0) * (3 / n_causes) ** 0.5 + rng.normal(size=1_100)
+    train = TrainingSet(dataset(values, Number(target)), np.arange(100))
+    few, chance = sparse_alternative(train, train.all_columns)
+    assert chance > 0.9 if n_causes == 3 else chance < 0.5
+    if n_causes == 3:
+        assert few == (0, 1, 2)
+        assert r2_score(target[100:], reference(train).predict(values[:, 100:])) > 0.55
 
 
 def test_a_reference_that_is_clearly_beaten_is_not_followed():

@@ -128,7 +128,7 @@ class Kernel(Learner):
         design = straight.expand(values)
         if (mixing := _whitening(design, weights)) is not None:
             whitened = Basis.of(straight, design, *settings, mixing)
-            basis = min(basis, whitened, key=lambda own: _surprise(own.features, train))
+            basis = min(basis, whitened, key=lambda own: surprise(own.features, train))
         return basis.model(*ridge.fit(basis.features, train.loss, self.alpha), train, columns)
 
 
@@ -156,15 +156,17 @@ def _whitening(design: Floats, weights: Floats) -> Floats | None:
     return (axes[:, real] / (variances[real] + 1e-6 * variances[-1]) ** _WHITENING).T
 
 
-def _surprise(features: Floats, train: TrainingSet) -> float:
+def surprise(features: Floats, train: TrainingSet) -> float:
     """Minus twice the log evidence of a ridge regression of the responses, at its best penalty."""
     weights, responses = train.outcome.row_weights, train.outcome.responses()
-    centred = responses - weights @ responses / weights.sum()
-    squares, axes = np.linalg.eigh((features * weights) @ features.T)
+    roots = np.sqrt(weights)
+    centred = (responses - weights @ responses / weights.sum()) * roots[:, None]
+    features, is_wide = features * roots, len(features) > len(weights)
+    squares, axes = np.linalg.eigh(features.T @ features if is_wide else features @ features.T)
     squares = np.maximum(squares, 0)
-    along = ((axes.T @ ((features * weights) @ centred)) ** 2).sum(axis=1)
-    left = (weights @ centred**2).sum() - (along / (squares + _PENALTIES)).sum(axis=1)
-    misfit = weights.sum() * np.log(np.maximum(left, 1e-300))
+    along = axes.T @ centred * squares[:, None] ** 0.5 if is_wide else axes.T @ (features @ centred)
+    left = (centred**2).sum() - ((along**2).sum(axis=1) / (squares + _PENALTIES)).sum(axis=1)
+    misfit = (weights.sum() - 1) * np.log(np.maximum(left, 1e-300))
     return float((misfit + np.log1p(squares / _PENALTIES).sum(axis=1)).min())
 
 

@@ -19,6 +19,7 @@ from fewer.learners.unknowns import learn_unknowns
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.ordered import Ordered
 from fewer.outcomes.survival import Survival
+from fewer.reference.sparsity import sparse_alternative
 from fewer.selectors.correlation import by_association
 
 _FEW_ROWS = 400  # With fewer, boosting adds nothing to the others.
@@ -96,10 +97,21 @@ def _fit(train: TrainingSet, columns: Subset) -> Mean:
         ranks[list(train.data.kept)] = -1
         used = np.sort(np.argsort(ranks[list(columns)])[: max(most, len(train.data.kept))])
     read = tuple(np.array(columns)[used].tolist())
-    learners = members(train.outcome)
-    fitted = tuple(learned(own, train, read) for own in learners)
-    shares = np.array([_scale(own, train.outcome) for own in learners]) / len(learners)
-    return Mean(fitted, shares, used, learn_unknowns(train, columns, stand_ins=True))
+    few, sparsity = sparse_alternative(train, read)
+    learners, parts = members(train.outcome), []
+    for own in learners:
+        share = _scale(own, train.outcome) / len(learners)
+        # Trees pass over useless columns by themselves, and smooth models cannot.
+        narrow = 0.0 if isinstance(own, Trees) else sparsity
+        if narrow < 1:
+            parts.append((learned(own, train, read), share * (1 - narrow)))
+        if narrow > 0:
+            places, unknowns = np.searchsorted(read, few), learn_unknowns(train, read)
+            parts.append(
+                (Mean((own.learn(train, few),), np.ones(1), places, unknowns), share * narrow)
+            )
+    fitted, shares = zip(*parts, strict=True)
+    return Mean(fitted, np.array(shares), used, learn_unknowns(train, columns, stand_ins=True))
 
 
 def _scale(learner: Learner, outcome: Outcome) -> float:
