@@ -28,7 +28,7 @@ P = ParamSpec("P")
 
 BLUE, ORANGE, GREY, INK, FAINT = "#1f5fa8", "#c8540a", "#8a919c", "#1d2530", "#e6e9ee"
 PALETTE = (BLUE, ORANGE, "#2a8c6a", "#8a4fa8", "#b8932a", "#3aa0c8", "#c24a72", "#6b7280")
-DASHES = ("-", "--", "-.", ":")  # Curves must differ on a grey printer too.
+DASHES = ("-", "--", "-.")  # Curves must differ on a grey printer too.
 
 _DPI = 300
 _LEAST_PIXELS = 10  # A figure whose text would get smaller than this scrolls instead.

@@ -121,8 +121,8 @@ def _panel(
         empty_line = axes.axvline if is_sideways else axes.axhline
         for value in curve.when_empty:
             empty_line(value, linestyle=":", linewidth=1, **look)
-        look["marker"] = _MARKERS[own % len(_MARKERS)]
-        look["linestyle"] = "" if is_sideways else DASHES[own // len(PALETTE) % 3]
+        look["marker"] = _MARKERS[(own + own // len(PALETTE)) % len(_MARKERS)]
+        look["linestyle"] = "" if is_sideways else DASHES[own // len(PALETTE) % len(DASHES)]
         if kind == "category":
             by_level = dict(zip(curve.effect["points"], curve.means, strict=True))
             points = range(len(levels)), [by_level.get(level, np.nan) for level in levels]

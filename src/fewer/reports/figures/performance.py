@@ -17,7 +17,7 @@ SQUARE = 215.0
 
 
 def curve_look(place: int) -> dict[str, Any]:
-    return {"color": PALETTE[place % len(PALETTE)], "linestyle": DASHES[place % 3]}
+    return {"color": PALETTE[place % len(PALETTE)], "linestyle": DASHES[place % len(DASHES)]}
 
 
 def unit_square(top: float = 1.0) -> Axes:
