@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewer.measures.metrics import METRICS
-from fewer.measures.survival import aalen_johansen, kaplan_meier, uncensored
+from fewer.measures.survival import aalen_johansen, kaplan_meier
 from fewer.outcomes.ordered import Ordered
 from fewer.outcomes.survival import Survival
 
@@ -107,6 +107,12 @@ def test_censoring_weights_give_back_the_cumulative_incidence(cohort):
     assert share == pytest.approx(aalen_johansen(times, status, weights).at(horizon))
 
 
-def test_equal_rates_of_censoring_change_nothing():
-    plain, doubled = (uncensored(TIMES, STATUS, WEIGHTS, rates) for rates in (None, ROW * 0 + 2.0))
-    assert doubled.values**2 == pytest.approx(plain.values)
+def test_late_entrants_who_cannot_reach_the_horizon_do_not_inflate_the_risk():
+    rng = np.random.default_rng(0)
+    entry, times = rng.uniform(0, 9, 8_000), rng.exponential(12, 8_000)
+    status, log_rates = (times < 10 - entry) * 1, 0.7 * (entry - 4.5)
+    outcome = Survival(np.minimum(times, 10 - entry), status, (6.0,), log_rates)
+    by_then = outcome.at(0)
+    assert by_then.weights.sum() == pytest.approx(8_000) and by_then.weights.max() < 15
+    share = np.average(by_then.values, weights=by_then.weights)
+    assert share == pytest.approx(-np.expm1(-0.5), abs=0.02)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewer.arrays import Array, Bools, Floats, Ints
+from fewer.arrays import Array, Floats, Ints
 from fewer.jit import lean_kernel
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
@@ -31,10 +31,10 @@ def _by_time(times: Floats, status: Array, weights: Floats) -> tuple[Floats, Arr
     """The distinct times, the weight that leaves at each by status, and the weight that stays."""
     distinct, place = np.unique(times, return_inverse=True)
     leaving = np.bincount(3 * place + status, weights, 3 * len(distinct)).reshape(-1, 3).T
-    return distinct, leaving, _later(leaving.sum(axis=0))
+    return distinct, leaving, sum_after(leaving.sum(axis=0))
 
 
-def _later(by_time: Array) -> Floats:
+def sum_after(by_time: Array) -> Floats:
     """The sum over all later times."""
     return np.r_[np.cumsum(by_time[:0:-1])[::-1], 0]
 
@@ -54,38 +54,12 @@ def aalen_johansen(times: Floats, status: Array, weights: Floats) -> Curve:
     return Curve(distinct, np.r_[0, np.cumsum(event_free * hazards)])
 
 
-def uncensored(times: Floats, status: Array, weights: Floats, rates: Floats | None = None) -> Curve:
-    """The chance of still being observed: Kaplan-Meier with the roles turned round.
-
-    With relative `rates` of censoring, a row's own chance is this to the power of its rate. The
-    steps are then Kalbfleisch and Prentice's.
-    """
+def uncensored(times: Floats, status: Array, weights: Floats) -> Curve:
+    """The chance of still being observed: Kaplan-Meier with the roles turned round."""
     distinct, leaving, staying = _by_time(times, status, weights)
     lost = leaving[CENSORED]
-    if rates is not None:
-        _, leaving, staying = _by_time(times, status, weights * rates)
-    steps, at = np.ones(len(distinct)), lost > 0
-    at_own_rate = staying[at] / (staying[at] + leaving[CENSORED, at])
-    steps[at] = at_own_rate ** (lost[at] / leaving[CENSORED, at])
+    steps = np.divide(staying, staying + lost, out=np.ones(len(lost)), where=lost > 0)
     return Curve(distinct, np.r_[1, np.cumprod(steps)])
-
-
-def through_censoring(
-    influence: Floats, times: Floats, is_lost: Bools, weights: Floats, rates: Floats
-) -> Floats:
-    """What each row adds to a score's influence by moving the censoring weights of the others.
-
-    A row that is lost hands its weight to those that stay, so it shares in their mean influence.
-    """
-    place = np.unique(times, return_inverse=True)[1]
-    lost = np.bincount(place, weights * is_lost)
-    lost_at_own_rate = np.bincount(place, weights * rates * is_lost)
-    staying, pull = (_later(np.bincount(place, own * rates)) for own in (weights, influence))
-    is_live = staying > 0
-    means = np.divide(pull, staying, out=np.zeros(len(pull)), where=is_live)
-    steps = np.divide(means * lost, staying + lost_at_own_rate, out=means * 0, where=is_live)
-    expected = np.cumsum(steps)[place] - steps[place] * ~is_lost
-    return weights * (means[place] * is_lost - rates * expected)
 
 
 class RiskSets(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning.bands import Bands
 from fewer.binning.ranks import quantile_classes
+from fewer.measures.censoring import censoring_weights, through_censoring
 from fewer.measures.concordance import Ranking, ranking_of_times
 from fewer.measures.metrics import METRICS, Metric, at_horizon, split_horizon
 from fewer.measures.sample_size import Needs, for_times, most_r2_of_times
@@ -19,8 +20,6 @@ from fewer.measures.survival import (
     EVENT,
     aalen_johansen,
     risk_sets,
-    through_censoring,
-    uncensored,
 )
 from fewer.outcomes import diagnostics
 from fewer.outcomes.base import Goal, Labels, Outcome
@@ -34,7 +33,6 @@ from fewer.tables import level_name
 
 _AT_EACH_HORIZON = ("auc", "brier")
 _STATUSES = {CENSORED: "censored", EVENT: "event", COMPETING: "competing event"}
-_LEAST_OBSERVED = 0.01  # So that no row stands for more than a hundred.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,26 +126,26 @@ class Survival(Outcome):
     def at(self, place: int) -> TwoClasses:
         """Whether each row had the event by one of the horizons.
 
-        A row that was censored before then has no weight. The others make up for it, each by one
-        over its chance of being observed for long enough (Gerds and Schumacher 2006).
+        A row that was censored before then has no weight, and the others make up for it.
         """
         return self._at_horizons[place]
 
     @cached_property
     def _at_horizons(self) -> list[TwoClasses]:
-        rates = None if self.censoring is None else np.exp(self.censoring)
-        observed = uncensored(self.values, self.status, self.row_weights, rates)
         found = []
         for horizon in self.horizons:
-            chances = observed.before(np.minimum(self.values, horizon))
-            chances = np.maximum(chances if rates is None else chances**rates, _LEAST_OBSERVED)
-            is_known = (self.values >= horizon) | (self.status != CENSORED)
-            # If no row was followed that long, none can stand for the censored ones.
-            is_known &= is_known.all() or self.values.max() >= horizon
+            times, is_lost = self._until(horizon)
+            weights: Floats = np.zeros(len(self))
+            # If no row was followed that long, none can stand for the lost ones.
+            if not is_lost.any() or times.max() == horizon:
+                weights = censoring_weights(times, is_lost, self.row_weights, self.censoring)
             happened = (self.is_event & (self.values <= horizon)).astype(np.intp)
-            weights = is_known * self.row_weights / chances
             found.append(TwoClasses(happened, (False, True), weights=weights))
         return found
+
+    def _until(self, horizon: float) -> tuple[Floats, Bools]:
+        """The times cut off at a horizon, and which rows were censored before it."""
+        return np.minimum(self.values, horizon), (self.status == CENSORED) & (self.values < horizon)
 
     def influence(self, metric: Metric, predicted: Floats, labels: Ints | None) -> Floats | None:
         influence = super().influence(metric, predicted, labels)
@@ -157,10 +155,7 @@ class Survival(Outcome):
 
     def allowing_for_censoring(self, influence: Floats, horizon: float) -> Floats:
         """Censoring weights come from the same rows, which steadies a score that uses them."""
-        is_lost = (self.status == CENSORED) & (self.values < horizon)
-        rates = np.ones(len(self)) if self.censoring is None else np.exp(self.censoring)
-        times = np.minimum(self.values, horizon)
-        return influence + through_censoring(influence, times, is_lost, self.row_weights, rates)
+        return influence + through_censoring(influence, *self._until(horizon), self.row_weights)
 
     def _scored_by(self, metric: Metric) -> Outcome:
         return self.at(self.horizons.index(metric.horizon)) if metric.horizon else self
