@@ -40,7 +40,9 @@ def to_develop(
     rows, (at, found) = round(weights.sum() ** 2 / (weights @ weights)), criteria(parameters)
     notes = [all_needs[at].note] if all_needs[at].note else []
     if not known[at]:
-        notes.append("Guessing could match these predictions, so R² is taken as 15% of its most.")
+        notes.append(
+            "Guessing could match these predictions, so R² is taken as 15% of the highest possible."
+        )
     if rows < len(weights):
         notes.append(f"With their weights, the {len(weights):,} rows are worth {rows:,}.")
     groups = tested.rule.groups
