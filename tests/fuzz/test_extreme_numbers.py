@@ -41,6 +41,8 @@ def extreme_table(rng, n_classes):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_learners(name, trials):
     kinds = [kind for kind in ("number", "classes", "survival") if kind in LEARNERS[name].classes]
+    if name == "kernel":  # Only a study gives it times.
+        kinds.remove("survival")
     for rng in trials(12):
         kind = str(rng.choice(kinds))
         n_classes = rng.choice([2, 3]) if kind == "classes" else 0

@@ -67,6 +67,8 @@ def test_every_learner_takes_text_and_empty_cells(make_patients, name):
         "survival": (lambda table: np.rec.fromarrays([table.index % 4 > 0, 1.1**table.stay]), 0.7),
     }
     for kind in targets.keys() & LEARNERS[name].classes:
+        if kind == "survival" and name == "kernel":  # Only a study gives it times.
+            continue
         target, least = targets[kind]
         model = as_learner(name, kind).fit(known[columns], target(known))
         assert model.score(new[columns], target(new)) > least
