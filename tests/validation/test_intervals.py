@@ -129,3 +129,12 @@ def test_a_jackknife_stands_in_for_a_metrics_own_influence(n_classes, name):
         for metric in (known, bare)
     )
     assert guessed[2] - guessed[1] == pytest.approx(exact[2] - exact[1], rel=0.1)
+
+
+def test_the_interval_of_a_long_tailed_error_reaches_further_up():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(400):
+        errors = rng.lognormal(0, 0.8, 80)
+        rows = HeldOut(np.arange(80), Number(errors), np.zeros((80, 1)))
+        held.append(sample_estimate(METRICS["rmse"], rows, None).high >= np.exp(0.8**2))
+    assert np.mean(held) >= 0.9

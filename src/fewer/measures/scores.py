@@ -36,16 +36,15 @@ class Tally(NamedTuple):
         return np.ones(len(self.rising)) if self.cumulative is None else np.diff(self.cumulative)
 
     def mean(self, by_place: Floats) -> float:
-        return float(
-            by_place.mean() if self.cumulative is None else by_place @ self.weights / self.total
-        )
+        total = by_place.sum() if self.cumulative is None else by_place @ self.weights
+        return float(total / self.total)
 
     def at_least(self, scores: Floats) -> Array:
         return self.total - self._weight_before(self.rising.searchsorted(scores))
 
     def share_below(self, scores: Floats) -> Floats:
         """Ties count half. Rising `scores` are several times faster on many rows."""
-        left, right = (self.rising.searchsorted(scores, side) for side in ("left", "right"))
+        left, right = self.rising.searchsorted(scores), self.rising.searchsorted(scores, "right")
         return (self._weight_before(left) + self._weight_before(right)) / (2 * self.total)
 
     def _weight_before(self, places: Ints) -> Array:

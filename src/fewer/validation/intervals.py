@@ -24,9 +24,10 @@ _JACKKNIFE_UNITS = 50
 _OVERLAP, _OVERLAP_AT_CUTOFF = 1.4, 0.9
 # How often the variance of the folds' mean counts: for an unsteady fit, and again for drift.
 _UNSTEADY = _DRIFT = 0.5
-_POOLED_DRIFT = (
-    2.0  # Calibration drifts more than a ranking does. `benchmarks/appraisal.py` checks.
-)
+# Calibration drifts more than a ranking does. `benchmarks/appraisal.py` checks this.
+_POOLED_DRIFT = 2.0
+# How far skew moves the end of a studentised interval, by Edgeworth's expansion.
+_PER_SKEW = (2 * _NORMAL**2 + 1) / (6 * _NORMAL)
 _ENOUGH_FOLDS, _ENOUGH_SHARE = 5, 0.7
 
 
@@ -99,10 +100,10 @@ def sample_estimate(
     if np.isnan(value := held_out.score(metric)):
         return Estimate(np.nan, np.nan, np.nan)
     units = units_of(metric, held_out.rows, groups)
-    margin, typical = _sampling_margin(metric, held_out, units)
+    margin, shape = _sampling_margin(metric, held_out, units)
     if folding is not None:
         margin = float(folding.widened(margin, folding.sums(held_out.influence(metric, units))))
-    return _in_range(metric, value, *_around(metric, value, margin, typical))
+    return _in_range(metric, value, *_around(metric, value, margin, shape))
 
 
 def fold_estimate(
@@ -122,7 +123,7 @@ def fold_estimate(
     if len(scored := scores[~np.isnan(scores)]) < 2:
         return Estimate(np.nan, np.nan, np.nan)
     value, whole = float(scored.mean()), pooled(folds)
-    of_rows, typical = _sampling_margin(metric, whole, units_of(metric, whole.rows, rule.groups))
+    of_rows, shape = _sampling_margin(metric, whole, units_of(metric, whole.rows, rule.groups))
     # What is unsteady in a score at a cut-off is mostly the cut-off, and that has its own reading.
     has_cutoff = not np.isnan(at_saved_cutoff)
     overlap, of_folds = (_OVERLAP_AT_CUTOFF, 0.0) if has_cutoff else (_OVERLAP, _UNSTEADY)
@@ -132,7 +133,7 @@ def fold_estimate(
         overlap * of_rows**2 + of_folds * _NORMAL**2 * scored.var(ddof=1) / len(scored)
     )
     readings = whole.score(metric), flattering, at_saved_cutoff
-    low, high = _around(metric, value, margin, typical, readings)
+    low, high = _around(metric, value, margin, shape, readings)
     if metric.chance is not None and not can_be_scored(scores):
         low = min(low, metric.chance)
     return _in_range(metric, value, low, high)
@@ -214,8 +215,12 @@ def effective_units(units: Ints, weights: Floats | None) -> float:
     return float(squares.sum() ** 2 / (squares @ squares))
 
 
-def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[float, float]:
-    """The margin, and the score at which it was measured."""
+class _Shape(NamedTuple):
+    typical: float  # The score at which a margin was measured.
+    skew: float  # Of the score's sampling distribution.
+
+
+def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[float, _Shape]:
     influence, n_units = held_out.influence(metric, units), units.max() + 1
     n_effective = effective_units(units, held_out.outcome.weights)
     if padding := held_out.outcome.padding(held_out.predicted, units):
@@ -225,27 +230,32 @@ def _sampling_margin(metric: Metric, held_out: HeldOut, units: Ints) -> tuple[fl
         held_out = pooled([held_out, HeldOut(new_units, outcome, predicted, labels)])
         padded = held_out.influence(metric, np.r_[np.full(len(units), -1), new_units])
         influence, units = np.r_[influence, padded[len(units) :]], np.r_[units, n_units + new_units]
-    return margin_of(influence, units, n_effective), held_out.score(metric)
+    by_unit = np.bincount(units, influence)
+    skew = float(((by_unit / (np.linalg.norm(by_unit) or 1)) ** 3).sum())
+    return margin_of(influence, units, n_effective), _Shape(held_out.score(metric), skew)
 
 
 def _around(
-    metric: Metric, value: float, margin: float, typical: float, readings: Sequence[float] = ()
+    metric: Metric, value: float, margin: float, shape: _Shape, readings: Sequence[float] = ()
 ) -> tuple[float, float]:
     """An interval that leans away from the ends of the range, stretched by the other readings."""
     extremes = np.array([np.nanmin([value, *readings]), np.nanmax([value, *readings])])
     span = metric.high - metric.low
     if np.isfinite(span):  # Wilson's, with as many rows as give this margin.
-        share, usual = (value - metric.low) / span, (typical - metric.low) / span
+        share, usual = (value - metric.low) / span, (shape.typical - metric.low) / span
         blur = (margin / span) ** 2 / max(share * (1 - share), usual * (1 - usual), 1e-12)
         centre, reach = share + blur / 2, np.sqrt(blur * share * (1 - share) + blur**2 / 4)
         ends = metric.low + span * (centre + np.array([-reach, reach])) / (1 + blur)
         low, high = ends + extremes - value
         return low, high
+    # A sample mostly lacks its share of a long tail, so the interval reaches further that way.
+    margins = margin * (1 + _PER_SKEW * np.maximum([-shape.skew, shape.skew], 0))
     if not np.isfinite(perfect := metric.perfect):
-        return extremes[0] - margin, extremes[1] + margin
+        return extremes[0] - margins[0], extremes[1] + margins[1]
     # An error, whose interval is even on a logarithmic scale.
-    factor = np.exp(np.arcsinh(max(margin / max(abs(value - perfect), 1e-12), 1e-3)))
-    errors = np.sort(np.abs(extremes - perfect)).clip(1e-12) * [1 / factor, factor]
+    shares = np.maximum(margins[:: -metric.sign] / max(abs(value - perfect), 1e-12), 1e-3)
+    factors = np.exp(np.arcsinh(shares) * [-1, 1])
+    errors = np.sort(np.abs(extremes - perfect)).clip(1e-12) * factors
     low, high = sorted(perfect - metric.sign * errors)
     return low, high
 
