@@ -61,7 +61,7 @@ def on_fresh_rows(model, source):
     else:
         observed, rows, _ = read_observed(model, fresh, "y", Settings())
         complete, fresh = observed, fresh[rows.used]  # A small table may lack a class.
-    scored = held_out_of(model, observed, model.apply(fresh))
+    scored = held_out_of(model, observed, model.encoded(fresh))
     return lambda metric: scored._replace(outcome=complete if metric.horizon else observed).score(
         metric
     )

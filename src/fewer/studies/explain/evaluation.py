@@ -16,7 +16,7 @@ from fewer.studies.appraisal.predictions import prediction_table
 from fewer.studies.appraisal.recalibration import recalibrate
 from fewer.studies.appraisal.sample_size import to_test
 from fewer.studies.appraisal.tested import Tested, figures
-from fewer.studies.explain.new_rows import read_observed
+from fewer.studies.explain.new_rows import held_out_of, read_observed
 from fewer.studies.prepare.asides import read_asides
 from fewer.studies.prepare.subjects import group_codes, subject_column, without_no_one
 from fewer.studies.result.appraisal import Figure
@@ -51,7 +51,7 @@ def evaluate_model(
     warnings = [*frame.attrs.get("warnings", ()), *notes, *kept.warnings, *kept.notes]
     if used := sorted(asides.scores.keys() & set(model.columns)):
         warnings.append(f"The model itself uses {listing(used)}, so the gain is over that alone.")
-    held_out = HeldOut(np.arange(len(outcome)), outcome, *model.answers(encoded.values))
+    held_out = held_out_of(model, outcome, encoded)
     groups = _groups(rows.drop(columns=of_outcome), observed, settings.group, model, warnings)
     metrics = _estimates(outcome.metrics(), held_out, groups)
     # A horizon that no row reached has its own warning.

@@ -10,7 +10,7 @@ from fewer.data.training import Dataset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.censoring import for_scoring
 from fewer.measures.metrics import time_name
-from fewer.models.model import Model, Prediction
+from fewer.models.model import Model
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes
 from fewer.outcomes.decision import Grading
@@ -21,7 +21,7 @@ from fewer.studies.prepare.follow_up import name_statuses, read_times
 from fewer.studies.prepare.rows import Rows, read_weights, sampling_weights
 from fewer.studies.prepare.target import with_prevalence
 from fewer.studies.settings import Settings
-from fewer.tables import Column, encode, find_column, level_name
+from fewer.tables import Column, Encoded, encode, find_column, level_name
 from fewer.validation.intervals import HeldOut
 
 
@@ -108,10 +108,5 @@ def _with_censoring(model: Model, frame: pd.DataFrame, outcome: Outcome) -> Outc
     return for_scoring(train, train.rows)
 
 
-def held_out_of(model: Model, outcome: Outcome, prediction: Prediction) -> HeldOut:
-    rows = np.arange(len(outcome))
-    if not model.classes:
-        by_output = list(model.by_horizon(prediction).values()) or [prediction.values]
-        return HeldOut(rows, outcome, np.column_stack(by_output))
-    labels = pd.Index(model.classes).get_indexer(prediction.values)
-    return HeldOut(rows, outcome, np.column_stack([*model.by_class(prediction).values()]), labels)
+def held_out_of(model: Model, outcome: Outcome, encoded: Encoded) -> HeldOut:
+    return HeldOut(np.arange(len(outcome)), outcome, *model.answers(encoded.values))
