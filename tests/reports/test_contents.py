@@ -15,6 +15,7 @@ from PIL import Image
 
 from fewer.reports import findings, numbers
 from fewer.reports.figures.effects import Curve, effect_panels
+from fewer.reports.methods import choice_rule
 from fewer.reports.tripod import checklist
 from fewer.reports.wording import terminal_lines
 
@@ -144,6 +145,14 @@ def test_a_formula_that_is_the_chosen_model_is_not_set_against_itself(results):
     result = results("count")
     summary = result.summary | {"linear": result.summary["linear"] | {"selector": "another"}}
     assert "This is the chosen model" in replace(result, summary=summary).report()
+
+
+def test_a_choice_that_is_not_the_best_is_not_called_so(results):
+    """On few rows, a slight lead of all columns is passed over."""
+    summary = results("count").summary
+    method = summary["method"] | {"trust": 0.04, "is_within_tolerance": False}
+    rule = choice_rule(summary | {"method": method})
+    assert "nearly level with the best steadied" in rule and "models of all variables" in rule
 
 
 def test_a_verdict_follows_the_intervals():

@@ -53,6 +53,10 @@ def choice_rule(summary: Summary) -> str:
         rule = "the winner of a Borda count within the best Scott-Knott cluster"
     elif method["choice"] == "smallest" and method["is_within_tolerance"]:
         rule = f"the {least} set within {method['tolerance']:.2g} of the best {score}"
+    elif method["choice"] == "smallest" and trust < _FULL_TRUST:
+        rule = f"the {least} set that is nearly level with the best {score}"
+        if not (method["max_columns"] or method["choose_from"]):
+            rule += ", leaving aside the models of all variables, whose lead was too slight"
     else:
         rule = f"the set with the best {score}"
     limits = []
