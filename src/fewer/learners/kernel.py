@@ -24,6 +24,7 @@ from fewer.outcomes.survival import Survival
 _QUICKLY_FACTORED = 300  # Terms.
 _BUMP_SCALE = 3.0  # So that bumps and standardised terms suit the same range of penalties.
 _MAX_PLAIN_TERMS = 200  # More terms than these count only through the bumps.
+_MAX_BENT_COLUMNS, _MAX_BENT_ROWS = 60, 400
 _COLLINEAR = 0.02  # The median principal axis has less than this share of the mean variance.
 _WHITENING = 0.4
 _PENALTIES = np.geomspace(1e-7, 1e5, 25)[:, None]
@@ -123,13 +124,19 @@ class Kernel(Learner):
         values, weights = train.values(columns), train.outcome.row_weights
         shares = weights / weights.sum()
         settings = shares, self._seed(train), self.n_components, float(self.gamma)
-        bent, straight = spline_terms(train).of(columns), linear_terms(train).of(columns)
-        basis = Basis.of(bent, bent.expand(values), *settings)
+        straight = linear_terms(train).of(columns)
+        terms = spline_terms(train).of(columns) if can_bend(train, columns) else straight
+        basis = Basis.of(terms, terms.expand(values), *settings)
         design = straight.expand(values)
         if (mixing := _whitening(design, weights)) is not None:
             whitened = Basis.of(straight, design, *settings, mixing)
             basis = min(basis, whitened, key=lambda own: surprise(own.features, train))
         return basis.model(*ridge.fit(basis.features, train.loss, self.alpha), train, columns)
+
+
+def can_bend(train: TrainingSet, columns: Subset) -> bool:
+    """Whether splines are cheap here. A fit takes the cube of the terms or rows, whichever less."""
+    return len(columns) <= _MAX_BENT_COLUMNS or len(train.rows) <= _MAX_BENT_ROWS
 
 
 def _drawn_like(points: Floats, count: int, seed: int) -> Floats:

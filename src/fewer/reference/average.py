@@ -9,7 +9,7 @@ from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.errors import InputError
 from fewer.learners.base import Learner, Preset
 from fewer.learners.fitted import Mean
-from fewer.learners.kernel import Kernel
+from fewer.learners.kernel import Kernel, can_bend
 from fewer.learners.linear import Linear
 from fewer.learners.names import as_learner, kinds_served
 from fewer.learners.trees.base import Trees
@@ -76,9 +76,13 @@ def learned(learner: Learner, train: TrainingSet, columns: Subset) -> Fitted:
     return train.cached(key, lambda: learner.learn(train, columns))
 
 
-def members(outcome: Outcome) -> list[Learner]:
+def members(outcome: Outcome, is_bent: bool = True) -> list[Learner]:
     trees: dict[str, Any] = {"max_features": "sqrt" if outcome.n_outputs > 1 else 1 / 3}
-    settings = {"spline": {}, "kernel": {"n_components": 48}, "extra-trees": trees}
+    settings = {
+        "spline" if is_bent else "linear": {},
+        "kernel": {"n_components": 48},
+        "extra-trees": trees,
+    }
     if len(outcome) >= _FEW_ROWS:
         trees["min_samples_leaf"] = 3
         if outcome.n_outputs <= _MAX_BOOSTED_OUTPUTS:
@@ -98,7 +102,7 @@ def _fit(train: TrainingSet, columns: Subset) -> Mean:
         used = np.sort(np.argsort(ranks[list(columns)])[: max(most, len(train.data.kept))])
     read = tuple(np.array(columns)[used].tolist())
     few, sparsity = sparse_alternative(train, read)
-    learners, parts = members(train.outcome), []
+    learners, parts = members(train.outcome, can_bend(train, read)), []
     for own in learners:
         share = _scale(own, train.outcome) / len(learners)
         # Trees pass over useless columns by themselves, and smooth models cannot.

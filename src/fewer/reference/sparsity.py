@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import expit, gammaln
 
-from fewer.data.terms import spline_terms
+from fewer.data.terms import linear_terms, spline_terms
 from fewer.data.training import Subset, TrainingSet
-from fewer.learners.kernel import surprise
+from fewer.learners.kernel import can_bend, surprise
 from fewer.selectors.forward import Forward
 from fewer.selectors.path import OWN
 
@@ -17,7 +17,7 @@ _NEGLIGIBLE = 0.05
 def sparse_alternative(train: TrainingSet, columns: Subset) -> tuple[Subset, float]:
     """Those of the columns that forward selection keeps, and the chance that no others matter.
 
-    The chance compares the evidence of two spline models. The smaller one pays for having been
+    The chance compares the evidence of two additive models. The smaller one pays for having been
     picked from all sets of its size.
     """
     if len(train.rows) > _MAX_ROWS:
@@ -28,9 +28,9 @@ def sparse_alternative(train: TrainingSet, columns: Subset) -> tuple[Subset, flo
     few = tuple(columns[place] for place in Forward().path(narrowed, [OWN]).at(OWN))
     if len(few) == len(columns):
         return (), 0.0
+    terms = (spline_terms if can_bend(train, columns) else linear_terms)(train)
     dense, sparse = (
-        surprise(spline_terms(train).of(own).expand(train.values(own)), train)
-        for own in (columns, few)
+        surprise(terms.of(own).expand(train.values(own)), train) for own in (columns, few)
     )
     width, count = len(train.all_columns), len(few)
     picking = gammaln(width + 1) - gammaln(count + 1) - gammaln(width - count + 1)
