@@ -116,3 +116,14 @@ def test_late_entrants_who_cannot_reach_the_horizon_do_not_inflate_the_risk():
     assert by_then.weights.sum() == pytest.approx(8_000) and by_then.weights.max() < 15
     share = np.average(by_then.values, weights=by_then.weights)
     assert share == pytest.approx(-np.expm1(-0.5), abs=0.02)
+
+
+def test_scores_at_a_horizon_are_scikit_survivals():
+    """By its cumulative_dynamic_auc and brier_score, version 0.28."""
+    times, risks = (
+        (ROW * 37 % 61 + 1) * np.exp(-X[0]) + ROW / 1_000,
+        1 / (1 + np.exp([1, 0] - X[:1].T)),
+    )
+    outcome = Survival(times, (STATUS > 0) * 1, (15.0, 40.0))
+    found = [outcome.score(metric, risks) for metric in outcome.metrics()]
+    assert found == pytest.approx([0.74773869, 0.70197131, 0.13013688, 0.82130238, 0.18236439])

@@ -51,11 +51,8 @@ def test_odd_cells_are_counted_and_a_missing_column_is_named(saved):
         [{"age": 300, "dose": None, "ward": "south"}, {"age": "61", "dose": "?", "ward": "east"}]
     )
     assert np.isfinite(prediction.probabilities).all()
-    assert [(note[0], note.split("(in ")[1]) for note in prediction.notes] == [
-        ("2", "'dose')."),
-        ("1", "'ward')."),
-        ("1", "'age')."),
-    ]
+    counts = [note.rpartition(": ")[2] for note in prediction.notes]
+    assert counts == ["2, in 'dose'.", "1, in 'ward'.", "1, in 'age'."]
     with pytest.raises(InputError, match="'dose'"):
         model.predict({"age": 60, "ward": "east"})
 

@@ -242,3 +242,13 @@ def test_real_cohorts(shared):
     )
     assert at_horizon["mean_risk"] == pytest.approx(observed, abs=0.02)
     assert summary["estimate"]["value"] > 0.78
+
+
+def test_a_study_goes_on_from_its_checkpoints_but_not_from_another_outcomes(tmp_path):
+    def study(table):
+        result = fewer.study(table, "died", checkpoints=tmp_path, **QUICK, **TIMED)
+        return result.estimate, len(list(tmp_path.rglob("*.npz")))
+
+    first = study(table := cohort(200))
+    assert study(table) == first and first[1] > 0
+    assert study(table.eval("died = 1 - died"))[1] == 2 * first[1]

@@ -19,6 +19,7 @@ _SLOPES = 0.02, 20.0  # Above zero, so that calibration never changes the order 
 _MAX_CALIBRATION_ROWS = 100_000
 _TINY = 1e-12
 _MAX_SLOPE_STEPS = 30
+_SLOPE_CHANGE = 0.5  # How far a period's slope may be expected to differ, as a share.
 _MAX_CURVE_STEPS = 500
 _LEAST_HAZARD = 1e-9  # Before the first event, so that risks still keep their order.
 
@@ -103,11 +104,13 @@ def shift_to_mean(risks: Floats, weights: Floats, mean: float) -> float:
     )
 
 
-def likeliest_slope(by_fold: Sequence[tuple[Loss, Floats]]) -> float:
-    """The factor on raw scores that suits the folds' losses best, drawn a little towards 1."""
-    (low, high), slope = _SLOPES, 1.0
+def likeliest_slope(
+    by_fold: Sequence[tuple[Loss, Floats]], usual: float = 1.0, spread: float = 1.0
+) -> float:
+    """The factor on raw scores that suits the folds' losses best, under a normal prior."""
+    (low, high), slope = _SLOPES, usual
     for _ in range(_MAX_SLOPE_STEPS):
-        descent, curvature = 1 - slope, 1.0
+        descent, curvature = (usual - slope) / spread**2, 1 / spread**2
         for loss, raw in by_fold:
             near = loss.at(slope * raw)
             descent += float(np.vdot(near.residuals, raw))
@@ -129,16 +132,25 @@ def risk_curve(
 ) -> RiskCurve:
     """A slope and a baseline hazard for raw scores.
 
-    Columns often tell more about early events than about late ones. So the periods between the
-    horizons get slopes of their own, if BIC prefers that.
+    Columns often tell more about early events than about late ones. So the time past the last
+    horizon has a slope of its own. Up to then one slope keeps the formula plain, unless BIC prefers
+    one for each period between the horizons.
     """
-    ends = tuple(sorted({*horizons, longest}))
-    periods = list(pairwise((-np.inf, *ends)))
-    parts = [[(own.during(*period), scores) for own, scores in by_fold] for period in periods]
-    common, slopes = likeliest_slope(by_fold), tuple(map(likeliest_slope, parts))
-    gain = _misfit(by_fold, common) - sum(map(_misfit, parts, slopes))
-    if 2 * gain <= (len(ends) - 1) * np.log(max(loss.sets.event_weights.sum(), 2)):
-        ends, periods, slopes = ends[-1:], [(-np.inf, np.inf)], (common,)
+    overall = likeliest_slope(by_fold)
+
+    def fitted(ends: Sequence[float]) -> tuple[float, tuple[float, ...], tuple[float, ...]]:
+        """Half the BIC, the periods' ends, and their slopes."""
+        ends = tuple(sorted({*ends, longest}))
+        parts = [
+            [(own.during(*period), scores) for own, scores in by_fold]
+            for period in pairwise((-np.inf, *ends))
+        ]
+        slopes = tuple(likeliest_slope(own, overall, _SLOPE_CHANGE * overall) for own in parts)
+        price = len(ends) * np.log(max(loss.sets.event_weights.sum(), 2)) / 2
+        return sum(map(_misfit, parts, slopes)) + price, ends, slopes
+
+    _, ends, slopes = min(map(fitted, {(max(horizons),), horizons}))
+    periods = pairwise((-np.inf, *ends))
     # Not every event's time, which would fill the file with the table's own values.
     times = np.union1d(loss.sets.times[:: len(loss.sets.times) // _MAX_CURVE_STEPS + 1], ends)
     times = np.union1d(times, horizons)
