@@ -83,3 +83,12 @@ def test_no_count_is_predicted_below_zero_and_a_log_link_finds_the_rate():
     for options in ({"outcome": "count"}, {"metric": "poisson-deviance"}):
         with pytest.raises(InputError, match=r"cannot be negative|does not suit"):
             fewer.study(table.assign(y=counts - 1), "y", **options)
+
+
+def test_the_vote_of_the_rfecv_paper_is_on_the_c_index():
+    table, grades, _ = people(120)
+    options = {"protocol": "rfecv", "repeats": 1, "outcome": "ordered", "classes": GRADES}
+    result = fewer.study(table.assign(y=grades), "y", **QUICK, **options)
+    analysis = result.summary["analyses"]["rfecv"]
+    assert analysis["metrics"] == ["c-index"] and analysis["paper"][0]["scores"][0] > 0.7
+    assert "C-index" in result.report()

@@ -252,3 +252,13 @@ def test_a_study_goes_on_from_its_checkpoints_but_not_from_another_outcomes(tmp_
     first = study(table := cohort(200))
     assert study(table) == first and first[1] > 0
     assert study(table.eval("died = 1 - died"))[1] == 2 * first[1]
+
+
+def test_with_folds_in_time_the_earliest_rows_still_give_the_late_risks():
+    table = cohort(2_000).assign(entry=np.linspace(0, 1_000, 2_000))
+    closed = (1_001 - table["entry"]).round()
+    table = table.assign(
+        died=table["died"] * (table["days"] <= closed), days=table["days"].clip(upper=closed)
+    )
+    model = fewer.study(table, "died", follow_up="days", horizon=950, time="entry", **QUICK).model
+    assert model.predict(table).mean() == pytest.approx(true_risk(table, 950).mean(), abs=0.04)

@@ -191,6 +191,12 @@ class Outcome(ABC):
         """From held-out predictions for these rows, what turns raw predictions into answers."""
         return None
 
+    def completing(
+        self, calibration: Calibration | None, tested: Self, raw: Callable[[], Floats]
+    ) -> Calibration | None:
+        """A calibration from the `tested` rows, with what only these rows' `raw` scores can add."""
+        return calibration
+
     @abstractmethod
     def diagnose(self, predicted: Floats, labels: Ints | None) -> dict[str, Any]:
         """The points of the figures that show how the predictions went."""

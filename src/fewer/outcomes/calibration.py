@@ -1,6 +1,7 @@
 """Calibrations and cut-offs, from predictions on rows that were not trained on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit, logit
 
 from fewer.arrays import Bools, Floats, Ints
 from fewer.measures.scores import class_recalls, confusion_by_cutoff
+from fewer.measures.survival import Curve
 from fewer.outcomes.base import Goal
 from fewer.outcomes.decision import RiskCurve, log_evidence
 from fewer.outcomes.hazards import PartialLikelihood
@@ -150,15 +152,38 @@ def risk_curve(
         return sum(map(_misfit, parts, slopes)) + price, ends, slopes
 
     _, ends, slopes = min(map(fitted, {(max(horizons),), horizons}))
-    periods = pairwise((-np.inf, *ends))
-    # Not every event's time, which would fill the file with the table's own values.
-    times = np.union1d(loss.sets.times[:: len(loss.sets.times) // _MAX_CURVE_STEPS + 1], ends)
-    times = np.union1d(times, horizons)
+    return RiskCurve(horizons, *_baseline(loss, raw, ends, slopes, horizons), ends, slopes)
+
+
+def continued(
+    curve: RiskCurve, start: float, loss: PartialLikelihood, raw: Floats, longest: float
+) -> RiskCurve:
+    """The same curve up to `start`, and from there on the hazards of some other rows."""
+    ends = (*curve.ends[:-1], longest)
+    earlier = Curve(curve.times, curve.hazards)
+    later = Curve(*_baseline(loss, raw, ends, curve.slopes, (*curve.horizons, start)))
+    times = np.union1d(earlier.times[earlier.times <= start], later.times[later.times >= start])
+    steps = np.r_[-1, times]
+    gained = later.at(np.maximum(steps, start)) - later.at(start)
+    hazards = earlier.at(np.minimum(steps, start)) + gained
+    return replace(curve, times=times, hazards=hazards, ends=ends)
+
+
+def _baseline(
+    loss: PartialLikelihood,
+    raw: Floats,
+    ends: Sequence[float],
+    slopes: Sequence[float],
+    exact_at: Sequence[float],
+) -> tuple[Floats, Floats]:
+    """Not at every event's time, which would fill a model's file with the table's own values."""
+    some = loss.sets.times[:: len(loss.sets.times) // _MAX_CURVE_STEPS + 1]
+    times = np.union1d(some, [*ends, *exact_at])
     hazards = sum(
         loss.during(*period).baseline(slope * raw).at(np.r_[-1, times])
-        for period, slope in zip(periods, slopes, strict=True)
+        for period, slope in zip(pairwise((-np.inf, *ends)), slopes, strict=True)
     )
-    return RiskCurve(horizons, times, np.maximum(hazards, _LEAST_HAZARD), ends, slopes)
+    return times, np.maximum(hazards, _LEAST_HAZARD)
 
 
 def _misfit(by_fold: Sequence[tuple[Loss, Floats]], slope: float) -> float:

@@ -1,6 +1,6 @@
 """A target that is a time to an event, with right censoring and perhaps competing events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -23,14 +23,15 @@ from fewer.measures.survival import (
 )
 from fewer.outcomes import diagnostics
 from fewer.outcomes.base import Goal, Labels, Outcome
-from fewer.outcomes.calibration import likeliest_slope, risk_curve
+from fewer.outcomes.calibration import continued, likeliest_slope, risk_curve
 from fewer.outcomes.classes import TwoClasses
-from fewer.outcomes.decision import RiskCurve
+from fewer.outcomes.decision import Calibration, RiskCurve
 from fewer.outcomes.forecasts import LOGIT, Forecast
 from fewer.outcomes.hazards import PartialLikelihood
 from fewer.outcomes.links import Identity, Link
 from fewer.tables import level_name
 
+_FEWEST_AT_RISK = 20
 _AT_EACH_HORIZON = ("auc", "brier")
 _STATUSES = {CENSORED: "censored", EVENT: "event", COMPETING: "competing event"}
 
@@ -190,6 +191,17 @@ class Survival(Outcome):
     def calibrate(self, raw: Floats, goal: Goal, fold_of: Ints | None = None) -> RiskCurve:
         by_fold = self.losses_by_fold(raw, fold_of)
         return risk_curve(self.loss(), raw.T, by_fold, self.horizons, float(self.values.max()))
+
+    def completing(
+        self, calibration: Calibration | None, tested: Self, raw: Callable[[], Floats]
+    ) -> Calibration | None:
+        """Folds in time never test the first rows, and those are mostly followed longest."""
+        start = float(np.sort(tested.values)[-min(_FEWEST_AT_RISK, len(tested))])
+        is_all = (self.values >= start).sum() <= 2 * (tested.values >= start).sum()
+        if is_all and tested.values.max() >= max(self.horizons):
+            return calibration
+        assert isinstance(calibration, RiskCurve)
+        return continued(calibration, start, self.loss(), raw().T, float(self.values.max()))
 
     def observed_risks(self) -> list[float]:
         """The share that had the event by each horizon."""

@@ -106,8 +106,8 @@ def _methods_of_times(summary: Data) -> str:
         )
     return (
         f"The outcome is {_kind_of_times(summary)}. {counts}; {survival['censored']:,} rows were "
-        "censored. The C-index is Harrell's. Scores at a horizon weigh each row by one over its "
-        "chance of not being censored."
+        "censored. The C-index is Harrell's. At a horizon, a row that was censored before it "
+        "hands its weight to the rows that were still observed."
     )
 
 

@@ -79,7 +79,11 @@ def _complexity(board: Scoreboard, candidate: Candidate) -> int:
 
 
 def voting_metrics(board: Scoreboard) -> list[Metric]:
-    return board.outcome.metrics(("mcc", "accuracy", "auc", "r2", "rmse", "mae"))
+    """The paper's. Where a learner gives only a score, those that its order decides."""
+    outcome = board.outcome
+    if outcome.metric().reads == "ranks":
+        return [metric for metric in outcome.metrics() if metric.reads in outcome.raw_readings]
+    return outcome.metrics(("mcc", "accuracy", "auc", "r2", "rmse", "mae"))
 
 
 def borda(board: Scoreboard, rivals: Sequence[Candidate], tolerance: float | None) -> Candidate:

@@ -47,12 +47,15 @@ def final_model(run: Run, question: Question = CHOICE, train: TrainingSet | None
         {prepared.text_of[column.name] for column in inputs if column.name in prepared.text_of}
     )
     fitted = run.recipe.learners[candidate.learner].learn(train, columns)
+    decision = train.outcome.completing(
+        board.decision(candidate), board.outcome, lambda: fitted.predict(train.values(columns))
+    )
     return Model(
         target=prepared.target.name,
         inputs=inputs,
         classes=tuple(run.data.outcome.described()["classes"]),
         fitted=with_mean_kept(fitted, train, columns),
-        decision=board.decision(candidate),
+        decision=decision,
         learner=candidate.learner,
         metric=run.metric.name,
         estimate=run.estimate(question),
