@@ -108,6 +108,9 @@ def test_a_wide_table_gets_a_steady_choice_that_holds_on_fresh_rows():
     result = fewer.study(table[:80], "y", protocol=TAUGHT)
     assert result.summary["method"]["trust"] < 0.1
     assert unsteady_line(result.summary) is None
+    first, chosen = result.candidates.iloc[0], result.candidates.query("chosen").iloc[0]
+    assert (first["selector"], chosen["selector"]) == ("all", "projection")
+    assert chosen["as_good_as_best"]
     fresh = r2_score(table["y"][80:], result.model.predict(table[80:]))
     assert max(result.estimate.low, 0.2) < fresh < result.estimate.high
 

@@ -126,7 +126,10 @@ def candidate_table(run: Run) -> pd.DataFrame:
     """A row per candidate that was scored on all rows, the best first."""
     board, metric = run.final, run.metric
     eligible = choice.within(board, run.settings.max_columns)
-    as_good = set(choice.as_good_as_best(board, eligible, run.settings.tolerance))
+    tolerance = run.settings.tolerance
+    as_good = set(choice.as_good_as_best(board, eligible, tolerance))
+    contenders = choice.contenders(board, eligible, tolerance)
+    as_good |= set(choice.as_good_as_best(board, contenders, tolerance))
     ranked = sorted(board.merits, key=lambda c: (-board.merits[c], board.sizes[c]))
     scores, share = board.table(ranked), run.final.test_share
     costs = {} if run.data.prices is None else {"cost": [board.cost(c) for c in ranked]}
