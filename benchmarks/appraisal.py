@@ -61,7 +61,9 @@ def fresh_rows(model, source):
 def one_study(source, run):
     model, metric, rng = final_model(run), run.metric, np.random.default_rng(source.key)
     trained_on = [fold.fits.rows for fold in run.final.folds]
-    tested = Tested(run.data.outcome, run.data.rule, metric, run.held_out(), trained_on)
+    tested = Tested(
+        run.data.outcome, run.data.rule, metric, run.held_out(), trained_on, model.estimate
+    )
     (fresh, fresh_table), table = fresh_rows(model, source), source.table()
     here = rival_scores(source, table, tested.outcome, rng)
     there = rival_scores(source, fresh_table, fresh.outcome, rng)

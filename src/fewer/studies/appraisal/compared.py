@@ -54,10 +54,11 @@ def compared(everyone: Tested, scores: Floats) -> Compared:
     calibrated = _calibrated(tested, scores, is_probability, metric)
     if (rival := standing if is_ranked else calibrated) is None:
         return found
-    gain = weakest = tested.gain(metric, rival)
+    doubt = everyone.doubt if metric is everyone.metric else (0.0, 0.0)
+    gain = weakest = _stretched(tested.gain(metric, rival), doubt)
     if is_ranked:  # A win must not rest on a reversal that these rows are too few to show.
         other_way = _as_it_stands(tested, scores if found["is_reversed"] else turned)
-        if (other := tested.gain(metric, other_way)).value < gain.value:
+        if (other := _stretched(tested.gain(metric, other_way), doubt)).value < gain.value:
             gain, weakest = gain._replace(low=min(gain.low, other.low)), other
     span = metric.high - metric.low
     headline = everyone.headline if has_score.all() and metric is everyone.metric else None
@@ -73,6 +74,10 @@ def compared(everyone: Tested, scores: Floats) -> Compared:
             tested, curves if is_probability else {"score": calibrated}
         ),
     }
+
+
+def _stretched(gain: Estimate, doubt: tuple[float, float]) -> Estimate:
+    return Estimate(gain.value, gain.low - doubt[0], gain.high + doubt[1])
 
 
 def _are_probabilities(scores: Floats) -> bool:

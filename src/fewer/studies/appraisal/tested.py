@@ -44,6 +44,18 @@ class Tested:
     def fold_of(self) -> Ints:
         return np.repeat(range(len(self.folds)), [len(fold.rows) for fold in self.folds])
 
+    @cached_property
+    def doubt(self) -> tuple[float, float]:
+        """By the headline, how much worse or better than the folds' the saved model may be."""
+        if self.headline is None:
+            return 0.0, 0.0
+        plain = self.estimate(self.metric)
+        below, above = (
+            max(plain.low - self.headline.low, 0),
+            max(self.headline.high - plain.high, 0),
+        )
+        return (below, above) if self.metric.greater_is_better else (above, below)
+
     def folding(self, places: Ints | slice = slice(None)) -> Folding | None:
         """That of some of `whole`. One fold is one fixed model's."""
         drifts = self.rule.times is not None
