@@ -18,6 +18,7 @@ from fewer.files import replacing_file
 
 STUDY = {"report.html", "result.json", "candidates.csv", "model.fewer", "sizes.fewer"}
 STUDY |= {"formula.fewer", "predictions.csv"}
+EVALUATION = {"evaluation.html", "evaluation.json", "evaluation-predictions.csv"}
 QUICK = "--selectors correlation --learners linear --folds 3 --jobs 1"
 OPTIONS = {"selectors": "correlation", "learners": "linear", "folds": 3, "jobs": 1}
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
@@ -109,7 +110,7 @@ def test_python_takes_the_same_care(both):
 
 def test_a_folder_holds_one_study_and_keeps_all_else(both):
     assert run("pick d --size 2") == run("evaluate d t.csv --out d") == 0
-    assert names("d") == STUDY | {"model-2.fewer", "evaluation.html", "evaluation.json"}
+    assert names("d") == STUDY | EVALUATION | {"model-2.fewer"}
     shutil.copy("d/model.fewer", "d/model-1.fewer")  # A backup, under a name like a pick's.
     Path("d/notes.txt").write_text("mine")
     kept = {name: own for name, own in contents("d").items() if name in names("d") - STUDY}
