@@ -1,8 +1,10 @@
 """The default survival study against other libraries, on the same five outer folds of SurvSet.
 
-Scores are Harrell's C. Ours are nested estimates, with and without --max-columns. Every method
-gets the same columns, so the study's checks for ids and leaks are waived.
+Scores are Harrell's C. Ours are nested estimates from one study: of its best model within 5 and 10
+columns, and of its own choice. Every method gets the same columns, so none is left out as a leak.
 """
+
+from functools import cache
 
 import pandas as pd
 
@@ -13,32 +15,26 @@ from benchmarks.timing import print_table
 TIE = 0.005
 
 
-def study(table, **options):
+@cache
+def study(table):
     X, y, folds = case(table)
+    frame, given = X.assign(event=y["event"], time=y["time"]), {"folds": folds, "group": "none"}
     return fewer.study(
-        X.assign(event=y["event"], time=y["time"]),
-        "event",
-        follow_up="time",
-        folds=folds,
-        group="none",
-        allow=list(X),
-        progress=False,
-        **options,
+        frame, "event", follow_up="time", allow=list(X), progress=False, **given
     ).summary
 
 
 def scores(table, size):
-    """Our mean score and number of columns, and then each peer's mean score."""
-    own = pd.DataFrame(study(table, max_columns=size)["folds"])
+    """Our number of columns and score, and then each peer's score."""
+    summary = study(table)
+    own = next(point for point in summary["curve"] if point["size"] == size) if size else summary
     peers = pd.DataFrame(
         {peer: score for (peer, at), score in peer_scores(table, fold).items() if at == size}
         for fold in range(5)
     )
-    return {
-        "columns": own["columns"].map(len).median(),
-        "fewer": own["score"].mean(),
-        **peers.mean(),
-    }
+    if not size:
+        peers.insert(0, "our reference", summary["baseline"]["estimate"]["value"])
+    return {"columns": len(own["columns"]), "fewer": own["estimate"]["value"], **peers.mean()}
 
 
 def compare(tables, size):
