@@ -1,8 +1,8 @@
 """Survival fits against R and other libraries: CPU seconds on one thread, and held-out C-index.
 
-Forests and boosting have 100 trees, and otherwise each library's own settings. Peers are spared
-their out-of-bag errors and, where they allow it, most of their survival curves. R needs its
-packages survival, ranger and randomForestSRC.
+Forests and boosting have 100 trees. The other forests have leaves of 15 rows, with which they are
+quicker and no less accurate, and are spared their out-of-bag errors and most of their curves. R
+needs its packages survival, ranger and randomForestSRC.
 """
 
 import os
@@ -32,7 +32,7 @@ LONG_ENOUGH = 2  # Seconds for which a quick fit is repeated. Its least time cou
 IN_R = {
     "ranger": (
         """ranger::ranger(Surv(time, event) ~ ., known, num.trees = 100, num.threads = 1,
-            oob.error = FALSE, time.interest = 150, verbose = FALSE)""",
+            min.bucket = 15, oob.error = FALSE, time.interest = 150, verbose = FALSE)""",
         "rowSums(predict(model, unseen, num.threads = 1)$chf)",
     ),
     "randomForestSRC": (
@@ -50,7 +50,7 @@ cat(min(times), {predict})
 
 
 def cohort(n_rows, width):
-    """Six columns count, with a bend and an interaction. Times are days; half are censored."""
+    """Six columns count, with a bend and an interaction. Times are weeks; half are censored."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, width)) + 0.4 * rng.normal(size=(n_rows, 1))
     X[:, 2::3] = X[:, 2::3] > 0.3
@@ -58,7 +58,7 @@ def cohort(n_rows, width):
     score = 0.6 * a - 0.4 * b + 0.7 * c + 0.5 * np.abs(d) + 0.6 * e * f
     due = 1_500 * (rng.exponential(size=n_rows) / np.exp(score)) ** 0.8
     lost = rng.uniform(0, 2_200, n_rows)
-    return X, Surv.from_arrays(due <= lost, np.ceil(np.minimum(due, lost)))
+    return X, Surv.from_arrays(due <= lost, np.ceil(np.minimum(due, lost) / 7))
 
 
 def as_table(X, y):
@@ -102,7 +102,7 @@ def in_r(name, X, y, unseen):
 def contenders():
     """Each of our learners, and then its peers."""
     r = {name: partial(in_r, name) for name in IN_R if shutil.which("Rscript")}
-    forest = RandomSurvivalForest(low_memory=True, random_state=0)
+    forest = RandomSurvivalForest(min_samples_leaf=15, low_memory=True, random_state=0)
     yield {
         "ForestSurvival": partial(ours, learners.ForestSurvival(random_state=0)),
         "scikit-survival": partial(in_python, forest),

@@ -32,6 +32,8 @@ from fewer.outcomes.links import Identity, Link
 from fewer.tables import level_name
 
 _FEWEST_AT_RISK = 20
+# Times to events tend to have many weak columns, and the usual tolerance drops too many of them.
+_SHARE_OF_TOLERANCE = 0.4
 _AT_EACH_HORIZON = ("auc", "brier")
 _STATUSES = {CENSORED: "censored", EVENT: "event", COMPETING: "competing event"}
 
@@ -123,6 +125,10 @@ class Survival(Outcome):
             return metric
         metric.check_takes_weights("censoring weights")
         return metric if metric.horizon else at_horizon(metric, self.horizons[0])
+
+    def slack(self, metric: Metric, tolerance: float | None, best: float) -> float:
+        share = _SHARE_OF_TOLERANCE if tolerance is None else 1
+        return share * super().slack(metric, tolerance, best)
 
     def at(self, place: int) -> TwoClasses:
         """Whether each row had the event by one of the horizons.
