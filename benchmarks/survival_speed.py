@@ -50,7 +50,7 @@ cat(min(times), {predict})
 
 
 def cohort(n_rows, width):
-    """Six columns count, with a bend and an interaction. Times are weeks; half are censored."""
+    """Six columns count, with a bend and an interaction. Times are weeks; 37% are censored."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, width)) + 0.4 * rng.normal(size=(n_rows, 1))
     X[:, 2::3] = X[:, 2::3] > 0.3
