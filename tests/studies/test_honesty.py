@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import fewer
+from fewer.selectors import Correlation
 from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import read_protocol
 from fewer.studies.engine.run import CHOICE
@@ -140,3 +141,17 @@ def test_folds_with_unlike_shares_of_a_class_do_not_flatten_the_calibration(lear
     model = fewer.study(table, "y", group="site", selectors="all", learners=learner).model
     low, high = model.predict_proba({"dose": [False, True], "sign": [None, None]})[:, 1]
     assert high - low > 0.04  # Flattened, it is 0.001.
+
+
+def test_a_score_is_not_lent_to_columns_that_did_not_earn_it(make_patients):
+    class Fickle(Correlation):
+        """On all rows it ranks the columns backwards, as a selector may past some size."""
+
+        def column_scores(self, train):
+            scores = super().column_scores(train)
+            return -scores if len(train.rows) == len(train.data.outcome) else scores
+
+    selectors = {"fickle": {"use": Fickle(), "sizes": [1]}, "correlation": {"sizes": [2]}}
+    protocol = fewer.Protocol(selectors, ["linear"])
+    table = make_patients().drop(columns=["died", "dose", "ward"])
+    assert "age" in fewer.study(table, "stay", protocol=protocol, tolerance=0.05).columns

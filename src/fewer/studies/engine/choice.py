@@ -9,6 +9,7 @@ from fewer.validation.voting import compare_models
 
 _NEAR_TIE = 0.2  # As a share of the tolerance.
 _LAST_STEPS = 0.4  # Likewise.
+_FOLDS_TO_AGREE, _MOST_DROPPED = 3, 0.25
 
 
 def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
@@ -16,6 +17,20 @@ def within(board: Scoreboard, most_columns: int | None) -> list[Candidate]:
     return [
         c for c in board.merits if most_columns is None or len(board.columns(c)) <= most_columns
     ]
+
+
+def earning(board: Scoreboard, rivals: Sequence[Candidate]) -> list[Candidate]:
+    """Those whose columns on all rows are the ones that earned their score, unless none is.
+
+    A selector may change its mind, and drop what it chose in every fold.
+    """
+
+    def has_earned(candidate: Candidate) -> bool:
+        in_folds = [set(fold.fits.columns(candidate)) for fold in board.folds]
+        always = set.intersection(*in_folds) if len(in_folds) >= _FOLDS_TO_AGREE else set()
+        return len(always - set(board.columns(candidate))) <= _MOST_DROPPED * len(always)
+
+    return list(filter(has_earned, rivals)) or list(rivals)
 
 
 def contenders(

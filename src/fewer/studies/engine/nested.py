@@ -113,7 +113,12 @@ def _sampling_notes(plan: FoldPlan, thin: FoldPlan) -> list[str]:
 def _answers(
     board: Scoreboard, protocol: Protocol, settings: Settings
 ) -> dict[Question, Candidate]:
-    eligible = choice.within(board, settings.max_columns)
+    def within(most_columns: int | None) -> list[Candidate]:
+        rivals = choice.within(board, most_columns)
+        # The papers' rules take a score as it stands.
+        return choice.earning(board, rivals) if protocol.choice == "smallest" else rivals
+
+    eligible = within(settings.max_columns)
     favoured = as_list(protocol.choose_from)
     eligible = [c for c in eligible if c.selector in favoured] or eligible
     contenders = choice.contenders(board, eligible, settings.tolerance)
@@ -126,13 +131,13 @@ def _answers(
     for size in sizes_from_kept(
         board.recipe.n_kept, min(n_columns, settings.max_columns or n_columns)
     ):
-        if rivals := choice.within(board, size):
+        if rivals := within(size):
             picks[size] = choice.best(board, rivals)
     for budget in _budgets(board.recipe.prices):
         if rivals := [c for c in eligible if board.cost(c) <= budget.cost]:
             picks[budget] = choice.best(board, rivals)
     linear = {label for label, own in board.recipe.learners.items() if is_straight(own)}
-    short = choice.within(board, min(settings.max_columns or n_columns, _MAX_COLUMNS_IN_A_FORMULA))
+    short = within(min(settings.max_columns or n_columns, _MAX_COLUMNS_IN_A_FORMULA))
     if board.outcome.n_outputs <= 2 and (rivals := [c for c in short if c.learner in linear]):
         picks[LINEAR] = choice.smallest(board, rivals, settings.tolerance)
     return picks
