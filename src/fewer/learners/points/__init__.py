@@ -1,0 +1,1 @@
+"""Point scores that can be added up by hand."""
