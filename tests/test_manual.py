@@ -11,11 +11,11 @@ import pytest
 from fewer.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Examples that never end, or that need a public table.
 NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
-WITH_EXAMPLES = "walkthroughs python protocols comparison coclust integer-programs"
-WITH_EXAMPLES += " bayesian-networks questionnaire validation"
+WITH_EXAMPLES = "walkthroughs python protocols questionnaire validation papers/comparison"
+WITH_EXAMPLES += " papers/coclust papers/integer-programs papers/bayesian-networks"
 
 
 @pytest.fixture
