@@ -19,8 +19,8 @@ MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 
-_SECONDS_PER_DAY = 86_400
-_FIRST_WEEKDAY = WEEKDAYS.index("Thursday")  # 1 January 1970.
+SECONDS_PER_DAY = 86_400
+FIRST_WEEKDAY = WEEKDAYS.index("Thursday")  # 1 January 1970.
 
 
 class Cycle(NamedTuple):
@@ -42,16 +42,16 @@ CYCLES = {
 def position_in(cycle: int, days: Floats) -> Floats:
     """Weekdays, months or hours since the cycle began. The whole part is the cycle's step."""
     is_empty = np.isnan(days)
-    seconds = np.rint(np.where(is_empty, 0, days) * _SECONDS_PER_DAY).astype(np.int64)
-    whole_days = seconds // _SECONDS_PER_DAY
+    seconds = np.rint(np.where(is_empty, 0, days) * SECONDS_PER_DAY).astype(np.int64)
+    whole_days = seconds // SECONDS_PER_DAY
     if cycle == WEEKDAY:
-        position = (whole_days + _FIRST_WEEKDAY) % 7
+        position = (whole_days + FIRST_WEEKDAY) % 7
     elif cycle == SEASON:
         dates = whole_days.astype("datetime64[D]")
         months = dates.astype("datetime64[M]")
         position = months.astype(np.int64) % 12 + (dates - months).astype(np.int64) / 31
     else:
-        position = seconds % _SECONDS_PER_DAY / 3_600
+        position = seconds % SECONDS_PER_DAY / 3_600
     return np.where(is_empty, np.nan, position)
 
 

@@ -9,13 +9,13 @@ from fewer.tables.numbers import EMPTY, read_number
 _ANSWERS = {"YES", "NO", "POS", "NEG", "TRUE", "FALSE", "MALE", "HIGH", "LOW", "DEAD"}
 _FEW_LEVELS = 30
 # Of several spellings in one column, the earlier names the label.
-_TRUTHS = {"yes": True, "no": False, "true": True, "false": False, "y": True, "n": False}
-_TRUTHS |= {"1": True, "0": False, "1.0": True, "0.0": False}
+TRUTHS = {"yes": True, "no": False, "true": True, "false": False, "y": True, "n": False}
+TRUTHS |= {"1": True, "0": False, "1.0": True, "0.0": False}
 
 
 def truth_of(text: str) -> bool | None:
     """Whether a text spells yes or no; None if it spells neither."""
-    return _TRUTHS.get(text.casefold())
+    return TRUTHS.get(text.casefold())
 
 
 def tidy_labels(texts: Sequence[str], counts: Sequence[int], is_declared: bool) -> list[str]:
@@ -34,9 +34,9 @@ def tidy_labels(texts: Sequence[str], counts: Sequence[int], is_declared: bool) 
     for label, count in zip(labels, counts, strict=True):
         totals[label] = totals.get(label, 0) + count
     commonest = {_key(label): label for label in sorted(totals, key=lambda x: (totals[x], x))}
-    if all(key in _TRUTHS for key in commonest if key):
-        plainest = {_TRUTHS[key]: commonest[key] for key in reversed(_TRUTHS) if key in commonest}
-        return [key and plainest[_TRUTHS[key]] for key in keys]
+    if all(key in TRUTHS for key in commonest if key):
+        plainest = {TRUTHS[key]: commonest[key] for key in reversed(TRUTHS) if key in commonest}
+        return [key and plainest[TRUTHS[key]] for key in keys]
     return [commonest[key] for key in keys]
 
 

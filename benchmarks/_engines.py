@@ -1,0 +1,78 @@
+"""Running exported models in the programs that they are for. The tests do so too."""
+
+import json
+import math
+
+import numpy as np
+import pandas as pd
+
+from fewer.models.exports.javascript import as_json, evaluator
+from fewer.tables.dates import days_since_1970
+from fewer.tables.encoding import decode
+
+_IN_BROWSER = """([json, rows]) => {
+  const model = compileModel(JSON.parse(json));
+  return JSON.stringify(JSON.parse(rows).map((row) => model.predict(model.encode(row))));
+}"""
+
+
+def awkward_rows(model, table, count, seed=0):
+    """Rows of a table, with cells made empty, unseen, respelt, far out, or put on a split."""
+    rng = np.random.default_rng(seed)
+    values = model.encoded(table.sample(count, replace=True, random_state=rng)).values
+    for cells, column, edges in zip(values, model.inputs, _edges(model), strict=True):
+        if column.kind != "category":
+            width = column.high - column.low
+            far = np.array([column.low - 3 * width, column.high + 3 * width, column.high + 1])
+            odd = np.r_[np.resize(far, len(edges) // 4 + 3), edges, np.nextafter(edges, np.inf)]
+            if column.kind == "date":
+                odd = np.round(odd * 24) / 24
+            np.copyto(cells, rng.choice(odd, count), where=rng.random(count) < 0.2)
+        cells[rng.random(count) < 0.3 / len(values)] = np.nan
+    values[:, 0] = np.nan
+    rows = decode(values, model.inputs)
+    for column in model.inputs:
+        if column.kind == "category":
+            cells, draws = rows[column.name], rng.random(count) * len(values)
+            respelt = cells.mask(draws < 0.3, " " + cells.str.swapcase() + " ")
+            rows[column.name] = respelt.mask(draws < 0.15, "never seen")
+        elif column.kind == "date":
+            rows[column.name] = rows[column.name].dt.round("s")
+    return rows
+
+
+def _edges(model):
+    members = getattr(model.fitted, "members", [model.fitted])
+    edges = next((own.edges for own in members if hasattr(own, "edges")), None)
+    if edges is None or len(edges) < len(model.inputs):
+        return [np.empty(0)] * len(model.inputs)
+    return [own[np.isfinite(own)] for own in edges[: len(model.inputs)]]
+
+
+def worst_error(model, rows, found):
+    """The largest gap from `predict`, relative above 1. Another class or column is infinite."""
+    expected = model.as_table(model.apply(rows, refuse_unreadable=False))
+    if list(found) != list(expected) or len(found) != len(expected):
+        return math.inf
+    if model.classes and found.pop("prediction").tolist() != expected.pop("prediction").tolist():
+        return math.inf
+    expected, found = expected.to_numpy(float), found.to_numpy(float)
+    return np.nan_to_num(abs(found - expected) / np.maximum(abs(expected), 1), nan=math.inf).max()
+
+
+def _as_cells(column):
+    return [None if pd.isna(cell) else cell for cell in column.tolist()]
+
+
+def _with_days(model, rows):
+    dates = [column.name for column in model.inputs if column.kind == "date"]
+    return rows.assign(**{name: days_since_1970(rows[name].to_numpy()) for name in dates})
+
+
+def in_chromium(browser, model, rows):
+    rows = _with_days(model, rows)
+    cells = zip(*(_as_cells(rows[column.name]) for column in model.inputs), strict=True)
+    with browser.new_page() as page:
+        page.add_script_tag(content=evaluator())
+        found = page.evaluate(_IN_BROWSER, [as_json(model), json.dumps(list(cells))])
+    return pd.DataFrame(json.loads(found))

@@ -1,0 +1,133 @@
+// Evaluates the JSON of `javascript.py`. `models/description/graph.py` says what each step means.
+//
+// `cells` are encoded, in the order of the inputs: a number, a level's place or -1 for an unseen
+// one, days since 1970, or NaN for an empty cell. A truth is 1 or 0.
+function compileModel(description) {
+  "use strict";
+  const UNSEEN = -1;
+  const { inputs, steps, turns, doubtful } = description;
+  const values = new Float64Array(steps.length);
+  const leafSums = new Map();
+  let cells = [];
+  let turn = 0;
+
+  const orEmpty = (number) => number ?? NaN;
+
+  // Each maker is given a step's arguments and data, and gives the function that takes the step.
+  const makers = {
+    constant: (_, number) => () => number,
+    input: (_, place) => () => cells[place],
+    stand_in: (_, numbers) => () => orEmpty(numbers[turn]),
+    average: () => null, // `evaluator` adds it up.
+    sum: (places, [constant, weights]) => () => {
+      let sum = 0;
+      for (let i = 0; i < places.length; i++) sum += weights[i] * values[places[i]];
+      return sum + constant;
+    },
+    product: (places) => () => places.reduce((product, place) => product * values[place], 1),
+    divide: ([a, b]) => () => values[a] / values[b],
+    max: (places) => () => places.reduce((most, place) => Math.max(most, values[place]), -Infinity),
+    clip: ([a], [low, high]) => () =>
+      Math.min(Math.max(values[a], low ?? -Infinity), high ?? Infinity),
+    exp: ([a]) => () => Math.exp(values[a]),
+    log: ([a]) => () => Math.log(values[a]),
+    floor: ([a]) => () => Math.floor(values[a]),
+    lookup: ([a], table) => () => table[values[a]],
+    if: ([condition, a, b]) => () => values[values[condition] ? a : b],
+    is_empty: ([a]) => () => +Number.isNaN(values[a]),
+    equal: ([a, b]) => () => +(values[a] === values[b]),
+    at_most: ([a, b]) => () => +(values[a] <= values[b]),
+    any: (places) => () => +places.some((place) => values[place]),
+    first: (places) => () => places.findIndex((place) => values[place]),
+    trees: sumOfLeaves,
+    pick: ([trees], output) => {
+      const sums = leafSums.get(trees);
+      return () => sums[output];
+    },
+  };
+
+  function sumOfLeaves(places, { roots, column, test, emptyLeft, left, right, ...held }, step) {
+    const leaves = Float32Array.from(held.leaves);
+    const limits = Float64Array.from(test, (own) => (Array.isArray(own) ? NaN : own));
+    const sums = new Float64Array(held.width);
+    leafSums.set(step, sums);
+    return () => {
+      sums.fill(0);
+      for (let node of roots) {
+        while (node >= 0) {
+          const cell = values[places[column[node]]];
+          const goesLeft = Number.isNaN(cell) ? emptyLeft[node]
+            : Number.isNaN(limits[node]) ? test[node].includes(cell) : cell <= limits[node];
+          node = goesLeft ? left[node] : right[node];
+        }
+        for (let i = 0; i < sums.length; i++) sums[i] += leaves[~node * sums.length + i];
+      }
+      return 0;
+    };
+  }
+
+  const takers = steps.map(([op, places, data], step) => makers[op](places, data, step));
+
+  function take(places) {
+    for (const place of places) values[place] = takers[place]();
+  }
+
+  // The function from cells to the values of some steps. It takes only the steps that they need.
+  function evaluator(results) {
+    const needed = new Set(results);
+    const [before, eachTurn, after, averages] = [[], [], [], []];
+    for (let place = steps.length - 1; place >= 0; place--) {
+      if (!needed.has(place)) continue;
+      const [op, places, , phase] = steps[place];
+      places.forEach((own) => needed.add(own));
+      (op === "average" ? averages : [before, eachTurn, after][phase]).push(place);
+    }
+    [before, eachTurn, after].forEach((places) => places.reverse());
+    return (given) => {
+      cells = given;
+      take(before);
+      const count = averages.length && values[doubtful] ? turns : 1;
+      for (const place of averages) values[place] = 0;
+      for (turn = 0; turn < count; turn++) {
+        take(eachTurn);
+        for (const place of averages) values[place] += values[steps[place][1][0]] / count;
+      }
+      take(after);
+      return results.map((place) => values[place]);
+    };
+  }
+
+  // One cell, encoded. It is null, a number, or a text; a date is days since 1970.
+  const readers = inputs.map(({ name, kind, ...tables }) => {
+    const [exact, loose] = [new Map(tables.exact), new Map(tables.loose)];
+    const replaced = new Map(tables.replaced.map(([number, value]) => [Number(number), value]));
+    return (cell) => {
+      const text = String(cell ?? "").trim();
+      const lowered = text.toLowerCase().replace(/\s+/g, " ");
+      if (exact.has(text)) return orEmpty(exact.get(text));
+      if (loose.has(lowered)) return orEmpty(loose.get(lowered));
+      if (kind === "category") return UNSEEN;
+      if (typeof cell !== "number") throw new TypeError(`${name} holds ${text}, not a number.`);
+      return replaced.has(cell) ? orEmpty(replaced.get(cell)) : cell;
+    };
+  });
+
+  const { scores, raw, outputs, label, classes, columns } = description;
+  const answers = evaluator(label === null ? outputs : [...outputs, label]);
+  const inColumns = evaluator(columns.map(([, place]) => place));
+  return {
+    evaluator,
+    encode: (row) => readers.map((read, place) => read(row[place])),
+    scores: evaluator(scores),
+    raw: evaluator(raw),
+    answer(given) {
+      const found = answers(given);
+      return { outputs: found.slice(0, outputs.length), label: found[outputs.length] ?? null };
+    },
+    predict(given) {
+      const found = inColumns(given);
+      if (label !== null) found[0] = classes[found[0]];
+      return Object.fromEntries(columns.map(([name], place) => [name, found[place]]));
+    },
+  };
+}

@@ -1,0 +1,69 @@
+"""A model's description as JSON, and the script that evaluates it."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from fewer.models.description.graph import Step
+from fewer.models.description.reading import Reading
+from fewer.models.description.trees import Trees
+from fewer.models.description.whole import describe
+from fewer.models.model import Model
+
+
+def evaluator() -> str:
+    """A plain script that defines `compileModel`, and nothing else."""
+    return files(__package__).joinpath("evaluator.js").read_text("utf-8")
+
+
+def as_json(model: Model) -> str:
+    """What `compileModel` takes. It is ASCII without a `<`, so it can stand inside a page."""
+    description = describe(model, "html")
+    document = {
+        "inputs": list(map(_input, description.inputs)),
+        "classes": description.classes,
+        "columns": list(description.columns.items()),
+        "steps": list(map(_step, description.steps)),
+        "turns": description.n_turns,
+        "doubtful": description.is_doubtful,
+    }
+    for name in ("scores", "raw", "outputs", "label", "parts"):
+        document[name] = getattr(description, name)
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False, default=np.generic.item)
+    return text.replace("<", "\\u003c")
+
+
+def _input(reading: Reading) -> dict[str, Any]:
+    """Pairs, because a level may be named `__proto__`. JSON has no infinity, so that is text."""
+    numbers = [json.dumps(number) for number in reading.replaced]
+    return {
+        "name": reading.column.name,
+        "kind": reading.column.kind,
+        "exact": list(reading.exact.items()),
+        "loose": list(reading.loose.items()),
+        "replaced": list(zip(numbers, reading.replaced.values(), strict=True)),
+    }
+
+
+def _step(step: Step) -> list[Any]:
+    data = _trees(step.data) if step.op == "trees" else step.data
+    return [step.op, step.arguments, data, step.phase]
+
+
+def _trees(trees: Trees) -> dict[str, Any]:
+    limits = trees.limit.tolist()
+    # A leaf is a 32-bit number, which needs half the digits.
+    leaves = trees.leaves.astype(np.float32).ravel().astype(str).astype(float).tolist()
+    return {
+        "roots": trees.roots.tolist(),
+        "column": trees.column.tolist(),
+        "test": [trees.levels.get(split, limit) for split, limit in enumerate(limits)],
+        "emptyLeft": trees.empty_left.astype(int).tolist(),
+        "left": trees.left.tolist(),
+        "right": trees.right.tolist(),
+        "leaves": leaves,
+        "width": trees.leaves.shape[1],
+        "sources": trees.sources,
+    }

@@ -1,0 +1,18 @@
+"""Each format, run by the program that it is for, gives what `predict` gives."""
+
+import pytest
+
+from benchmarks import _engines as engines
+
+ADDITIVE = [("spline", "two"), ("linear", "ordered"), ("spline", "count"), ("linear", "survival")]
+ADDITIVE += [("linear", "many"), ("log-spline", "number")]
+OTHERS = [("forest", "many"), ("boosting", "many"), ("forest", "survival"), ("boosting", "number")]
+OTHERS += [("kernel", "count"), ("average", "two"), ("gaussian-nb", "many")]
+CLOSE = 1e-9
+
+
+@pytest.mark.parametrize("case", ADDITIVE + OTHERS, ids=" ".join)
+def test_in_chromium(model_of, rows_for, browser, case):
+    model = model_of(*case)
+    found = engines.in_chromium(browser, model, rows_for(model))
+    assert engines.worst_error(model, rows_for(model), found) < CLOSE
