@@ -6,13 +6,19 @@ import pandas as pd
 
 from fewer.api.reading import read_with
 from fewer.files import PathLike
+from fewer.models.model import cell_notes
 from fewer.models.sizes import load
 from fewer.options import Reading, Table
 from fewer.tables import Column, match_columns
 
 
 def predict_table(
-    model_path: PathLike, table: Table, ids: Sequence[str], reading: Reading
+    model_path: PathLike,
+    table: Table,
+    ids: Sequence[str],
+    reading: Reading,
+    explain: bool = False,
+    interval: float | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row per row of the table, and warnings about its cells."""
     model = load(model_path)
@@ -21,8 +27,13 @@ def predict_table(
     as_text = [Column(name, "category") for name in sorted(names - set(model.columns))]
     frame = read_with(table, reading, model.columns, [*model.raw_inputs, *as_text])
     copied = frame[match_columns(ids, frame.columns, "--id") if ids else []].reset_index(drop=True)
-    prediction = model.apply(frame)
+    encoded = model.encoded(frame)
+    prediction = model.as_prediction(*model.answers(encoded.values), cell_notes(encoded))
     predictions = model.as_table(prediction)
+    if interval is not None:
+        predictions[["low", "high"]] = model.ranges(encoded.values, interval)
+    if explain:
+        predictions = predictions.join(model.reasons(encoded.values))
     predictions = copied.rename(columns={name: f"{name}_id" for name in predictions}).join(
         predictions
     )

@@ -18,6 +18,8 @@ def run(
     *,
     out: Path | None = None,
     ids: Annotated[list[str] | None, Parameter(name="--id")] = None,
+    explain: Annotated[bool, Parameter(negative=())] = False,
+    interval: float | None = None,
     as_json: AsJson = False,
     **options: Unpack[Reading],
 ) -> None:
@@ -33,6 +35,10 @@ def run(
         The file to write: .csv, .tsv, .xlsx, .parquet or .json. By default, standard output.
     ids
         Columns to copy beside the predictions, such as the patient's number.
+    explain
+        Add what each answer adds to the prediction.
+    interval
+        For a number or a count, add a range that holds this share of new values, such as 0.9.
     """
     from fewer.api.predicting import predict_table
     from fewer.files import check_not_input
@@ -42,7 +48,7 @@ def run(
     if out is not None:
         model_file = model / MODEL_FILE if model.is_dir() else model
         check_not_input([out], [model_file, table, *options.values()])
-    predictions, notes = predict_table(model, table, ids or [], options)
+    predictions, notes = predict_table(model, table, ids or [], options, explain, interval)
     if out is not None:
         write_table(predictions, out)
         tell([f"Predictions for {len(predictions):,} rows: {out}"])

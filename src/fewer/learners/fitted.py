@@ -153,13 +153,17 @@ class KernelSum:
         return self.unknowns.averaged(self._predict_known, values)
 
     def _predict_known(self, values: Floats) -> Floats:
+        return self.link.from_scores(self.scores(values))
+
+    def scores(self, values: Floats) -> Floats:
+        """For rows without unknown cells."""
         scores = []
         for part in np.array_split(values, values.shape[1] // _ROWS_AT_ONCE + 1, axis=1):
             points = self.terms.expand(part)
             points = self.mixing @ points if len(self.mixing) else points
             near = bumps(self.landmarks, self.gamma, points)
             scores.append(self.heights @ near + self.slopes @ points)
-        return self.link.from_scores(np.hstack(scores).T + self.intercept)
+        return np.hstack(scores).T + self.intercept
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,6 +232,10 @@ class XGBoostTrees:
         return xgboost_module().Booster({"nthread": 1}, model_file=bytearray(self.document))
 
     def _predict_known(self, values: Floats) -> Floats:
+        return self.link.from_scores(self.scores(values))
+
+    def scores(self, values: Floats) -> Floats:
+        """For rows without unknown cells."""
         rows = within_range(self.terms.expand(values)).T
         scores = self.booster.inplace_predict(rows, predict_type="margin")
-        return self.link.from_scores(scores.astype(float).reshape(len(rows), -1))
+        return scores.astype(float).reshape(len(rows), -1)

@@ -4,14 +4,14 @@ A cell is unknown if it holds a level that training never saw, or if it is empty
 training hardly ever saw empty. Other empty cells inform, and each learner treats them its own way.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from fewer.arrays import Bools, Floats
+from fewer.arrays import Bools, Floats, Ints
 from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.jit import kernel, lean_kernel
 from fewer.measures import weighted
@@ -76,13 +76,18 @@ class Unknowns:
         is_doubtful = unknown.any(axis=0)
         if not is_doubtful.all():
             outputs[~is_doubtful] = predict(values[:, ~is_doubtful])
-        doubtful, step = np.flatnonzero(is_doubtful), _CELLS_AT_ONCE // self.stand_ins.size + 1
+        for rows, tried in self.with_stand_ins(values, unknown):
+            outputs[rows] = predict(tried).reshape(len(rows), self.stand_ins.shape[1], -1).mean(1)
+        return self.shifted(outputs, unknown)
+
+    def with_stand_ins(self, values: Floats, unknown: Bools) -> Iterator[tuple[Ints, Floats]]:
+        """Batches of the rows with unknown cells, and their values once for each stand-in."""
+        doubtful = np.flatnonzero(unknown.any(axis=0))
+        step = _CELLS_AT_ONCE // self.stand_ins.size + 1
         for start in range(0, len(doubtful), step):
             rows = doubtful[start : start + step]
             tried = np.where(unknown[:, rows, None], self.stand_ins[:, None], values[:, rows, None])
-            predicted = predict(tried.reshape(len(values), -1))
-            outputs[rows] = predicted.reshape(*tried.shape[1:], -1).mean(axis=1)
-        return self.shifted(outputs, unknown)
+            yield rows, tried.reshape(len(values), -1)
 
     def check(self, n_columns: int) -> None:
         """Refuse arrays that would lead the kernel out of bounds, as an altered file's could."""

@@ -20,6 +20,7 @@ from fewer.measures.metrics import time_name
 from fewer.models.follow_up import FollowUp
 from fewer.models.frozen import Frozen
 from fewer.models.questionnaire import Questionnaire
+from fewer.models.ranges import USUAL_LEVEL, Errors
 from fewer.models.storage import write_archive
 from fewer.outcomes.decision import Calibration, Decision, RiskCurve, decided
 from fewer.tables import Column, Encoded, as_frame, encode, find_column, level_name
@@ -72,6 +73,9 @@ class Model(Frozen):
     questionnaire: Questionnaire | None = None  # For a Bayesian network.
     follow_up: FollowUp | None = None  # For a time to an event.
     is_count: bool = False
+    errors: Errors | None = None  # For a number or a count.
+    target_range: tuple[float, ...] = ()  # Likewise: the lowest and the highest in training.
+    beats_guessing: bool | None = None  # None if the file does not say.
 
     @property
     def columns(self) -> list[str]:
@@ -86,8 +90,12 @@ class Model(Frozen):
         return sorted(plain + texts, key=lambda column: column.name)
 
     def is_from_text(self, column: Column) -> bool:
+        return self.source_of(column) != column.name
+
+    def source_of(self, column: Column) -> str:
+        """The name of the table's column that an input comes from."""
         match = re.fullmatch(r"(.*)_v[1-9][0-9]*", column.name, re.DOTALL)
-        return match is not None and match[1] in self.text
+        return match[1] if match is not None and match[1] in self.text else column.name
 
     @property
     def classes_(self) -> Array:
@@ -154,6 +162,31 @@ class Model(Frozen):
             )
         return curve.risks(self.fitted.predict(self.encoded(rows).values), horizon)
 
+    def predict_interval(self, rows: Any, level: float = USUAL_LEVEL) -> Floats:
+        """By row, the low and the high end of a range that holds this share of new values."""
+        return self.ranges(self.encoded(rows).values, level)
+
+    def ranges(self, values: Floats, level: float) -> Floats:
+        """The same from encoded cells."""
+        if self.classes or self.horizons:
+            raise InputError(
+                f"A range is for a number or a count. For {self.target!r}, the "
+                f"{'risks' if self.horizons else 'probabilities'} say how sure the model is."
+            )
+        if self.errors is None:
+            raise InputError("This model was saved without its errors. Run the study again.")
+        return self.errors.ranges(lambda own: self.answers(own)[0][:, 0], values, level)
+
+    def explain(self, rows: Any) -> pd.DataFrame:
+        """By row: `base` and each `effect_<column>`, which add up to the prediction on `scale`."""
+        return self.reasons(self.encoded(rows).values)
+
+    def reasons(self, values: Floats) -> pd.DataFrame:
+        """The same from encoded cells."""
+        from fewer.models.reasons.explaining import reasons_table
+
+        return reasons_table(self, values)
+
     def encoded(self, rows: Any, refuse_unreadable: bool = True) -> Encoded:
         encoded = encode(self._embedded(as_rows(rows)), self.inputs, UNSEEN)
         if refuse_unreadable:
@@ -205,6 +238,8 @@ class Model(Frozen):
         check_parts(self.fitted, len(self.inputs))
         if self.questionnaire is not None:
             self.questionnaire.check(self.network, self.inputs)
+        if self.errors is not None:
+            self.errors.check(len(self.inputs))
         if any(len(c.extremes) not in (0, 2) or len(c.extreme_names) != 2 for c in self.inputs):
             raise ValueError("a column's extremes are not a pair")
         # One row is all empty and one all filled, because they take different ways.

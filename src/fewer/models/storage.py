@@ -33,6 +33,7 @@ STORED = {
     "model": "fewer.models.model:Model",
     "sizes": "fewer.models.sizes:ModelsBySize",
     "follow-up": "fewer.models.follow_up:FollowUp",
+    "errors": "fewer.models.ranges:Errors",
     "encoder": "fewer.text.encoders:Encoder",
     "column": "fewer.tables.columns:Column",
     "decision": "fewer.outcomes.decision:Decision",

@@ -51,24 +51,28 @@ class Ensemble:
         return replace(self, starts=self.starts[: count + 1])
 
     def predict(self, values: Floats) -> Floats:
-        bins = self._bins(values)
+        bins = self.bins(values)
         if not _has_empty(bins):
             return self.from_bins(bins)
         return self.unknowns.averaged(
-            lambda known: self.from_bins(bins if known is values else self._bins(known)), values
+            lambda known: self.from_bins(bins if known is values else self.bins(known)), values
         )
 
-    def _bins(self, values: Floats) -> Array:
+    def bins(self, values: Floats) -> Array:
         if len(self.cycles):
             values = np.vstack([values, positions(values, self.cycles)])
         return to_bins(values, self.edges, self.is_category)
 
     def from_bins(self, bins: Array) -> Floats:
+        return self.outputs(self.leaves(bins))
+
+    def leaves(self, bins: Array) -> Floats:
+        """By row and score, the sum of the leaves reached or, in a forest, their mean."""
         totals = np.zeros((len(self.base), bins.shape[1]))
         block = min(bins.shape[1], _BLOCK_ROWS)
         work = tuple(np.empty(block, own) for own in (np.uint32, np.int64, np.uint32, np.uint8))
         _sum_leaves(self.words, self.starts, bins, self.has_entries, work, totals)
-        return self.outputs(totals.T if self.boosted else totals.T / (len(self.starts) - 1))
+        return totals.T if self.boosted else totals.T / (len(self.starts) - 1)
 
     def outputs(self, leaves: Floats) -> Floats:
         """Predictions from each row's summed or averaged leaves."""

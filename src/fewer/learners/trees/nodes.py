@@ -37,6 +37,11 @@ def value_of(word: int) -> float:
 
 
 @inline
+def label_of(entry: int) -> int:
+    return entry & _LOW_HALF
+
+
+@inline
 def with_value(low_half: int, value: float) -> int:
     return low_half | (np.int64(np.float32(value).view(np.int32)) << 32)
 
@@ -137,14 +142,14 @@ def add_leaves(tree: Ints, leaves: Ints, rows: Array, output: int, totals: Array
         return
     for i in range(len(rows)):
         for entry in tree[child_of(leaves[i]) :][: column_of(leaves[i])]:
-            totals[entry & _LOW_HALF, rows[i]] += value_of(entry)
+            totals[label_of(entry), rows[i]] += value_of(entry)
 
 
 @inline
 def share_of(tree: Ints, leaf: int, label: int) -> float:
     """One class's share in a leaf of several classes."""
     for entry in tree[child_of(leaf) :][: column_of(leaf)]:
-        if entry & _LOW_HALF == label:
+        if label_of(entry) == label:
             return value_of(entry)
     return 0.0
 
@@ -164,7 +169,7 @@ def is_sound(tree: Ints, n_columns: int, n_classes: int, reached: Array) -> bool
             return False
         if word & LEAF:
             for entry in tree[child : child + words]:
-                if entry & _LOW_HALF >= n_classes:
+                if label_of(entry) >= n_classes:
                     return False
         elif column_of(word) >= n_columns:
             return False

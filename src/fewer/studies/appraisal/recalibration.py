@@ -6,9 +6,12 @@ from typing import Literal
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.data.training import Dataset, TrainingSet
 from fewer.errors import InputError
 from fewer.models.model import Model
+from fewer.models.reasons.shapley import unanswered
 from fewer.studies.appraisal.calibration import main_line
+from fewer.studies.appraisal.errors import with_errors
 from fewer.studies.appraisal.tested import FOLDS, Predicting, Tested, figure
 from fewer.studies.prepare.rows import FEWEST_ROWS
 from fewer.studies.result.appraisal import Change, Figure, Recalibration
@@ -46,7 +49,9 @@ def recalibrate(
         match [figure(own) for own in estimates]:
             case [dict(before), dict(later), dict(gain)]:
                 changes[metric.name] = Change(before=before, after=later, gain=gain)
-    final = updated(np.arange(len(outcome)))
+    filled = np.where(unanswered(model.fitted, values), np.nan, values)
+    train = TrainingSet(Dataset(filled, model.inputs, outcome, tested.rule))
+    final = with_errors(updated(train.rows), after.whole, train, train.all_columns)
     return final, Recalibration(
         file=file,
         folds=FOLDS,

@@ -134,7 +134,7 @@ class Run:
         folds = self.held_out(CHOICE), self.held_out(rival)
         return paired_loss(self.metric, *folds, self.data.rule, flattering)
 
-    def beats_guessing(self) -> bool:
+    def beats_guessing(self, question: Question = CHOICE) -> bool:
         """Whether the interval of the outcome's default metric lies above chance."""
         metric = self.data.outcome.metric()
-        return self.estimate(CHOICE, metric).low > (metric.chance or 0)
+        return self.estimate(question, metric).low > (metric.chance or 0)

@@ -9,9 +9,12 @@ from fewer.data.training import TrainingSet
 from fewer.errors import InputError
 from fewer.learners.unknowns import with_mean_kept
 from fewer.models.model import Model
-from fewer.outcomes.number import Count
+from fewer.outcomes.base import Outcome
+from fewer.outcomes.number import Count, Number
 from fewer.questionnaire.measuring import learn_questionnaire
+from fewer.studies.appraisal.errors import with_errors
 from fewer.studies.engine.run import CHOICE, LINEAR, Question, Run
+from fewer.validation.intervals import pooled
 
 LARGEST_SIZE_KEPT = 30  # Beyond the columns of --keep.
 
@@ -36,7 +39,10 @@ def final_models(run: Run) -> dict[Question, Model]:
         partial(final_model, run, question, train) for question in first_asked.values()
     )
     models = dict(zip(first_asked, fitted, strict=True))
-    return {q: replace(models[picks[q]], estimate=run.estimate(q)) for q in questions}
+    return {
+        q: replace(models[picks[q]], estimate=run.estimate(q), beats_guessing=run.beats_guessing(q))
+        for q in questions
+    }
 
 
 def final_model(run: Run, question: Question = CHOICE, train: TrainingSet | None = None) -> Model:
@@ -50,7 +56,7 @@ def final_model(run: Run, question: Question = CHOICE, train: TrainingSet | None
     decision = train.outcome.completing(
         board.decision(candidate), board.outcome, lambda: fitted.predict(train.values(columns))
     )
-    return Model(
+    model = Model(
         target=prepared.target.name,
         inputs=inputs,
         classes=tuple(run.data.outcome.described()["classes"]),
@@ -64,4 +70,13 @@ def final_model(run: Run, question: Question = CHOICE, train: TrainingSet | None
         questionnaire=learn_questionnaire(run, question, fitted),
         follow_up=prepared.target.follow_up,
         is_count=isinstance(run.data.outcome, Count),
+        target_range=_target_range(run.data.outcome),
+        beats_guessing=run.beats_guessing(question),
     )
+    return with_errors(model, pooled(run.held_out(question)), train, columns)
+
+
+def _target_range(outcome: Outcome) -> tuple[float, ...]:
+    if not isinstance(outcome, Number):
+        return ()
+    return float(outcome.values.min()), float(outcome.values.max())

@@ -1,0 +1,84 @@
+"""How far a model of a number errs on new rows, and the ranges that follow from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from statistics import NormalDist
+
+import numpy as np
+
+from fewer.arrays import Floats
+from fewer.errors import InputError
+from fewer.learners.fitted import Additive, check_parts
+from fewer.learners.unknowns import Unknowns
+
+USUAL_LEVEL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """A row's typical error is `typical` at its prediction, times what `by_column` predicts.
+
+    `typical` and `zero_shares`, the share of rows that are exactly 0, are given at the predictions
+    in `knots`. At each of `levels`, a range reaches `below` and `above` so many typical errors.
+    `unknowns` has the stand-ins for missing answers. They are drawn apart for each column, so
+    the variance of the predictions over them is `unanswered_variance`, and not the real `variance`.
+    """
+
+    knots: Floats
+    typical: Floats
+    zero_shares: Floats
+    by_column: Additive | None
+    levels: Floats
+    below: Floats
+    above: Floats
+    unknowns: Unknowns
+    variance: float
+    unanswered_variance: float
+    never_negative: bool
+    is_whole: bool
+
+    def ranges(self, predict: Callable[[Floats], Floats], values: Floats, level: float) -> Floats:
+        """Each row's low and high end."""
+        self.check_level(level)
+        predicted = predict(values)
+        typical = np.interp(predicted, self.knots, self.typical)
+        if self.by_column is not None:
+            typical *= self.by_column.predict(values)[:, 0]
+        doubt = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(self._doubt(predict, values))
+        low = predicted - np.hypot(typical * np.interp(level, self.levels, self.below), doubt)
+        high = predicted + np.hypot(typical * np.interp(level, self.levels, self.above), doubt)
+        if self.never_negative:
+            is_often_zero = np.interp(predicted, self.knots, self.zero_shares) > (1 - level) / 2
+            low = np.where(is_often_zero, 0, np.maximum(low, 0))
+        ends = np.column_stack([low, high])
+        return np.floor(ends + 0.5) if self.is_whole else ends
+
+    def check_level(self, level: float) -> None:
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"A range's level lies between 0 and 1, such as 0.9, not {level!r}.")
+        if level > self.levels[-1]:
+            raise InputError(
+                f"The study's rows can show a range of at most {self.levels[-1]:g}, not "
+                f"{level:g}. Ask for less, or study more rows."
+            )
+
+    def _doubt(self, predict: Callable[[Floats], Floats], values: Floats) -> Floats:
+        """The variance that each row's missing answers add."""
+        variances, stand_ins = np.zeros(values.shape[1]), self.unknowns.stand_ins
+        if (unknown := self.unknowns.cells(values)) is None or not self.unanswered_variance:
+            return variances
+        for rows, tried in self.unknowns.with_stand_ins(values, unknown):
+            variances[rows] = predict(tried).reshape(len(rows), stand_ins.shape[1]).var(axis=1)
+        # With no answer at all, that must come to the real variance.
+        shares = np.minimum(variances / self.unanswered_variance, 1)
+        return variances + shares**2 * max(self.variance - self.unanswered_variance, 0)
+
+    def check(self, n_columns: int) -> None:
+        self.unknowns.check(n_columns)
+        if self.by_column is not None:
+            check_parts(self.by_column, n_columns)
+        by_knot, by_level = (self.typical, self.zero_shares), (self.below, self.above)
+        for places, tables in ((self.knots, by_knot), (self.levels, by_level)):
+            if not (np.isfinite([places, *tables]).all() and places.ndim == 1 and len(places)):
+                raise ValueError("its errors are not tables of numbers")
