@@ -14,6 +14,7 @@ import numpy as np
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.data.training import Fitted
 from fewer.learners.fitted import Additive, KernelSum, XGBoostTrees, expanded
+from fewer.learners.points.card import PointCard
 from fewer.learners.trees import nodes
 from fewer.learners.trees.ensemble import Ensemble
 from fewer.learners.xgboost_limits import within_range
@@ -21,7 +22,7 @@ from fewer.models.reasons.trees import EVERY_SCORE, MOST_STAND_INS, Trees, shapl
 from fewer.outcomes.links import Link
 
 _ORDERS = 16
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE, _SIDES_AT_ONCE = 1 << 20, 1 << 23
 
 
 class Shares(NamedTuple):
@@ -38,8 +39,8 @@ class Shares(NamedTuple):
 def unanswered(fitted: Fitted, values: Floats) -> Bools:
     """The cells that the model averages over."""
     if (unknowns := getattr(fitted, "unknowns", None)) is None:
-        is_category = fitted.is_category[:, None]  # type: ignore[attr-defined]
-        return np.isnan(values) | (is_category & (values < 0))
+        is_category = getattr(fitted, "is_category", np.zeros(len(values), bool))
+        return np.isnan(values) | (is_category[:, None] & (values < 0))
     found = unknowns.cells(values)
     return np.zeros(values.shape, bool) if found is None else found
 
@@ -76,6 +77,13 @@ def _of_additive(fitted: Additive, values: Floats) -> Shares:
         own = terms.column == column
         effects[:, column] = (fitted.weights[:, own] @ moved[own]).T
     return Shares(fitted.weights @ averages + fitted.intercept, effects, fitted.link)
+
+
+@shares.register
+def _of_card(fitted: PointCard, values: Floats) -> Shares:
+    not_known = fitted.points_by_column(stand_ins(fitted, len(values)))
+    effects = fitted.slope * (fitted.points_by_column(values) - not_known).T[..., None]
+    return Shares(fitted.intercept + fitted.slope * not_known.sum(axis=0), effects, fitted.link)
 
 
 @shares.register
@@ -120,8 +128,12 @@ def _of_xgboost(fitted: XGBoostTrees, values: Floats) -> Shares:
     column_at = fitted.terms.column[term[is_split]]
     trees = Trees(by_tree, model["tree_info"], fitted.link.n_scores, column_at)
     others = stand_ins(fitted, len(values))
-    sums = shapley_sums(trees, sides(values), sides(others), unanswered(fitted, values))
-    return Shares(fitted.scores(others).mean(axis=0), sums, fitted.link)
+    count = min(values.shape[1] * len(column_at) // _SIDES_AT_ONCE + 1, values.shape[1])
+    sums = [
+        shapley_sums(trees, sides(part), sides(others), unanswered(fitted, part))
+        for part in np.array_split(values, count, axis=1)
+    ]
+    return Shares(fitted.scores(others).mean(axis=0), np.concatenate(sums), fitted.link)
 
 
 def _is_plain(tree: dict[str, Any]) -> bool:
