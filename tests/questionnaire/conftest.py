@@ -1,5 +1,7 @@
+import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 
 import fewer
 from fewer.questionnaire.server import Server
+from tests.questionnaire import browsers
 
 
 @pytest.fixture(scope="session")
@@ -34,9 +37,45 @@ def network_model(clinic):
     return fewer.study(clinic, "ill", selectors="all", learners="tan", progress=False).model
 
 
+@pytest.fixture(scope="session")
+def visits(make_patients):
+    """Patients with a date of admission, and an outcome of each kind."""
+    table, rng = make_patients(noise=0), np.random.default_rng(1)
+    table["admitted"] = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, 300), "D")
+    stay = table["stay"]
+    return table.assign(
+        cost=20_000 * stay.clip(lower=1),
+        bed=pd.qcut(stay, 9, labels=list("ihgfedcba")).astype(str),
+        grade=pd.qcut(stay, 3, labels=["mild", "bad", "worst"]),
+        falls=rng.poisson(np.exp(stay / 8)),
+        days=np.ceil(rng.exponential(300 * np.exp(1 - stay / 8))),
+        relapsed=(rng.random(300) < 0.7).astype(int),
+        coin=rng.choice(["heads", "tails"], 300),
+    )
+
+
+@pytest.fixture(scope="session")
+def model_of(visits):
+    """A maker of a model of one of those outcomes."""
+    options = {
+        "falls": {"outcome": "count"},
+        "relapsed": {"follow_up": "days", "horizon": [90, 365]},
+        "coin": {},
+    }
+
+    @cache
+    def fit(target, learner="linear"):
+        own = options.get(target, {})
+        columns = ["admitted", "age", "dose", "ward", target, *(["days"] * ("horizon" in own))]
+        fixed = {"selectors": "all", "learners": learner, "folds": 3, "progress": False}
+        return fewer.study(visits[columns], target, **fixed, **own).model
+
+    return fit
+
+
 @contextmanager
-def _serving(model):
-    server = Server(model, port=0)
+def _serving(model, port=0):
+    server = Server(model, port=port)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
@@ -47,15 +86,38 @@ def _serving(model):
 
 
 @pytest.fixture(scope="session")
-def url(network_model):
-    with _serving(network_model) as address:
-        yield address
+def serving():
+    return _serving
 
 
 @pytest.fixture(scope="session")
-def form(make_patients):
-    """A model of a number, and the address of its form."""
-    table = make_patients()[["age", "dose", "ward", "stay"]]
-    model = fewer.study(table, "stay", selectors="all", learners="linear", progress=False).model
-    with _serving(model) as address:
-        yield model, address
+def url_of():
+    """A maker of a model's address, which is served until the tests end."""
+    with ExitStack() as servers:
+        yield cache(lambda model: servers.enter_context(_serving(model)))
+
+
+@pytest.fixture(scope="session")
+def url(network_model, url_of):
+    return url_of(network_model)
+
+
+@pytest.fixture(scope="module")
+def chromium(browser):
+    return browsers.Chromium(browser)
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    if (program := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
+        pytest.skip("Firefox is not installed")
+    with browsers.firefox(program, tmp_path_factory.mktemp("firefox")) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request):
+    """The test fails if a script fails, or if anything breaks the content security policy."""
+    opened = request.getfixturevalue(request.param)
+    yield opened
+    assert opened.run("() => faults") == []

@@ -1,114 +1,228 @@
-"""The page in a real Chromium."""
+"""The page in real browsers: a network's questionnaire, the form, and a server that fails."""
 
+import threading
+from dataclasses import replace
+
+import httpx
+import pandas as pd
 import pytest
 
 from fewer.models.interview import interview
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+from fewer.questionnaire.service import Service
+from tests.questionnaire.browsers import DESKTOP, PHONE
 
 MARKUP = "<script>alert(1)</script>"
+PATIENT = {"admitted": "2024-03-05", "age": "71.5", "dose": "-0.4", "ward": "east"}
 
 
-@pytest.fixture
-def page(browser):
-    opened, faults = browser.new_page(viewport={"width": 360, "height": 740}), []
-    opened.on("pageerror", lambda error: faults.append(error))
-    opened.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    yield opened
-    opened.close()
-    assert not faults
-
-
-def shows(page, model, answers):
+def shows(tab, model, answers):
     risk = model.predict_proba(dict.fromkeys(model.columns) | answers)[0, 1]
-    expect(page.locator("#result")).to_have_attribute("aria-busy", "false")
-    expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
+    assert tab.result().startswith(f"{risk:.1%} chance")
 
 
-def press(page, question, label):
-    card = page.get_by_role("group", name=question, exact=True)
-    card.get_by_role("button", name=label, exact=True).click()
+def press(tab, question, label):
+    card = f"fieldset[name='{question}']"
+    place = tab.each(f"{card} .state").index(label) + 1 if label[0] != "." else None
+    tab.tap(f"{card} .state:nth-child({place})" if place else f"{card} {label}")
 
 
-def names(page):
-    return page.locator("fieldset").evaluate_all("cards => cards.map(card => card.name)")
+def asked(tab):
+    return tab.each("fieldset", "name")
 
 
-def test_answering_skipping_adding_and_clearing(page, url, network_model):
+def chosen(tab):
+    return tab.each("[aria-pressed=true]")
+
+
+def test_answering_skipping_adding_and_clearing(tab, url, network_model):
     model = network_model
-    page.goto(url)
-    shows(page, model, {})
-    assert names(page) == interview(model, {}).next_questions[:8]
+    tab.open(url)
+    shows(tab, model, {})
+    assert asked(tab) == interview(model, {}).next_questions[:8]
 
-    press(page, "Body temperature (°C)", "Skip")
-    press(page, MARKUP, "<img src=x>")
-    press(page, "__proto__", "yes")
+    press(tab, "temp", ".skip")
+    press(tab, MARKUP, "<img src=x>")
+    press(tab, "__proto__", "yes")
     answers = {MARKUP: "<img src=x>", "__proto__": "yes"}
-    shows(page, model, answers)
+    shows(tab, model, answers)
     reply = interview(model, answers)
-    assert names(page)[3:] == [name for name in reply.next_questions if name != "temp"][:5]
-    expect(page.locator("#verdict")).to_contain_text(
-        f"cut-off is {reply.stage.decision.cutoff:.1%}"
-    )
-    expect(page.locator("#accuracy")).to_contain_text(f"AUC {reply.stage.auc.value:.2f}")
-    expect(page.locator("#effects span")).to_have_text(list(reply.effects))
-    expect(page.locator("#settled")).to_have_count(0)
-    assert page.locator("main script, main img").count() == 0
+    assert asked(tab)[3:] == [name for name in reply.next_questions if name != "temp"][:5]
+    assert f"cut-off is {reply.stage.decision.cutoff:.1%}" in tab.text("#verdict")
+    assert f"AUC {reply.stage.auc.value:.2f}" in tab.text("#accuracy")
+    assert tab.each("#effects span") == list(reply.effects)
+    assert tab.each("legend")[0] == "Body temperature (°C)"
+    assert not tab.each("#settled, main script, main img")
+    assert not tab.barriers()
 
     for count in (12, 14):
-        page.get_by_role("button", name="Add more").click()
-        assert len(names(page)) == count
-    expect(page.get_by_role("button", name="Add more")).to_be_hidden()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    press(page, last := names(page)[-1], "no")
-    shows(page, model, answers | {last: "no"})
-    press(page, MARKUP, "Clear")
-    shows(page, model, {"__proto__": "yes", last: "no"})
-
-    page.locator("fieldset[name=temp] .state").last.click()
-    shows(page, model, {"__proto__": "yes", last: "no", "temp": 45})
+        tab.tap("#more")
+        assert len(asked(tab)) == count
+    assert tab.each("#more", "hidden") == [True]
+    press(tab, MARKUP, ".clear")
+    shows(tab, model, {"__proto__": "yes"})
+    tab.tap("fieldset[name=temp] .state:last-of-type")
     for name in ("sign 10", "sign 9", "sign 8", "sign 7"):
-        press(page, name, "yes")
-    expect(page.locator("#settled")).to_be_visible()
+        press(tab, name, "yes")
+    assert "No further answer could change this verdict" in tab.result()
 
-    page.get_by_role("button", name="Start again").click()
-    shows(page, model, {})
-    page.get_by_role("checkbox").uncheck()
-    assert names(page) == [model.inputs[place].name for place in model.questionnaire.order[:8]]
+    tab.tap("#restart")
+    shows(tab, model, {})
+    tab.tap("#adaptive")
+    assert asked(tab) == [model.inputs[place].name for place in model.questionnaire.order[:8]]
 
 
-def test_the_keyboard_alone_will_do(page, url, network_model):
-    def tab_to(text, key="Tab"):
+@pytest.mark.parametrize("size", [PHONE, DESKTOP])
+def test_a_double_tap_does_one_thing_and_start_again_is_undone(tab, url, network_model, size):
+    tab.open(url, size)
+    press(tab, "__proto__", "yes")
+    for count in (12, 14):
+        tab.tap("#more", times=2)
+        assert (len(asked(tab)), chosen(tab)) == (count, ["yes"])
+    before = asked(tab)
+
+    tab.tap("#restart", times=2)
+    shows(tab, network_model, {})
+    assert (chosen(tab), tab.focused(), tab.run("() => scrollY")) == ([], "title", 0)
+    tab.tap("#restart")  # With nothing to clear, it keeps what Undo would bring back.
+    tab.tap("#undo")
+    shows(tab, network_model, {"__proto__": "yes"})
+    assert (asked(tab), chosen(tab)) == (before, ["yes"])
+
+
+def test_the_keyboard_alone_will_do_and_enter_twice_answers_nothing(tab, url, network_model):
+    def tab_to(text):
         for _ in range(60):
-            page.keyboard.press(key)
-            if page.evaluate("document.activeElement.textContent") == text:
-                return page.evaluate("document.activeElement.closest('fieldset')?.name")
+            tab.press("Tab")
+            if tab.text(":focus") == text:
+                return tab.run("() => document.activeElement.closest('fieldset')?.name")
         raise AssertionError(f"{text} cannot be reached")
 
-    page.goto(url)
-    shows(page, network_model, {})
+    tab.open(url, DESKTOP)
     assert tab_to("Skip") == "temp"
-    page.keyboard.press("Space")
+    tab.press("Space")
     question = tab_to("no")
-    page.keyboard.press("Enter")
-    shows(page, network_model, {question: "no"})
-    assert tab_to("Clear") == question
-    page.keyboard.press("Enter")
-    shows(page, network_model, {})
-    tab_to("Add more")
-    page.keyboard.press("Enter")
-    assert tab_to("yes") == names(page)[8]
+    tab.press("Enter")
+    shows(tab, network_model, {question: "no"})
+    for button in ("Clear", "Add more"):
+        tab_to(button)
+        tab.press("Enter")
+        tab.press("Enter")
+        shows(tab, network_model, {})
+    assert tab_to("yes") == asked(tab)[8]
 
 
-def test_other_models_get_a_plain_form(page, form):
-    model, address = form
-    page.goto(address)
-    page.get_by_label("ward").select_option("east")
-    page.get_by_label("age").fill("old")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("'old', which is not a number")
-    page.get_by_label("age").fill("71,5")
-    page.keyboard.press("Enter")
-    expected = model.predict({"age": 71.5, "ward": "east", "dose": None})[0]
-    expect(page.locator("#risk")).to_have_text(f"{expected:.4g}")
+def test_a_hung_server_leaves_no_old_result(tab, url, network_model, monkeypatch):
+    tab.open(url)
+    press(tab, "__proto__", "no")
+    shows(tab, network_model, {"__proto__": "no"})
+    released, predict = threading.Event(), Service.predict
+    monkeypatch.setattr(Service, "predict", lambda *own: released.wait(60) and predict(*own))
+    try:
+        press(tab, "__proto__", "yes")
+        assert "%" not in tab.text("#side")
+        tab.tap("#restart")
+        assert "%" not in tab.text("#side")
+        press(tab, MARKUP, "<img src=x>")
+        assert tab.result().startswith("No result: the server does not answer")
+        assert "%" not in tab.text("#side")
+    finally:
+        released.set()
+    tab.wait_for("() => document.getElementById('risk') !== null")
+    shows(tab, network_model, {MARKUP: "<img src=x>"})
+
+
+def test_another_model_on_the_same_port_is_not_believed(tab, model_of, serving):
+    with serving(model_of("died")) as address:
+        tab.open(address)
+    assert "does not answer" in tab.fill(PATIENT)
+    with serving(model_of("coin"), httpx.URL(address).port):
+        tab.wait_for("() => document.getElementById('problem').innerText.includes('Reload')")
+
+
+def test_each_mistake_is_marked_and_no_price_outlives_a_key(tab, model_of, url_of):
+    model = model_of("cost")
+    tab.open(url_of(model))
+    assert tab.result().startswith("No answers yet")
+    tab.fill(PATIENT)
+    assert tab.text("#risk") == f"{model.predict(PATIENT)[0]:,.0f}"
+
+    tab.run("() => document.getElementsByName('age')[0].select()")
+    tab.run("() => document.getElementsByName('age')[0].focus()")
+    tab.type("6o")
+    assert not tab.each("#risk")
+    tab.press("Backspace")
+    tab.type("0,5")
+    tab.result()  # Without leaving the field.
+    assert tab.text("#risk") == f"{model.predict(PATIENT | {'age': 60.5})[0]:,.0f}"
+    assert "Read as 60.5." in tab.text("#questions")
+
+    wrong = {"admitted": "2024-02-30", "age": "15o0", "dose": "1e999"}
+    assert tab.fill(wrong) == "No result until you correct admitted, age and dose."
+    assert tab.each("[aria-invalid=true]", "name") == list(wrong)
+    assert tab.each(".mistake") == [
+        "There is no such day as “2024-02-30”. Correct it, or leave it empty.",
+        "“15o0” is not a number. Correct it, or leave it empty.",
+        "“1e999” is too large. Correct it.",
+    ]
+    assert not tab.barriers()
+
+    tab.tap("#restart", times=2)
+    assert (tab.each(".mistake"), tab.focused()) == ([], "title")
+    tab.tap("#undo")
+    assert tab.each(".field input", "value") == list(wrong.values())
+
+
+def test_an_impossible_price_has_a_warning(tab, model_of, url_of):
+    model, far = model_of("cost"), PATIENT | {"age": "30", "dose": "40"}
+    as_released = replace(model, decision=None)
+    tab.open(url_of(as_released))
+    result = tab.fill(far)
+    assert result.startswith(f"\N{MINUS SIGN}{-as_released.predict(far)[0]:,.0f} predicted cost")
+    assert "This is below zero" in result
+    assert "dose: beyond what the model has seen" in result
+
+
+@pytest.mark.parametrize("target", ["died", "bed", "grade", "falls", "relapsed"])
+def test_each_outcome_shows_all_that_predict_gives(tab, model_of, url_of, target):
+    model = model_of(target)
+    expected = model.as_table(model.apply(PATIENT)).iloc[0]
+    tab.open(url_of(model), DESKTOP if target in ("died", "grade") else PHONE)
+    assert "%" not in tab.result()
+    result = tab.fill(PATIENT)
+    if target == "died":
+        assert result.startswith(f"{expected['p_yes']:.1%} chance of died = yes Flagged.")
+    elif target == "falls":
+        assert result.startswith(f"{expected['prediction']:.4g} predicted falls")
+    elif target == "relapsed":
+        assert result == (
+            f"{expected['risk_90']:.1%} risk of relapsed = 1 by 90 days "
+            f"{expected['risk_365']:.1%} by 365 days"
+        )
+    else:
+        chances = pd.Series(expected[1:].to_numpy(float), model.classes)
+        chances = chances if target == "grade" else chances.sort_values(ascending=False)
+        lines = [
+            f"{name} {own:.1%}".replace(" 0.0%", " under 0.1%") for name, own in chances.items()
+        ]
+        assert tab.each("#classes li") == lines
+    assert not tab.barriers()
+    assert "Only 3 of 4 answered" in tab.fill({"ward": ""})
+
+
+def test_no_risk_is_shown_as_certain(tab, model_of, url_of):
+    model = model_of("died")
+    sure = replace(model, decision=replace(model.decision, slope=9.0))
+    tab.open(url_of(sure))
+    assert tab.fill(PATIENT | {"age": "85"}).startswith("over 99.9% chance")
+    assert tab.fill({"age": "30"}).startswith("under 0.1% chance")
+
+
+@pytest.mark.parametrize("learner", ["linear", "naive"])
+def test_a_model_that_did_not_beat_guessing_gives_no_verdict(tab, model_of, url_of, learner):
+    tab.open(url_of(model_of("coin", learner)))
+    assert tab.each("#guessing", "hidden") == [False]
+    if learner == "naive":
+        press(tab, "ward", "east")
+    result = tab.result() if learner == "naive" else tab.fill(PATIENT)
+    assert "did not clearly beat guessing" in result
+    assert "lagged" not in result

@@ -1,11 +1,11 @@
 """The web server. It stores and logs no answers."""
 
 import asyncio
+import hashlib
 import ipaddress
 import json
 import os
 import socket
-from importlib.resources import files
 from typing import Any
 
 import uvicorn
@@ -19,62 +19,57 @@ from starlette.routing import Route
 
 from fewer.errors import InputError
 from fewer.models.model import Model
+from fewer.questionnaire.page import assemble
 from fewer.questionnaire.service import Service
 
 MAX_BODY_BYTES = 1 << 18
 _STOP_SECONDS = 1  # How long a stalled upload may hold up the stop.
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/result.js": ("result.js", "text/javascript"),
-    "/questions.js": ("questions.js", "text/javascript"),
-    "/elements.js": ("elements.js", "text/javascript"),
-}
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 
 
 def make_app(model: Model, hosts: list[str] | None = None) -> Starlette:
     """The page and the API. With `hosts`, requests under any other name are refused."""
     service = Service(model)
     schema = service.schema()
-    service.predict(b'{"answers": {}}')  # Loads the kernels before anyone is waiting.
+    # Loads the kernels before anyone is waiting.
+    service.predict(b'{"answers": {}, "explain": true}')
+    # By this, a page that was left open notices that another model now has the port.
+    fingerprint = hashlib.sha256(json.dumps(schema).encode()).hexdigest()[:16]
+    given = {"schema": schema, "fingerprint": fingerprint}
+    page = assemble("served.js", given, connects_to="'self'")
+    headers = {
+        "Content-Security-Policy": f"{page.policy}; frame-ancestors 'none'",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+        "Fewer-Model": fingerprint,
+    }
+
+    def as_json(content: Any, status: int = 200) -> Response:
+        return Response(json.dumps(content, allow_nan=False), status, headers, "application/json")
+
+    async def show(request: Request) -> Response:
+        return Response(page.html, headers=headers, media_type="text/html")
+
+    async def describe(request: Request) -> Response:
+        return as_json(schema)
 
     async def predict(request: Request) -> Response:
         # A reply is a few milliseconds of work, which threads would only add to.
-        return _json(service.predict(await _body(request)))
-
-    async def describe(request: Request) -> Response:
-        return _json(schema)
+        return as_json(service.predict(await _body(request)))
 
     async def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
-            return _json({"error": error.detail}, error.status_code)
-        return _json({"error": str(error)}, 400)
+            return as_json({"error": error.detail}, error.status_code)
+        return as_json({"error": str(error)}, 400)
 
-    routes = [Route("/schema", describe), Route("/predict", predict, methods=["POST"])]
     return Starlette(
-        routes=routes + [_file_route(path, *file) for path, file in _FILES.items()],
+        routes=[
+            Route("/", show),
+            Route("/schema", describe),
+            Route("/predict", predict, methods=["POST"]),
+        ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)],
         exception_handlers=dict.fromkeys((InputError, HTTPException, ClientDisconnect), refuse),
     )
-
-
-def _file_route(path: str, name: str, media_type: str) -> Route:
-    content = files("fewer.questionnaire").joinpath("static", name).read_bytes()
-
-    async def send(request: Request) -> Response:
-        return Response(content, headers=_HEADERS, media_type=media_type)
-
-    return Route(path, send)
-
-
-def _json(content: Any, status: int = 200) -> Response:
-    return Response(json.dumps(content, allow_nan=False), status, _HEADERS, "application/json")
 
 
 async def _body(request: Request) -> bytes:

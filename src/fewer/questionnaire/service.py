@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -10,9 +11,10 @@ import pandas as pd
 
 from fewer.errors import InputError, listing, unknown
 from fewer.learners.bayes.states import describe_states
-from fewer.measures.metrics import metric_label
-from fewer.models.interview import reply_to
+from fewer.measures.metrics import known_metric, metric_label
+from fewer.models.interview import interview, reply_to
 from fewer.models.model import Model, as_rows, cell_notes
+from fewer.outcomes.decision import Grading
 from fewer.tables import Column, Encoded, encode, level_name
 from fewer.tables.known import declared_empty
 from fewer.validation.estimate import Estimate
@@ -37,18 +39,24 @@ class Service:
         model, questionnaire = self.model, self._questionnaire
         if questionnaire is None:
             columns = [self._described(column) for column in model.raw_inputs]
+            first_asked = model.columns
         else:
             columns = [self._question(place) for place in questionnaire.order]
+            first_asked = interview(model, {}).next_questions
         return {
             "target": model.target,
             "classes": self._classes,
+            "ordered": isinstance(model.decision, Grading),
             "positive": self._positive,
             "follow_up": model.follow_up and asdict(model.follow_up),
             "kind": "form" if questionnaire is None else "questionnaire",
             "adaptive": questionnaire is not None and questionnaire.adaptive,
             "metric": metric_label(model.metric),
             "estimate": _estimate(model.estimate),
+            "beats_guessing": _beats_guessing(model),
+            "target_range": None,
             "columns": columns,
+            "first_asked": first_asked,
         }
 
     def _described(self, column: Column) -> dict[str, Any]:
@@ -60,6 +68,10 @@ class Service:
             "low": column.low,
             "high": column.high,
             "states": [{"label": level, "value": level} for level in column.levels],
+            "decimal": column.decimal,
+            "day_first": column.day_first,
+            "missing": column.missing,
+            "extremes": column.extreme_names,
         }
 
     def _question(self, place: int) -> dict[str, Any]:
@@ -70,8 +82,7 @@ class Service:
     def predict(self, body: bytes) -> dict[str, Any]:
         answers = _answers_in(body)
         row = as_rows(dict.fromkeys(self._columns) | self._known(answers))
-        encoded = encode(row, self._plain)
-        self._check_read(answers, encoded)
+        encoded = self._encoded(answers, row)
         if self._questionnaire is None:
             written = sum(bool(answers.get(name)) for name in self.model.text)
             reply = self._to_form(row, len(self._plain) - len(encoded.empty) + written)
@@ -130,21 +141,48 @@ class Service:
                 )
         return answers
 
-    def _check_read(self, answers: dict[str, Any], encoded: Encoded) -> None:
-        """In a file, an odd cell is taken as empty with a warning. Here it is a mistake to mend."""
-        for name in (*encoded.unseen, *encoded.empty):
-            column, text = self._columns[name], level_name(answers.get(name))
-            if declared_empty([text], column.missing) == [""]:
-                continue
-            if column.kind == "category":
-                raise InputError(
-                    f"Column {name!r} has no state {text[:_MAX_QUOTED]!r}. "
-                    f"Choose from {listing(column.levels)}, or send null."
-                )
-            raise InputError(
-                f"The answer to {name!r} is {text[:_MAX_QUOTED]!r}, not a {column.kind}. "
-                "For no answer, send null or leave it out."
-            )
+    def _encoded(self, answers: dict[str, Any], row: pd.DataFrame) -> Encoded:
+        try:
+            return _strictly_encoded(answers, row, self._plain)
+        except InputError:  # It names only the first mistake, and in the words for a file.
+            mistakes = (_mistake(answers, row, column) for column in self._plain)
+            raise InputError(" ".join(filter(None, mistakes))) from None
+
+
+def _strictly_encoded(answers: dict[str, Any], row: pd.DataFrame, columns: list[Column]) -> Encoded:
+    """In a file, an odd cell is taken as empty with a warning. Here it is a mistake to mend."""
+    encoded = encode(row, columns)
+    for column in columns:
+        is_unread = column.name in encoded.unseen or column.name in encoded.empty
+        if is_unread and declared_empty([level_name(answers.get(column.name))], column.missing)[0]:
+            raise InputError(column.name)
+    return encoded
+
+
+def _mistake(answers: dict[str, Any], row: pd.DataFrame, column: Column) -> str | None:
+    with suppress(InputError):
+        _strictly_encoded(answers, row, [column])
+        return None
+    name, text = column.name, level_name(answers[column.name])[:_MAX_QUOTED]
+    if column.kind == "category":
+        return (
+            f"Column {name!r} has no state {text!r}. "
+            f"Choose from {listing(column.levels)}, or send null."
+        )
+    wanted = f"number in {column.unit}" if column.unit else "number"
+    wanted = "date such as 2024-12-31" if column.kind == "date" else wanted
+    return (
+        f"The answer to {name!r} is {text!r}, which is not a {wanted}. "
+        "For no answer, send null or leave it out."
+    )
+
+
+def _beats_guessing(model: Model) -> bool | None:
+    """None if its metric has no level that guessing is known to reach."""
+    metric = known_metric(model.metric)
+    if metric is None or metric.chance is None:
+        return None
+    return bool(model.estimate.low > metric.chance)
 
 
 def _answers_in(body: bytes) -> dict[str, Any]:

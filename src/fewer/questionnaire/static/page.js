@@ -1,46 +1,65 @@
-import { byId } from "./elements.js";
-import { Form, Questionnaire } from "./questions.js";
-import { showError, showReply } from "./result.js";
+// The page, whatever answers it. No result outlives the answers that it is for.
+import { byId, ignoreTaps } from "./elements.js";
+import { Form } from "./form.js";
+import { Questionnaire } from "./questionnaire.js";
+import { showBlank, showMistakes, showProblem, showReply, showWaiting } from "./result.js";
 
-const UNREACHABLE = "The server does not answer. Is fewer serve still running?";
+export const given = JSON.parse(byId("given").textContent);
 
-async function request(path, body) {
-  const options = body && { method: "POST", body: JSON.stringify(body) };
-  try {
-    return await (await fetch(path, options)).json();
-  } catch {
-    return { error: UNREACHABLE };
-  }
-}
+// `ask(answers, signal, onProblem)` gives what POST /predict gives. It may say why it is late.
+export function start(ask) {
+  const { schema } = given;
+  const isForm = schema.kind === "form";
+  const asker = new (isForm ? Form : Questionnaire)(schema, (pause) => {
+    offerUndo(null);
+    refresh(pause);
+  });
+  let current = new AbortController();
+  let timer;
 
-function start(schema) {
-  const answers = new Map();
-  let latest = 0;
-
-  async function changed() {
-    const own = ++latest;
-    byId("result").ariaBusy = "true";
-    const reply = await request("predict", { answers: Object.fromEntries(answers) });
-    if (own !== latest) return; // A slow reply must not replace a newer one.
-    if (reply.error) {
-      showError(reply.error);
-    } else {
-      asker.update(reply);
-      showReply(schema, reply);
-    }
-    byId("result").ariaBusy = "false";
+  function refresh(pause = 0) {
+    current.abort();
+    current = new AbortController();
+    clearTimeout(timer);
+    showWaiting();
+    if (pause) timer = setTimeout(answer, pause, current.signal);
+    else answer(current.signal);
   }
 
-  const asker = new (schema.kind === "form" ? Form : Questionnaire)(schema, answers, changed);
-  document.title = byId("title").textContent = `Predicting ${schema.target}`;
+  async function answer(signal) {
+    const { answers, mistaken, outside } = asker.read();
+    if (mistaken.length) return showMistakes(mistaken);
+    if (isForm && !answers.size) return showBlank(schema);
+    const reply = await ask(answers, signal, showProblem);
+    if (signal.aborted) return;
+    if (reply.error) return showProblem(reply.error);
+    asker.update(reply);
+    showReply(schema, reply, { answers, outside });
+  }
+
+  function replaceAnswers(saved) {
+    byId("title").focus();
+    asker.restore(saved);
+    scrollTo(0, 0);
+    ignoreTaps(document.body);
+    refresh();
+    document.body.style.minHeight = "";
+  }
+
+  function offerUndo(saved) {
+    byId("cleared").classList.toggle("unseen", !saved);
+    byId("invitation").classList.toggle("unseen", Boolean(saved));
+    byId("undo").onclick = saved && (() => {
+      offerUndo(null);
+      replaceAnswers(saved);
+    });
+  }
+
   byId("restart").onclick = () => {
-    answers.clear();
-    asker.reset();
-    changed();
+    if (!asker.isBlank) offerUndo(asker.save());
+    replaceAnswers();
   };
-  changed();
+  document.title = byId("title").textContent = `Predicting ${schema.target}`;
+  byId("guessing").hidden = schema.beats_guessing !== false;
+  refresh();
 }
-
-const schema = await request("schema");
-if (schema.error) showError(schema.error);
-else start(schema);

@@ -1,83 +1,148 @@
 // What a reply means, in words.
-import { byId, element, rounded, soft, titleOf } from "./elements.js";
+import { byId, element, heading, soft, warning } from "./elements.js";
+import { counted, listed, percent, rounded, span, titleOf } from "./wording.js";
 
-const MAX_CLASSES = 4;
 const LEAST_EFFECT = 0.0005;
+const MAX_DECIMALS = 6;
+const MAX_NAMED = 4;
 
-const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const heading = (text) => element("h2", {}, text);
+const headline = (figure, words) =>
+  element("p", { className: "headline" }, element("b", { id: "risk" }, figure), ` ${words}`);
+const equals = (name, value) => `${name}\u00a0=\u00a0${value}`;
+const named = (names) => (names.length > MAX_NAMED ? counted(names.length, "answer") : listed(names));
 
-const scored = (metric, { value, low, high }) => {
-  const shown = (number) => (Math.abs(number) <= 1 ? number.toFixed(2) : rounded(number));
-  return `${metric} ${shown(value)} (95% interval ${shown(low)} to ${shown(high)})`;
-};
-
-export function showError(message) {
-  byId("result").replaceChildren(element("p", { className: "warning", role: "alert" }, message));
-  byId("details").replaceChildren();
+function show(result, details = [], isWaiting = false) {
+  const card = byId("result");
+  // Neither the card nor the page may shrink under a finger.
+  card.style.minHeight = isWaiting ? `${card.offsetHeight}px` : "";
+  document.body.style.minHeight = `${document.body.offsetHeight}px`;
+  card.setAttribute("aria-busy", isWaiting);
+  card.replaceChildren(...result.filter(Boolean));
+  byId("details").replaceChildren(...details.filter(Boolean));
 }
 
-export function showReply(schema, reply) {
-  const parts = schema.follow_up ? risksOverTime(schema, reply)
+export function showWaiting() {
+  show([element("p", { className: "soft" }, "Working it out…")], [], true);
+}
+
+export function showProblem(message) {
+  show([element("p", { id: "problem", className: "warning" }, message)]);
+}
+
+export function showMistakes(names) {
+  showProblem(`No result until you correct ${listed(names)}.`);
+}
+
+export function showBlank(schema) {
+  show([element("p", {}, "No answers yet. The result will show here.")], accuracy(schema, {}));
+}
+
+// `answers` were asked about, and `outside` names those beyond what the model has seen.
+export function showReply(schema, reply, { answers, outside }) {
+  const { result, details = [] } = schema.follow_up ? risksOverTime(schema, reply)
     : schema.positive !== null ? risk(schema, reply)
     : schema.classes.length ? chances(schema, reply) : number(schema, reply);
-  const allAnswered = reply.answered === schema.columns.length;
-  const settled = reply.settled && reply.answered && !allAnswered
+  const cautions = [
+    reply.answered && guessing(schema, reply),
+    outside.length && `Check ${named(outside)}: beyond what the model has seen.`,
+    !schema.classes.length && !schema.follow_up && implausible(schema, reply),
+  ];
+  show(
+    [...result, ...cautions.filter(Boolean).map(warning), progress(schema, reply)],
+    [...details, ...effects(schema, reply), ...accuracy(schema, reply)],
+  );
+}
+
+function guessing(schema, reply) {
+  if (schema.beats_guessing === false) {
+    return "Do not rely on this: the model did not clearly beat guessing.";
+  }
+  return reply.accuracy?.auc?.low <= 0.5
+    && `With ${counted(reply.answered, "answer")}, the model did not clearly beat guessing.`;
+}
+
+function implausible({ target, target_range: seen }, { prediction }) {
+  if (!seen) {
+    return prediction < 0 && `This is below zero. If ${target} cannot be, do not rely on it.`;
+  }
+  return (prediction < seen[0] || prediction > seen[1])
+    && `Do not rely on this: the model has only seen ${target} from ${span(...seen)}.`;
+}
+
+function progress(schema, reply) {
+  const open = schema.columns.length - reply.answered;
+  if (!reply.answered) return soft("No answers yet: this is the rate in the training table.");
+  if (schema.kind === "form") {
+    return open > 0 && element("p", { id: "progress", className: "caution" },
+      `Only ${reply.answered} of ${schema.columns.length} answered. The rest count as not known.`);
+  }
+  return reply.settled && open > 0 && schema.beats_guessing !== false
     && element("p", { id: "settled" }, "No further answer could change this verdict.");
-  const notes = reply.notes.map((note) => element("p", { className: "warning" }, note));
-  byId("result").replaceChildren(...[...parts, settled, ...notes].filter(Boolean));
-  byId("details").replaceChildren(...accuracy(schema, reply), ...effects(schema, reply));
 }
 
 function meter(share, cutoff = null) {
   const fill = element("span", { className: "fill" });
-  fill.style.width = percent(share);
+  fill.style.width = `${100 * share}%`;
   const mark = cutoff !== null && element("span", { className: "mark" });
-  if (mark) mark.style.left = percent(Math.min(cutoff, 1));
-  return element("div", { className: "meter", ariaHidden: "true" }, fill, mark);
+  if (mark) mark.style.left = `${100 * Math.min(cutoff, 1)}%`;
+  return element("span", { className: "meter" }, fill, mark);
 }
 
-function risk(schema, reply) {
-  const share = reply.probabilities[schema.positive];
-  const outcome = `${schema.target}\u00a0=\u00a0${schema.positive}`;
-  const headline = element("p", { className: "headline" },
-    element("b", { id: "risk" }, percent(share)), ` chance of ${outcome}`);
-  if (!reply.answered) {
-    const meaning = schema.kind === "form" ? "." : ": this is the rate in the training table.";
-    return [headline, meter(share), soft(`No answers yet${meaning}`)];
+function risk(schema, { probabilities, cutoff, flagged, answered }) {
+  const share = probabilities[schema.positive];
+  const words = `chance of ${equals(schema.target, schema.positive)}`;
+  if (!answered || schema.beats_guessing === false) {
+    return { result: [headline(percent(share), words), meter(share)] };
   }
-  const verdict = element("p", { id: "verdict", className: reply.flagged ? "flagged" : "" },
-    element("b", {}, reply.flagged ? "Flagged. " : "Not flagged. "),
-    reply.cutoff !== null && `The cut-off is ${percent(reply.cutoff)}.`);
-  return [headline, meter(share, reply.cutoff), verdict];
+  // "12.3%, not flagged" beside a cut-off of 12.3% would look like a mistake.
+  let decimals = 1;
+  const isUnclear = () => percent(share, decimals) === percent(cutoff, decimals);
+  while (cutoff !== null && share !== cutoff && isUnclear() && decimals < MAX_DECIMALS) decimals++;
+  const verdict = element("p", { id: "verdict", className: flagged ? "flagged" : "" },
+    element("b", {}, flagged ? "Flagged. " : "Not flagged. "),
+    cutoff !== null && `The cut-off is ${percent(cutoff, decimals)}.`);
+  return { result: [headline(percent(share, decimals), words), meter(share, cutoff), verdict] };
 }
 
-function risksOverTime({ target, follow_up: followUp }, { risks }) {
-  const by = (time) => (followUp.unit ? `${time} ${followUp.unit}` : `${followUp.column}\u00a0=\u00a0${time}`);
+function risksOverTime({ target, follow_up: { unit, column, event } }, { risks }) {
+  const by = (horizon) => {
+    const time = rounded(Number(horizon), 10);
+    return `by ${unit ? `${time} ${unit}` : equals(column, time)}`;
+  };
   const [first, ...others] = risks;
-  return [
-    element("p", { className: "headline" }, element("b", { id: "risk" }, percent(first.risk)),
-      ` risk of ${target}\u00a0=\u00a0${followUp.event} by ${by(first.horizon)}`),
-    meter(first.risk),
-    ...others.map(({ horizon, risk: own }) => element("p", {}, `${percent(own)} by ${by(horizon)}`)),
-  ];
+  const words = `risk of ${equals(target, event)} ${by(first.horizon)}`;
+  const later = others.map((own) =>
+    element("p", { className: "horizon" }, element("b", {}, percent(own.risk)), ` ${by(own.horizon)}`));
+  return { result: [headline(percent(first.risk), words), meter(first.risk), ...later] };
 }
 
-function chances(schema, reply) {
-  const ranked = Object.entries(reply.probabilities).sort((one, other) => other[1] - one[1]);
-  const [name, share] = ranked[0];
-  return [
-    element("p", { className: "headline" },
-      element("b", { id: "risk" }, percent(share)), ` chance of ${schema.target}\u00a0=\u00a0${name}`),
-    meter(share),
-    soft(ranked.slice(1, MAX_CLASSES).map(([other, own]) => `${other}: ${percent(own)}`).join(" · ")),
-  ];
+function chances({ target, classes, ordered }, { probabilities }) {
+  const ranked = [...classes].sort((one, other) => probabilities[other] - probabilities[one]);
+  const [first, second] = ranked;
+  const lines = (ordered ? classes : ranked).map((name) => element("li", {},
+    element("span", {}, name),
+    meter(probabilities[name]),
+    element("b", {}, percent(probabilities[name]))));
+  return {
+    result: [
+      headline(percent(probabilities[first]), `chance of ${equals(target, first)}`),
+      meter(probabilities[first]),
+      element("p", {}, `Next likeliest: ${second}, ${percent(probabilities[second])}.`),
+    ],
+    details: [
+      heading(`The chance of each ${ordered ? "grade" : "class"}`),
+      element("ul", { id: "classes", className: "bars" }, ...lines),
+    ],
+  };
 }
 
-function number(schema, reply) {
-  const value = element("b", { id: "risk" }, rounded(reply.prediction));
-  return [element("p", { className: "headline" }, value, ` predicted ${schema.target}`)];
+function number({ target }, { prediction }) {
+  return { result: [headline(rounded(prediction), `predicted ${target}`)] };
+}
+
+function scored(metric, { value, low, high }) {
+  const shown = (score) => (Math.abs(score) <= 1 ? score.toFixed(2) : rounded(score));
+  return `${metric} ${shown(value)} (95% interval ${shown(low)} to ${shown(high)})`;
 }
 
 function accuracy(schema, reply) {
@@ -90,8 +155,8 @@ function accuracy(schema, reply) {
   const { auc, sensitivity, specificity } = reply.accuracy;
   if (!reply.answered || !auc) return [];
   const found = sensitivity !== null && specificity !== null
-    && ` The cut-off found ${percent(sensitivity, 0)} of true cases, and flagged`
-    + ` ${percent(1 - specificity, 0)} of the others.`;
+    && ` The cut-off found ${(100 * sensitivity).toFixed()}% of true cases, and flagged`
+    + ` ${(100 - 100 * specificity).toFixed()}% of the others.`;
   const order = schema.adaptive ? "the most informative question asked next" : "the fixed order";
   return [
     heading(`Accuracy with ${counted(reply.answered, "answer")}`),
@@ -111,6 +176,7 @@ function effects(schema, reply) {
   return [
     heading("What moved it"),
     element("ul", { id: "effects" }, ...lines),
-    soft("Percentage points that each answer adds, given the others."),
+    soft("Percentage points that each answer adds to the chance of"
+      + ` ${equals(schema.target, reply.effects_on)}, given the others.`),
   ];
 }

@@ -1,0 +1,98 @@
+// A field for each column. It calls `changed` at every key, with how long to wait for the next.
+import { byId, element } from "./elements.js";
+import { readAnswer } from "./reading.js";
+import { dateInWords, span, titleOf } from "./wording.js";
+
+const PAUSE_MS = 300;
+const PAUSE_IF_UNREADABLE_MS = 1500; // Half a date is not yet a mistake.
+
+export class Form {
+  constructor(schema, changed) {
+    this.fields = schema.columns.map((column, at) => new Field(column, `field-${at}`, changed));
+    byId("questions").append(...this.fields.map((field) => field.box));
+  }
+
+  // Also writes under each field what there is to say about it.
+  read() {
+    const found = { answers: new Map(), mistaken: [], outside: [] };
+    for (const field of this.fields) {
+      const { answer, mistake, isOutside } = field.check();
+      if (answer !== undefined) found.answers.set(field.column.name, answer);
+      if (mistake) found.mistaken.push(field.column.label);
+      if (isOutside) found.outside.push(field.column.label);
+    }
+    return found;
+  }
+
+  get isBlank() {
+    return this.fields.every(({ control }) => !control.value);
+  }
+
+  save() {
+    return this.fields.map(({ control }) => control.value);
+  }
+
+  restore(texts = []) {
+    this.fields.forEach(({ control }, at) => { control.value = texts[at] ?? ""; });
+  }
+
+  update() {}
+}
+
+class Field {
+  constructor(column, id, changed) {
+    const control = Object.assign(controlFor(column), { id, name: column.name });
+    const note = element("p", { id: `${id}-note` });
+    const label = element("label", { htmlFor: id }, titleOf(column));
+    const box = element("div", { className: "field" }, label, control, note);
+    Object.assign(this, { column, control, note, box, checkedText: "" });
+    control.setAttribute("aria-describedby", note.id);
+    control.oninput = () => {
+      changed(readAnswer(control.value, column).mistake ? PAUSE_IF_UNREADABLE_MS : PAUSE_MS);
+    };
+    // Leaving the field, or Enter, ends the wait.
+    control.onchange = () => control.value !== this.checkedText && changed();
+  }
+
+  check() {
+    const { column, control, note } = this;
+    const reading = readAnswer(control.value, column);
+    const isOutside = column.low !== null
+      && (reading.amount < column.low || reading.amount > column.high);
+    const remarks = [
+      reading.echo && `Read as ${reading.echo}.`,
+      isOutside && `Check this: the model has only seen ${seen(column)}.`,
+    ];
+    note.textContent = reading.mistake || remarks.filter(Boolean).join(" ") || hint(column);
+    note.className = reading.mistake ? "mistake" : isOutside ? "caution" : "soft";
+    control.setAttribute("aria-invalid", Boolean(reading.mistake));
+    this.checkedText = control.value;
+    return { ...reading, isOutside };
+  }
+}
+
+function controlFor(column) {
+  if (column.kind === "text") return element("textarea", { rows: 4, autocomplete: "off" });
+  if (column.kind === "category") {
+    const options = column.states.map(({ label, value }) => element("option", { value }, label));
+    return element("select", {}, element("option", { value: "" }, "(no answer)"), ...options);
+  }
+  // Not a browser's date or number field: those hand over a mistake as if they were empty.
+  const input = element("input", { type: "text", autocomplete: "off", spellcheck: false });
+  // A phone's number pad may have no minus, colon or letters.
+  const needsMore = column.low < 0 || column.unit === "days" || column.extremes.some(Boolean);
+  if (column.kind === "number" && !needsMore) input.inputMode = "decimal";
+  return input;
+}
+
+function seen({ kind, low, high }) {
+  return kind === "date" ? `${dateInWords(low)} to ${dateInWords(high)}` : span(low, high);
+}
+
+function hint(column) {
+  if (column.low === null) return "";
+  if (column.kind === "date") {
+    return `Write it as 2024-12-31${column.low % 1 || column.high % 1 ? " 14:30" : ""}.`;
+  }
+  return `The model has seen ${[seen(column), ...column.extremes.filter(Boolean)].join(", and ")}.`;
+}

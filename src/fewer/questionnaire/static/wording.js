@@ -1,0 +1,48 @@
+// How names, figures and dates are written.
+
+export const MS_PER_DAY = 86_400_000;
+const FIGURES = 4;
+
+export const titleOf = (column) =>
+  column.unit && !column.label.includes(`(${column.unit})`)
+    ? `${column.label} (${column.unit})`
+    : column.label;
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+
+// Separators start at 10,000, so that a year stays 2010.
+export function rounded(number, figures = FIGURES, roundingMode = "halfExpand") {
+  const size = Math.abs(number);
+  const isPlain = size === 0 || (size >= 1e-6 && size < 1e15);
+  return number.toLocaleString("en", {
+    maximumSignificantDigits: isPlain ? Math.max(figures, size.toFixed().length) : figures,
+    notation: isPlain ? "standard" : "scientific",
+    useGrouping: "min2",
+    signDisplay: "negative",
+    roundingMode,
+  }).replace("-", "−");
+}
+
+// Rounded inwards, so that the ends as shown are themselves inside.
+export function span(low, high) {
+  const shared = Math.floor(Math.log10(Math.max(-low, high) / (high - low)));
+  const figures = low < high ? Math.min(FIGURES + Math.max(shared, 0), 17) : 17;
+  return `${rounded(low, figures, "ceil")} to ${rounded(high, figures, "floor")}`;
+}
+
+// No model is certain, so none is shown as 0% or 100%.
+export function percent(share, decimals = 1) {
+  const shown = (100 * share).toFixed(decimals);
+  const least = 10 ** -decimals;
+  if (Number(shown) === 0) return `under ${least.toFixed(decimals)}%`;
+  if (Number(shown) === 100) return `over ${(100 - least).toFixed(decimals)}%`;
+  return `${shown}%`;
+}
+
+export function dateInWords(days) {
+  const timeStyle = days % 1 ? "short" : undefined;
+  return new Date(Math.round(days * MS_PER_DAY))
+    .toLocaleString("en-GB", { dateStyle: "long", timeStyle, timeZone: "UTC" });
+}
