@@ -1,3 +1,6 @@
+from copy import deepcopy
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,9 +23,11 @@ def table():
     return X.assign(y=X.sum(axis=1).rank() > 75)
 
 
-def study(**options):
+def study(frame=None, **options):
     options = {"selectors": "correlation", "learners": "linear", "progress": False} | options
-    return fewer.study(table(), "y", protocol="rfecv", folds=3, jobs=1, **options)
+    return fewer.study(
+        table() if frame is None else frame, "y", protocol="rfecv", folds=3, jobs=1, **options
+    )
 
 
 @pytest.mark.usefixtures("survive_failures")
@@ -37,3 +42,41 @@ def test_a_fit_that_fails_in_the_papers_order_gets_no_score():
 def test_the_winner_is_called_the_saved_model_only_if_it_is():
     assert "The winner is the saved model" in study().report()
     assert "The saved model is not this winner" in study(max_columns=1).report()
+
+
+@pytest.fixture(scope="module")
+def compared():
+    """Two selectors that always agree, so that the winner has a twin."""
+    noise = np.random.default_rng(1).normal(size=(150, 12))
+    frame = table().join(pd.DataFrame(noise).add_prefix("noise"))
+    return study(frame, selectors="correlation,inertia-ratio", learners="linear,gaussian-nb,knn")
+
+
+@pytest.mark.parametrize("order", ["honest", "paper"])
+def test_the_top_group_has_its_variance_ratio_ranges_and_columns(compared, order):
+    analysis = compared.summary["analyses"]["rfecv"]
+    models, told = pd.DataFrame(analysis[order]), analysis["top_groups"][order]
+    top, voted = models[models["top"]], models[models["group"] == 1]
+    assert told["models"] == len(top) > 1
+    ratio = top["points"].var(ddof=0) / voted["points"].var(ddof=0)
+    assert told["variance_ratio"] == pytest.approx(ratio) and ratio < 0.05
+    assert told["ranges"] == [[min(own), max(own)] for own in zip(*top["scores"], strict=True)]
+    assert sum(told["columns"].values()) == top["size"].sum()
+
+
+def test_the_papers_order_has_the_same_tables_and_charts(compared):
+    page = compared.report()
+    assert page.count("Learners and selectors in the best cluster") == 2
+    assert page.count("Borda points") == 2
+    sizes = {
+        own["selector"]: own["sizes"] for own in compared.summary["analyses"]["rfecv"]["sizes"]
+    }
+    assert sizes == {"correlation": [2, 4, 7, 8], "inertia-ratio": [2, 4, 7, 8]}
+
+
+@pytest.mark.parametrize(("lead", "words"), [(0.1, "better than"), (-0.1, "worse than")])
+def test_the_papers_order_is_said_to_score_better_only_if_it_does(compared, lead, words):
+    summary = deepcopy(compared.summary)
+    summary["analyses"]["rfecv"]["paper"][0]["scores"][2] = compared.estimate.value + lead
+    page = replace(compared, summary=summary).report()
+    assert f"{words} the honest" in page and "(flatters)" not in page

@@ -1,4 +1,4 @@
-"""The Scott-Knott plot and the Borda chart."""
+"""The Scott-Knott plot and the Borda chart, for each order of steps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,22 +7,22 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fewer.measures.metrics import METRICS, Metric
-from fewer.reports.figures.charts import framed, name_rows, plot_area
+from fewer.reports.figures.charts import framed, plot_area
 from fewer.reports.figures.drawing import BLUE, GREY, PALETTE, Drawing, figure
 from fewer.studies.result.types import Summary
 
-_MAX_BARS = 25
+_SUFFIXES = {"honest": "", "paper": "-paper-order"}
 
 Models = Sequence[Mapping[str, Any]]
 
 
 def figures(data: Mapping[str, Any], summary: Summary) -> dict[str, Drawing]:
-    if not data["honest"]:
-        return {}
-    return {
-        "scott-knott": _scott_knott(data["honest"], METRICS[data["metrics"][0]]),
-        "borda": _borda(data["honest"], summary["method"]["titles"]),
-    }
+    drawn, metric = {}, METRICS[data["metrics"][0]]
+    for order, suffix in _SUFFIXES.items():
+        if data[order]:
+            drawn[f"scott-knott{suffix}"] = _scott_knott(data[order], metric)
+            drawn[f"borda{suffix}"] = _borda(data[order])
+    return drawn
 
 
 @figure
@@ -45,11 +45,12 @@ def _scott_knott(models: Models, metric: Metric) -> Figure:
 
 
 @figure
-def _borda(models: Models, titles: Mapping[str, str]) -> Figure:
-    shown = [model for model in models if model["group"] == 1][:_MAX_BARS]
-    axes, colours = plot_area(), [BLUE if model["top"] else GREY for model in shown]
-    bars = axes.barh(range(len(shown)), [model["points"] for model in shown], color=colours)
-    axes.bar_label(bars, padding=3)
-    axes.margins(x=0.2)
-    names = [f"{titles[m['selector']]} ({m['size']}), {titles[m['learner']]}" for m in shown]
-    return framed(axes, "Borda points", width=560, height=name_rows(axes, names, 340), grid="")
+def _borda(models: Models) -> Figure:
+    """The paper's Figures 1 to 3: the points of the whole best cluster, in falling order."""
+    axes = plot_area()
+    voted = list(enumerate((model for model in models if model["group"] == 1), 1))
+    for is_top, colour, label in ((True, BLUE, "top group"), (False, GREY, "the others")):
+        if own := [(place, model["points"]) for place, model in voted if model["top"] == is_top]:
+            axes.plot(*zip(*own, strict=True), "o", markersize=2.5, color=colour, label=label)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return framed(axes, "Models of the best cluster, by rank", "Borda points", height=150)
