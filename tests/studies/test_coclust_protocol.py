@@ -3,16 +3,21 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import fewer
-from fewer.papers.coclust import tables as coclust
+from fewer.clustering import CoClust
+from fewer.papers.coclust import growth
 
 
-@pytest.fixture(autouse=True)
-def few_trees(monkeypatch):
-    monkeypatch.setattr(coclust, "TREE_COUNTS", (10, 30, 100))
+@pytest.fixture(autouse=True, scope="module")
+def few_trees():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(growth, "TREE_COUNTS", (10, 30, 100))
+        patch.setattr(growth, "PAPERS_TREES", 30)
+        yield
 
 
 def groups(count, rows, seed=0):
@@ -23,13 +28,18 @@ def groups(count, rows, seed=0):
     return pd.DataFrame(values, columns=names), causes[:, 1] + random.normal(size=rows) / 2
 
 
-def test_the_papers_tables(tmp_path):
+@pytest.fixture(scope="module")
+def result():
     table, signal = groups(3, 300)
-    result = fewer.study(table.assign(y=signal > 0.5), "y", protocol="coclust", folds=3)
+    return fewer.study(table.assign(y=signal > 0.5), "y", protocol="coclust", folds=3)
+
+
+def test_the_papers_tables(result, tmp_path):
+    table, signal = groups(3, 300)
     assert result.columns == ["g1_0", "g1_1", "g1_2"] and not result.warnings
     result.save(tmp_path)
     data = json.loads((tmp_path / "result.json").read_text())["analyses"]["coclust"]
-    assert len(data["nested"]) == 4 * 3
+    assert len(data["nested"]) == 5 * 3
     assert all(row["scores"]["auc"]["value"] > 0.85 and row["roc"] for row in data["nested"])
 
     source = data["sources"]["coclust"]
@@ -37,8 +47,8 @@ def test_the_papers_tables(tmp_path):
     assert len(best["families"]) == 5 and source["clustering_seconds"] >= 0
     assert best["out_of_bag"] == pytest.approx(1 - best["scores"]["forest"]["accuracy"], abs=0.05)
     assert len(others) == 2 and all(own["scores"]["linear"]["auc"] < 0.65 for own in others)
-    for growth in source["growth"].values():
-        assert len(growth["saving"]) == 3 and growth["seconds"] == sorted(growth["seconds"])
+    for grown in source["growth"].values():
+        assert len(grown["saving"]) == 3 and grown["seconds"] == sorted(grown["seconds"])
 
     cells, y = table[best["columns"]], signal > 0.5
     risks = LogisticRegression(C=np.inf, tol=1e-10).fit(cells, y).predict_proba(cells)
@@ -48,8 +58,87 @@ def test_the_papers_tables(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert all(
         words in page
-        for words in ("Hosmer-Lemeshow", "To cluster", "Copulas: ", "among those from CoClust")
+        for words in ("Hosmer-Lemeshow", "To cluster", "BIC", "among those from CoClust")
     )
+
+
+def test_the_published_algorithm_stands_beside_ours_with_each_familys_fit(result):
+    sources = result.summary["analyses"]["coclust"]["sources"]
+    for label, margins in (("coclust", "ranks"), ("coclust-stacked", "stacked")):
+        alone = CoClust(sizes=(2, 3, 4), margins=margins).fit(groups(3, 300)[0])
+        best = sources[label]["fits"][0]
+        assert (best["family"], best["theta"]) == (alone.copula_, pytest.approx(alone.theta_))
+    assert result.selector == "coclust" and "CoClust as published" in result.report()
+
+
+def test_a_table_too_large_for_the_published_algorithm_is_told_how_to_run_it():
+    table, signal = groups(21, 60)
+    result = fewer.study(
+        table.assign(y=signal), "y", protocol="coclust", learners="linear", folds=2
+    )
+    assert "coclust-stacked" not in result.summary["analyses"]["coclust"]["sources"]
+    assert "--selectors coclust,coclust-stacked" in (page := result.report())
+    assert (
+        ", ".join(
+            result.summary["analyses"]["coclust"]["sources"]["kmeans"]["clusters"][0]["columns"]
+        )
+        in page
+    )
+
+
+def test_each_count_of_trees_has_the_scores_of_a_forest_of_that_size(monkeypatch):
+    runs = []
+    monkeypatch.setattr("fewer.papers.coclust.tables.analyse", runs.append)
+    table, signal = groups(2, 200)
+    options = {"selectors": "kmeans", "learners": "forest", "folds": 2}
+    fewer.study(table.assign(y=signal > 0), "y", protocol="coclust", **options)
+    (run,), columns = runs, (0, 1, 2, 3)
+    fold, forest = growth.timed_fold(run), run.recipe.learners["forest"]
+    train, grown = run.training_set(fold), growth.grow(run, forest, columns, (25, 60))
+    for at, count in enumerate((25, 60)):
+        alone = clone(forest).set_params(n_estimators=count)
+        fitted = alone.learn(train, columns)
+        bagged = alone.out_of_bag(train, columns, fitted).argmax(axis=1)
+        assert grown["out_of_bag"][at] == pytest.approx(np.mean(bagged != train.outcome.values))
+        predicted = fitted.predict(run.data.cells(columns, fold.rows)).argmax(axis=1)
+        right = np.mean(predicted == fold.outcome.values)
+        assert grown["by_metric"]["accuracy"][at] == pytest.approx(right)
+
+
+def test_every_table_means_the_same_best_cluster():
+    """The selector's small forest ranks a cluster first that the linear model cannot use."""
+    table, _ = groups(2, 400)
+    y = 3 * np.abs(table["g0_0"]) + table["g1_0"] > 5
+    options = {"selectors": "coclust", "learners": "linear,forest", "folds": 3}
+    result = fewer.study(table.assign(y=y), "y", protocol="coclust", **options)
+    source = result.summary["analyses"]["coclust"]["sources"]["coclust"]
+    places = {learner: own["place"] for learner, own in source["best"].items()}
+    assert places == {"forest": "cluster 1", "linear": "cluster 2"}
+    for cluster, learner in zip(source["clusters"], ("forest", "linear"), strict=True):
+        aucs = [own["scores"][learner]["auc"] for own in source["clusters"]]
+        assert cluster["scores"][learner]["auc"] == max(aucs)
+    assert "cluster 2: 3 columns" in (page := result.report())
+    assert page.count('data-heading="Nagelkerke') == 3  # Each cluster, and all columns.
+
+
+def test_every_column_is_described(result):
+    described = result.summary["analyses"]["coclust"]["described"]["columns"]
+    quartiles = groups(3, 300)[0].quantile([0.25, 0.5, 0.75])
+    assert [own["name"] for own in described] == list(quartiles)
+    np.testing.assert_allclose([own["quartiles"][0] for own in described], quartiles.T, rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["grades", "times", "weights"])
+def test_outcomes_to_which_the_logistic_tests_do_not_apply(kind):
+    table, signal = groups(2, 150)
+    columns, options = {
+        "grades": ({"y": np.digitize(signal, [-0.5, 0.5])}, {"outcome": "ordered"}),
+        "times": ({"y": np.arange(150) % 4 > 0, "t": np.exp(-signal)}, {"follow_up": "t"}),
+        "weights": ({"y": signal > 0, "w": 1 + np.arange(150) % 3}, {"weights": "w"}),
+    }[kind]
+    options |= {"protocol": "coclust", "selectors": "coclust", "learners": "forest,linear"}
+    result = fewer.study(table.assign(**columns), "y", folds=2, **options)
+    assert result.columns == ["g1_0", "g1_1", "g1_2"] and "Nagelkerke" not in result.report()
 
 
 def test_on_a_target_of_noise_the_papers_way_flatters_and_the_nested_one_does_not():

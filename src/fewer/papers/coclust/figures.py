@@ -27,8 +27,9 @@ def figures(data: dict[str, Any], summary: Summary) -> dict[str, Drawing]:
 def _time_by_trees(data: dict[str, Any], learner: str, titles: dict[str, str]) -> Figure:
     axes, counts = plot_area(), data["tree_counts"]
     for place, (label, source) in enumerate(data["sources"].items()):
-        seconds = [max(lap, 1e-4) for lap in source["growth"][learner]["seconds"]]
-        axes.loglog(counts, seconds, marker="o", label=titles[label], **curve_look(place))
+        if grown := source["growth"].get(learner):
+            seconds = [max(lap, 1e-4) for lap in grown["seconds"]]
+            axes.loglog(counts, seconds, marker="o", label=titles[label], **curve_look(place))
     name_ticks(axes.xaxis, counts, [f"{count:,}" for count in counts])
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=12))
     axes.yaxis.set_major_formatter("{x:g}")
