@@ -2,11 +2,15 @@
 
 import json
 import math
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
 
 from fewer.models.exports.javascript import as_json, evaluator
+from fewer.models.exports.onnx.file import as_onnx
+from fewer.models.exports.sql.query import as_sql
 from fewer.tables.dates import days_since_1970
 from fewer.tables.encoding import decode
 
@@ -34,7 +38,7 @@ def awkward_rows(model, table, count, seed=0):
     for column in model.inputs:
         if column.kind == "category":
             cells, draws = rows[column.name], rng.random(count) * len(values)
-            respelt = cells.mask(draws < 0.3, " " + cells.str.swapcase() + " ")
+            respelt = cells.mask(draws < 0.3, " " + cells.str.upper() + " ")
             rows[column.name] = respelt.mask(draws < 0.15, "never seen")
         elif column.kind == "date":
             rows[column.name] = rows[column.name].dt.round("s")
@@ -76,3 +80,41 @@ def in_chromium(browser, model, rows):
         page.add_script_tag(content=evaluator())
         found = page.evaluate(_IN_BROWSER, [as_json(model), json.dumps(list(cells))])
     return pd.DataFrame(json.loads(found))
+
+
+def in_sqlite(model, rows, query=None):
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("rows", database, index=False)
+        return pd.read_sql(query or as_sql(model).decode(), database)
+
+
+def in_duckdb(model, rows, query=None):
+    import duckdb
+
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.register("rows", rows)
+        return database.execute(query or as_sql(model).decode()).df()
+
+
+def onnx_session(graph):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def onnx_inputs(model, rows):
+    rows = _with_days(model, rows)
+    return {
+        column.name: rows[column.name].fillna("").to_numpy(object)
+        if column.kind == "category"
+        else rows[column.name].to_numpy(float)
+        for column in model.inputs
+    }
+
+
+def in_onnxruntime(model, rows):
+    session = onnx_session(as_onnx(model))
+    found = session.run(None, onnx_inputs(model, rows))
+    return pd.DataFrame({own.name: found[at] for at, own in enumerate(session.get_outputs())})

@@ -1,0 +1,1 @@
+"""An ONNX graph in 64-bit numbers."""

@@ -1,0 +1,1 @@
+"""One query that SQLite and DuckDB both run."""
