@@ -113,7 +113,7 @@ class TableEstimator(BaseEstimator):
             if not self._takes_times:
                 raise InputError(
                     f"{type(self).__name__} cannot predict a time to an event. Use CoxSurvival, "
-                    "ForestSurvival or BoostingSurvival."
+                    "ForestSurvival, BoostingSurvival or PointsSurvival."
                 )
             check_consistent_length(y, range(n_rows))
             return np.asarray(y).reshape(n_rows)

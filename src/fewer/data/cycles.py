@@ -75,6 +75,11 @@ def telling_cycles(train: TrainingSet, columns: Subset) -> Ints:
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
+def best_cycles(train: TrainingSet) -> dict[int, int]:
+    """By column of dates, what the target follows most in these rows: the trend, or a cycle."""
+    return {column: max(own, key=own.__getitem__) for column, own in _strengths(train).items()}
+
+
 def with_dates_at_their_best(train: TrainingSet) -> TrainingSet:
     """For methods that see a column as one number: each date as its trend or its best cycle.
 
@@ -82,8 +87,7 @@ def with_dates_at_their_best(train: TrainingSet) -> TrainingSet:
     """
 
     def prepare() -> TrainingSet | None:
-        best = {column: max(own, key=own.__getitem__) for column, own in _strengths(train).items()}
-        cyclic = {column: cycle for column, cycle in best.items() if cycle != TREND}
+        cyclic = {column: cycle for column, cycle in best_cycles(train).items() if cycle != TREND}
         if not cyclic:
             return None
         values, columns = train.data.values.copy(), list(train.data.columns)

@@ -10,6 +10,8 @@ from .linear import SplineClassifier as SplineClassifier
 from .linear import SplineRegressor as SplineRegressor
 from .neighbours import NeighboursClassifier as NeighboursClassifier
 from .neighbours import NeighboursRegressor as NeighboursRegressor
+from .points.learner import PointsClassifier as PointsClassifier
+from .points.learner import PointsSurvival as PointsSurvival
 from .trees.boosting import BoostingClassifier as BoostingClassifier
 from .trees.boosting import BoostingRegressor as BoostingRegressor
 from .trees.forest import ForestClassifier as ForestClassifier

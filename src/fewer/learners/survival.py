@@ -41,7 +41,10 @@ class SurvivalLearner(Learner):
 
     def predict_risk(self, X: Any, horizon: Any) -> Floats:
         """The chance of the event by a time, from Breslow's baseline. Several get a column each."""
-        ratios, times = np.exp(np.minimum(self.predict(X), LARGEST_LOG)), np.asarray(horizon)
+        return self._risks(self.predict(X), horizon)
+
+    def _risks(self, scores: Floats, horizon: Any) -> Floats:
+        ratios, times = np.exp(np.minimum(scores, LARGEST_LOG)), np.asarray(horizon)
         times = times / np.timedelta64(1, "D") if times.dtype.kind == "m" else times
         if times.dtype.kind not in "iuf" or not ((times >= 0) & (times <= self._longest)).all():
             raise InputError(

@@ -52,6 +52,7 @@ STORED = {
     "questionnaire": "fewer.models.questionnaire:Questionnaire",
     "stage": "fewer.models.questionnaire:Stage",
     "trees": "fewer.learners.trees.ensemble:Ensemble",
+    "points": "fewer.learners.points.card:PointCard",
 }
 _DOCUMENT, _CHECKSUM = "model.json", "checksum.txt"
 

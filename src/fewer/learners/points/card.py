@@ -61,6 +61,13 @@ class PointCard:
         """The distinct points that a column can earn, ascending."""
         return np.union1d(self.points[column], [self.empty[column], self.unseen[column]])
 
+    def totals(self) -> Ints:
+        """Every total that a row can reach, ascending."""
+        reached = np.zeros(1, np.int64)
+        for column in range(len(self.points)):
+            reached = np.unique(np.add.outer(reached, self.possible(column)))
+        return reached
+
     def check(self, n_columns: int) -> None:
         by_column = self.is_grouped, self.cycle, self.limits, self.points, self.empty, self.unseen
         if {len(part) for part in by_column} != {n_columns}:
