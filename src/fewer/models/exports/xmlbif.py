@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fewer.models.exports.nodes import for_xml, nodes_of
+from fewer.models.exports.verdicts import rules_of, scale_note
 from fewer.models.model import Model
 
 
@@ -11,6 +12,9 @@ def as_xmlbif(model: Model) -> bytes:
     root = Element("BIF", VERSION="0.3")
     network = SubElement(root, "NETWORK")
     _add(network, "NAME", [model.target])
+    kind = "class weights" if model.positive is None else "cutoff"
+    rules = [f"{kind} {answers} = {rule.text}" for answers, rule in enumerate(rules_of(model))]
+    _add(network, "PROPERTY", [f"scale = {scale_note(model)}", *rules])
     for node in nodes:
         variable = SubElement(network, "VARIABLE", TYPE="nature")
         _add(variable, "NAME", [node.name])

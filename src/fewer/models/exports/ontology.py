@@ -1,0 +1,46 @@
+"""The concepts of the COPD paper's scenario, and those that hold a network."""
+
+# Each concept, and the broader one that it is a kind of.
+CONCEPTS = {
+    "Person": None,
+    "Patient": "Person",
+    "Clinician": "Person",
+    "Doctor": "Clinician",
+    "Nurse": "Clinician",
+    "Place": None,
+    "Home": "Place",
+    "Clinic": "Place",
+    "Hospital": "Place",
+    "Application": None,
+    "Observation": None,
+    "Examination": None,
+    "Prediction": None,
+    "Variable": None,
+    "Column": "Variable",
+    "Outcome": "Variable",
+    "State": None,
+    "Rule": None,
+}
+# Each relation, from what and to what.
+RELATIONS = {
+    "isAt": ("Person", "Place"),
+    "uses": ("Person", "Application"),
+    "caresFor": ("Clinician", "Patient"),
+    "performs": ("Doctor", "Examination"),
+    "confirms": ("Examination", "Prediction"),
+    "installedAt": ("Application", "Place"),
+    "monitors": ("Application", "Patient"),
+    "notifies": ("Application", "Person"),
+    "asks": ("Application", "Column"),
+    "predicts": ("Application", "Outcome"),
+    "makes": ("Application", "Prediction"),
+    "hasObservation": ("Patient", "Observation"),
+    "observedState": ("Observation", "State"),
+    "basedOn": ("Prediction", "Observation"),
+    "concerns": ("Prediction", "Patient"),
+    "predictedState": ("Prediction", "State"),
+    "decidesBy": ("Application", "Rule"),
+    "flags": ("Rule", "State"),
+    "hasState": ("Variable", "State"),
+    "dependsOn": ("Variable", "Variable"),
+}
