@@ -45,10 +45,11 @@ _ORDERS = ("random", "gain-ratio", "adaptive")
 
 
 def _dataset(name):
-    """As `--protocol bayes` has it for the paper's tables."""
+    """As `--protocol bayes` has it, but in the file's order, which K2 follows in Weka."""
     X, y = whole(name)
     prepared = prepare(X.join(y), y.name, Settings(), (), read_protocol("bayes").category_levels)
-    return prepared.in_file_order()
+    places = [X.columns.get_loc(column.name) for column in prepared.data.columns]
+    return prepared.data.of(tuple(np.argsort(places).tolist()))
 
 
 def papers_tables():

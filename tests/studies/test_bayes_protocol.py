@@ -8,6 +8,7 @@ import fewer
 from fewer.binning.ranks import EMPTY
 from fewer.data.training import Dataset, TrainingSet
 from fewer.learners import BayesNetClassifier
+from fewer.models.exports.ontology import CONCEPTS, RELATIONS
 from fewer.outcomes.classes import Classes
 from fewer.papers.bayes import tables as bayes
 from fewer.questionnaire.measuring import own_choices
@@ -31,7 +32,27 @@ def test_the_report_has_the_papers_tables_and_the_network(make_patients):
     assert "<script>" not in page
     for name in ("sensitivity", "specificity"):  # One cut-off has one of each.
         assert analysis["model"]["stages"][-1][name] == result.summary["clinical"][name]["value"]
-    assert page.index("Honest AUC") < page.index("(flatters)")
+    assert page.index("Honest AUC") < page.index("paper&#39;s way</th>")
+    (marked,) = (row for row in analysis["methods"] if row["chosen"])
+    assert marked["size"] == len(result.columns)
+    assert all(f">{name}<" in page for name in (*CONCEPTS, *RELATIONS))
+
+
+def test_the_papers_network_is_shown_and_its_command_saves_it(make_patients):
+    table = make_patients().drop(columns="stay")
+    options = {"protocol": "bayes", "folds": 3, "jobs": 1, "progress": False}
+    others = {"selectors": "cfs,best-first-tan", "learners": "linear,tan"}
+    result = fewer.study(table, "died", **options, **others)
+    analysis, page = result.summary["analyses"]["bayes"], result.report()
+    shown = analysis["papers_network"]
+    assert not shown["is_saved"] and shown["links"] == len(shown["columns"]) - 1 > 0
+    assert analysis["gain_ratio_order"]["selector"] == "best-first-tan"
+    assert sorted(own["last"] for own in analysis["gain_ratio_order"]["points"]) == shown["columns"]
+    assert "--selectors best-first-tan --learners tan" in page and "An arrow leads" in page
+
+    saved = fewer.study(table, "died", **options, selectors="best-first-tan", learners="tan")
+    assert saved.summary["analyses"]["bayes"]["model"]["nodes"] == shown["nodes"]
+    assert saved.estimate.value == pytest.approx(shown["honest"]["value"])
 
 
 def test_on_noise_only_the_papers_way_finds_something():

@@ -1,4 +1,4 @@
-"""The figures of the COPD paper's protocol: the network, and AUC against questions asked."""
+"""The figures of the COPD paper's protocol: the networks, and AUC against questions asked."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,9 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
+from fewer.papers.bayes.ontology import ontology
 from fewer.reports.figures.charts import framed, plot_area
 from fewer.reports.figures.drawing import BLUE, GREY, INK, ORANGE, Drawing, figure, sheet_of_points
 from fewer.reports.figures.lettering import labels, text_width
+from fewer.reports.figures.performance import roc
 from fewer.studies.result.types import Summary
 
 Plain = Mapping[str, Any]
@@ -28,6 +30,13 @@ def figures(data: Plain, summary: Summary) -> dict[str, Drawing]:
         drawn["score-by-answers"] = _auc_by_answers(model["orders"])
     if model and model["nodes"]:
         drawn["network"] = _network(model["nodes"])
+    if published := data["papers_network"]:
+        if published["nodes"] and not published["is_saved"]:
+            drawn["papers-network"] = _network(published["nodes"])
+        if published["roc"]:
+            drawn["papers-roc"] = roc([published["roc"]])
+    if model or published:
+        drawn["ontology"] = ontology()
     return drawn
 
 

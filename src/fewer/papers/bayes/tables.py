@@ -8,18 +8,16 @@ from sklearn.base import clone
 from fewer.arrays import Floats
 from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.learners.base import Learner
-from fewer.learners.bayes.network import Network
 from fewer.measures.metrics import METRICS
-from fewer.models.exports.nodes import nodes_of
+from fewer.papers.bayes.networks import papers_network, saved_network
 from fewer.questionnaire.measuring import (
     Rehearsals,
     answer_counts,
     gives_network,
-    learn_questionnaire,
-    own_choices,
 )
-from fewer.questionnaire.rehearsal import Order, by_gain_ratio
+from fewer.questionnaire.rehearsal import by_gain_ratio
 from fewer.selectors.base import Selector
+from fewer.selectors.searches.best_first import BestFirst
 from fewer.selectors.searches.wrapper import HeldOutMerit, Wrapper
 from fewer.studies.engine.fitting import with_kept
 from fewer.studies.engine.recipe import ALL, Candidate, Recipe
@@ -28,7 +26,6 @@ from fewer.studies.engine.run import CHOICE, Run
 FOLDS = 10
 _AUC = METRICS["auc"]
 _FRESH_FOLDS = 1_000  # Added to the seed, so that a search is not scored on its own folds.
-_MAX_NODES, _MAX_CELLS_IN_A_TABLE = 60, 400
 
 
 class PapersWay:
@@ -50,44 +47,58 @@ class PapersWay:
         merit = HeldOutMerit(self._fresh, learner, _AUC, FOLDS, 1, cut_first)
         return [merit.of(subset) for subset in subsets]
 
+    def in_order(self, columns: Subset) -> list[int]:
+        """Those worth asking, by gain ratio."""
+        return [columns[place] for place in by_gain_ratio(self.train, columns)]
+
     def by_answers(self, candidate: Candidate, columns: Subset) -> dict[int, float]:
         """The AUC of the first columns by gain ratio."""
-        asked = [columns[place] for place in by_gain_ratio(self.train, columns)]
+        asked = self.in_order(columns)
         counts = answer_counts(len(asked))
         aucs = self.aucs(candidate, [tuple(asked[:count]) for count in counts])
         return dict(zip(counts, aucs, strict=True))
 
 
 def analyse(run: Run) -> dict[str, Any]:
-    data, recipe, board = run.data, run.recipe, run.final
-    if not data.outcome.serves(_AUC):
-        return {"methods": [], "cutting": [], "gain_ratio_order": None, "model": None}
-    # K2 takes parents from earlier columns, and the paper's order is the file's.
-    paper = PapersWay(run.prepared.in_file_order(), recipe, run.settings.seed)
+    recipe, board = run.recipe, run.final
+    if not run.data.outcome.serves(_AUC):
+        nothing = dict.fromkeys(("gain_ratio_order", "model", "papers_network"))
+        return {"methods": [], "cutting": [], **nothing}
+    paper = PapersWay(run.data, recipe, run.training_set().seed)
     best_places: dict[tuple[str, str], Candidate] = {}
     for candidate in sorted(board.merits, key=board.merits.__getitem__):
         best_places[candidate.selector, candidate.learner] = candidate
-    candidates = [c for c in recipe.candidates if c in best_places.values()]
-    subsets = dict(
-        zip(candidates, run.on_threads(partial(paper.columns, c) for c in candidates), strict=True)
-    )
+    # The study has selected on all rows already, which is what the paper does.
     methods = {
-        c: _method(run, paper, c, subsets[c], board.raw(c)) for c in candidates if subsets[c]
+        c: _method(run, paper, c, board.columns(c), board.raw(c))
+        for c in recipe.candidates
+        if c in best_places.values()
     }
     searches = [c for c in methods if _is_simplest_search(run, c, list(methods))]
     cut_later = run.on_threads(partial(_cutting_later, run, paper, c) for c in searches)
     networks = [c for c in methods if gives_network(run, c)]
-    winner = max(networks, key=lambda c: methods[c]["paper"], default=None)
+    published = next((c for c in networks if _is_published(run, c)), None)
+    ordered = published or max(networks, key=lambda c: methods[c]["paper"], default=None)
     return {
         "methods": [{**row, "chosen": c == run.picks[-1][CHOICE]} for c, row in methods.items()],
         "cutting": [
             {"before": methods[c], "after": after}
             for c, after in zip(searches, cut_later, strict=True)
         ],
-        "gain_ratio_order": winner
-        and {**methods[winner], "points": _table_4(run, paper, winner, subsets[winner])},
-        "model": _model(run),
+        "gain_ratio_order": ordered
+        and {**methods[ordered], "points": _table_4(run, paper, ordered)},
+        "model": saved_network(run),
+        "papers_network": published and {**methods[published], **papers_network(run, published)},
     }
+
+
+def _is_published(run: Run, candidate: Candidate) -> bool:
+    """Whether it is the paper's system: best-first search around TAN, and then TAN."""
+    selection = run.recipe.selections.get(candidate.selector)
+    if selection is None or not isinstance(search := selection.selector, BestFirst):
+        return False
+    learners = search.learner, run.recipe.learners[candidate.learner]
+    return all(getattr(own, "structure", own) == "tan" for own in learners)
 
 
 def _selected(selector: Selector, candidate: Candidate, train: TrainingSet) -> Subset:
@@ -151,60 +162,16 @@ def _cutting_later(run: Run, paper: PapersWay, candidate: Candidate) -> dict[str
     return _method(run, paper, candidate, paper.columns(candidate, selector), raws)
 
 
-def _table_4(
-    run: Run, paper: PapersWay, candidate: Candidate, columns: Subset
-) -> list[dict[str, Any]]:
-    flattering = paper.by_answers(candidate, columns)
+def _table_4(run: Run, paper: PapersWay, candidate: Candidate) -> list[dict[str, Any]]:
+    columns = run.final.columns(candidate)
+    asked, flattering = paper.in_order(columns), paper.by_answers(candidate, columns)
     rehearsals = Rehearsals(run, [candidate] * len(run.final.folds))
     return [
-        {"answers": count, "honest": rehearsals.auc(raws)._asdict(), "paper": flattering[count]}
+        {
+            "answers": count,
+            "last": run.data.columns[asked[count - 1]].name,
+            "honest": rehearsals.auc(raws)._asdict(),
+            "paper": flattering[count],
+        }
         for count, raws in rehearsals.play("gain-ratio", list(flattering)).items()
     ]
-
-
-def _model(run: Run) -> dict[str, Any] | None:
-    """The chosen network, and how it does with few answers in each order of asking."""
-    board, candidate, target = run.final, run.picks[-1][CHOICE], run.prepared.target
-    train, columns = run.training_set(), board.columns(candidate)
-    network = run.recipe.learners[candidate.learner].learn(train, columns)
-    questionnaire = learn_questionnaire(run, CHOICE, network)
-    if questionnaire is None or not isinstance(network, Network):
-        return None
-    stages, rehearsals = questionnaire.stages[1:], Rehearsals(run, own_choices(run, CHOICE))
-    counts = [stage.answers for stage in stages]
-    orders: list[Order] = ["adaptive", "gain-ratio", "random"]
-    inputs = [run.data.columns[column] for column in columns]
-    nodes = nodes_of(network, inputs, target.name, target.outcome.described()["classes"])
-    return {
-        "adaptive": questionnaire.adaptive,
-        "questions": [inputs[place].name for place in questionnaire.order],
-        "stages": [
-            {
-                "answers": stage.answers,
-                "auc": stage.auc._asdict(),
-                "cutoff": stage.decision.cutoff,
-                "sensitivity": stage.sensitivity,
-                "specificity": stage.specificity,
-            }
-            for stage in stages
-        ],
-        "orders": {
-            order: [
-                {"answers": count, "auc": rehearsals.auc(raws).value}
-                for count, raws in rehearsals.play(order, counts).items()
-            ]
-            for order in orders
-            if order != "adaptive" or questionnaire.adaptive
-        },
-        "nodes": [
-            {
-                **node._asdict(),
-                "table": node.table.reshape(-1, len(node.states)).round(6).tolist()
-                if node.table.size <= _MAX_CELLS_IN_A_TABLE
-                else None,
-            }
-            for node in nodes
-        ]
-        if len(inputs) <= _MAX_NODES
-        else [],
-    }

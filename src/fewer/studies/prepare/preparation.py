@@ -36,7 +36,6 @@ class Prepared:
     notes: list[str]
     warnings: list[str]
     splitting: str
-    file_places: Ints  # Where the table had each column.
     text_of: dict[str, str]  # The text that each of an encoder's columns comes from.
     encoder: Encoder | None
     asides: Asides
@@ -44,10 +43,6 @@ class Prepared:
     leaks: dict[str, str] = field(default_factory=dict)
     suspects: dict[str, str] = field(default_factory=dict)
     with_leaks: "Prepared | None" = None
-
-    def in_file_order(self) -> Dataset:
-        """The data with its columns in the order that the table had them."""
-        return self.data.of(tuple(np.argsort(self.file_places, kind="stable").tolist()))
 
     @property
     def recodes(self) -> list[str]:
@@ -59,8 +54,7 @@ class Prepared:
         )
         excluded = dict(sorted({**self.excluded, **left_out}.items()))
         _require_columns(others, self.target.name, {**left_out, **excluded})
-        places = self.file_places[list(others)]
-        return replace(self, data=self.data.of(others), excluded=excluded, file_places=places)
+        return replace(self, data=self.data.of(others), excluded=excluded)
 
 
 def prepare(
@@ -147,7 +141,7 @@ def prepare(
         kept=tuple(place for place, column in enumerate(columns) if column.name in keep),
         prices=None if prices is None else as_prices(prices, sources),
     )
-    excluded, places = dict(sorted(excluded.items())), frame.columns.get_indexer(sources)
+    excluded = dict(sorted(excluded.items()))
     prepared = Prepared(
         data,
         target,
@@ -155,7 +149,6 @@ def prepare(
         notes + row_notes,
         warnings + row_warnings,
         _splitting(roles, settings, bool(row_notes)),
-        places,
         text_of,
         encoder,
         asides,

@@ -1,0 +1,93 @@
+"""The two networks of the report: the saved one, and the paper's."""
+
+from typing import Any
+
+import numpy as np
+
+from fewer.data.training import Subset
+from fewer.learners.bayes.network import Network
+from fewer.models.exports.nodes import nodes_of
+from fewer.models.exports.verdicts import raw_rule
+from fewer.outcomes.classes import TwoClasses
+from fewer.outcomes.decision import Decision
+from fewer.outcomes.diagnostics import roc_curve
+from fewer.questionnaire.measuring import Rehearsals, learn_questionnaire, own_choices
+from fewer.questionnaire.rehearsal import Order
+from fewer.studies.engine.recipe import Candidate
+from fewer.studies.engine.run import CHOICE, Run
+
+_MAX_NODES, _MAX_CELLS_IN_A_TABLE = 60, 400
+
+
+def saved_network(run: Run) -> dict[str, Any] | None:
+    """The chosen network, and how it does with few answers in each order of asking."""
+    board, candidate = run.final, run.picks[-1][CHOICE]
+    train, columns = run.training_set(), board.columns(candidate)
+    network = run.recipe.learners[candidate.learner].learn(train, columns)
+    questionnaire = learn_questionnaire(run, CHOICE, network)
+    if questionnaire is None or not isinstance(network, Network):
+        return None
+    stages, rehearsals = questionnaire.stages[1:], Rehearsals(run, own_choices(run, CHOICE))
+    counts = [stage.answers for stage in stages]
+    orders: list[Order] = ["adaptive", "gain-ratio", "random"]
+    return {
+        "adaptive": questionnaire.adaptive,
+        "questions": [run.data.columns[columns[place]].name for place in questionnaire.order],
+        "stages": [
+            {
+                "answers": stage.answers,
+                "auc": stage.auc._asdict(),
+                "cutoff": stage.decision.cutoff,
+                "sensitivity": stage.sensitivity,
+                "specificity": stage.specificity,
+            }
+            for stage in stages
+        ],
+        "orders": {
+            order: [
+                {"answers": count, "auc": rehearsals.auc(raws).value}
+                for count, raws in rehearsals.play(order, counts).items()
+            ]
+            for order in orders
+            if order != "adaptive" or questionnaire.adaptive
+        },
+        "nodes": _nodes(run, network, columns),
+    }
+
+
+def papers_network(run: Run, candidate: Candidate) -> dict[str, Any]:
+    """That network on all rows. For two classes, also its ROC curve and cut-off (Figure 7)."""
+    board, columns = run.final, run.final.columns(candidate)
+    network = run.recipe.learners[candidate.learner].learn(run.training_set(), columns)
+    assert isinstance(network, Network)
+    found = {
+        "is_saved": candidate == run.picks[-1][CHOICE],
+        "columns": sorted(run.data.columns[column].name for column in columns),
+        "links": sum(len(network.parents_of(place)) for place in range(len(columns))),
+        "nodes": _nodes(run, network, columns),
+        "roc": None,
+        "raw_cutoff": None,
+    }
+    outcome, decision = board.outcome, board.decision(candidate)
+    if isinstance(outcome, TwoClasses) and isinstance(decision, Decision):
+        risks = np.concatenate(board.raw(candidate))[:, outcome.positive]
+        happened = outcome.values == outcome.positive
+        found["roc"] = roc_curve(happened, risks, weights=outcome.scoring_weights)
+        found["raw_cutoff"] = raw_rule(decision).cutoff
+    return found
+
+
+def _nodes(run: Run, network: Network, columns: Subset) -> list[dict[str, Any]]:
+    """None if they are too many to draw. A table that is too large to show is left out."""
+    if len(columns) > _MAX_NODES:
+        return []
+    inputs, target = [run.data.columns[column] for column in columns], run.prepared.target
+    return [
+        {
+            **node._asdict(),
+            "table": node.table.reshape(-1, len(node.states)).round(6).tolist()
+            if node.table.size <= _MAX_CELLS_IN_A_TABLE
+            else None,
+        }
+        for node in nodes_of(network, inputs, target.name, target.outcome.described()["classes"])
+    ]
