@@ -73,3 +73,15 @@ def test_a_table_with_nothing_to_cluster_is_refused():
 def test_a_table_past_the_limit_is_refused():
     with pytest.raises(InputError, match="at most 10,000 columns"):
         KMeansColumns().fit(np.zeros((3, 10_001)))
+
+
+@pytest.mark.parametrize("kind", [KMeansColumns, HierarchicalColumns])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_centre_of_a_pair_is_the_member_less_like_the_rest_in_any_order(kind, seed):
+    random = np.random.default_rng(seed)
+    values = 3 * random.normal(size=(200, 3)).repeat(2, axis=1) + random.normal(size=(200, 6))
+    table = pd.DataFrame(values, columns=list("abcdef"))
+    likeness = table.corr().abs().sum()
+    expected = {likeness[list(pair)].idxmin() for pair in ("ab", "cd", "ef")}
+    for own in (table, table.iloc[::-1, ::-1] * 1e3):
+        assert set(kind(3).fit(own).centres_) == expected

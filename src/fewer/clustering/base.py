@@ -20,6 +20,7 @@ from fewer.tables import Column
 MAX_COLUMNS = 10_000
 # Two columns that share only a few rows correlate strongly by chance.
 FEWEST_SHARED_ROWS = 10
+_ROUNDING = 1e-9
 _MEASURES = {"pearson": pearson, "spearman": spearman}
 
 
@@ -131,7 +132,17 @@ def named(
 
 def most_central(members: Ints, strengths: Floats) -> int:
     """The member with the highest mean absolute correlation to the others."""
-    return int(members[strengths[np.ix_(members, members)].clip(0).sum(axis=1).argmax()])
+    return best_centre(members, strengths[np.ix_(members, members)].clip(0).sum(axis=1), strengths)
+
+
+def best_centre(members: Ints, merits: Floats, strengths: Floats) -> int:
+    """The member with the highest merit. A tie goes to the one least like the table's columns.
+
+    The two members of a pair always tie, and rounding must not decide between them.
+    """
+    tied = members[merits >= merits.max() - _ROUNDING]
+    likeness = strengths[tied].clip(0).sum(axis=1)
+    return int(tied[likeness <= likeness.min() + _ROUNDING].min())
 
 
 def check_choice(what: str, name: object, known: Iterable[str]) -> None:

@@ -16,6 +16,7 @@ from fewer.arrays import Floats, Ints
 from fewer.clustering.base import (
     ColumnClustering,
     Grouping,
+    best_centre,
     check_choice,
     check_count,
     most_central,
@@ -31,7 +32,8 @@ _SEARCH_DIMENSIONS = 64
 class KMeansColumns(ColumnClustering):
     """K-means on the columns' rows of the absolute correlation matrix.
 
-    A centre is the member nearest its centroid.
+    A centre is the member nearest its centroid. Of two that are equally near, it is the one less
+    correlated with all columns.
 
     Parameters
     ----------
@@ -137,7 +139,9 @@ def kmeans(points: Floats, counts: range, seed: int) -> tuple[list[Ints], list[i
             labels = KMeans(len(start), init=start, n_init=1).fit_predict(points)
     clusters = _largest_first(labels)
     offsets = (np.linalg.norm(points[own] - points[own].mean(axis=0), axis=1) for own in clusters)
-    return clusters, [int(own[far.argmin()]) for own, far in zip(clusters, offsets, strict=True)]
+    return clusters, [
+        best_centre(own, -far, points) for own, far in zip(clusters, offsets, strict=True)
+    ]
 
 
 def _counts_to_try(n_clusters: int | None, columns: int) -> range:
