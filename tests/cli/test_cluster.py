@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 
 import fewer
 from fewer.cli import main
@@ -49,6 +50,45 @@ def test_the_mind_map_files_what_the_taxonomy_lists_and_goes_with_it(folder, cap
     assert ">Other<" in (folder / "fewer-clusters/mind-map.svg").read_text("utf-8")
     cluster(capsys, "table.csv")
     assert not (folder / "fewer-clusters/mind-map.svg").exists()
+
+
+def texts_of(file):
+    return [text.strip() for text in ElementTree.parse(file).getroot().itertext()]
+
+
+def test_both_models_are_in_the_mind_map_and_the_centres_are_described(folder, capsys):
+    rows = [f"{name},kind,,<i>About</i> {at}" for at, name in enumerate([*NAMES, "odd"])]
+    (folder / "kinds.csv").write_text(
+        "\n".join(["column,category,subcategory,description", *rows]), "utf-8"
+    )
+    options = "--method integer-v --retain 4 --clusters 1 --taxonomy kinds.csv --out out"
+    assert main(["cluster", "table.csv", *options.split()]) == 0
+    result, mapped = (
+        json.loads((folder / "out/result.json").read_text()),
+        texts_of("out/mind-map.svg"),
+    )
+    by_title = {case["title"]: case["clusters"] for case in result["cases"]}
+    assert by_title["P"] != by_title["V"]
+    for letter in "PV":
+        for number, own in enumerate(by_title[letter], 1):
+            assert mapped.count(f"{letter}{number}") == len(own) and set(own) <= set(mapped)
+    described = f"About</i> {NAMES.index(result['centres'][0])}"
+    assert described in capsys.readouterr().out
+    headline = (folder / "out/report.html").read_text("utf-8").partition("<h2>")[0]
+    assert str(escape(described)) in headline
+    titles = [text for text in texts_of("out/five-cases.svg") if text.startswith("Case")]
+    assert titles == [f"Case {at}: {title}" for at, title in enumerate(by_title, 1)]
+
+
+def test_small_clusters_side_by_side_are_all_named_in_the_heat_map(tmp_path):
+    random = np.random.default_rng(0)
+    pairs = random.normal(size=(200, 4)).repeat(2, axis=1) + random.normal(size=(200, 8)) / 4
+    table = pd.DataFrame(np.column_stack([pairs, random.normal(size=(200, 320))])).add_prefix("c")
+    found = fewer.cluster(table, "coclust", copula="gaussian", sizes=[2])
+    found.save(tmp_path)
+    named = texts_of(tmp_path / "heat-map.svg")
+    assert len(found.centres) == 4
+    assert all(f"{at} · {centre}" in named for at, centre in enumerate(found.centres, 1))
 
 
 def test_a_correlation_matrix_gives_what_its_table_gives(folder, capsys):

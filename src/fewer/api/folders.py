@@ -55,6 +55,7 @@ CLUSTERING = {
     "result.json": _SUMMARY,
     "clusters.csv": rb"column,cluster,centre,correlation,note\s",
     "relationship-map.svg": _FIGURE,
+    "five-cases.svg": _FIGURE,
     "heat-map.svg": _FIGURE,
     "heat-map-detail.svg": _FIGURE,
     "mind-map.svg": _FIGURE,

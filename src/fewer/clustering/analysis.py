@@ -10,7 +10,7 @@ import pandas as pd
 
 from fewer.arrays import Floats
 from fewer.clustering.base import ColumnClustering, Grouping
-from fewer.clustering.cases import five_cases
+from fewer.clustering.cases import MODELS, five_cases
 from fewer.clustering.indexes import quality_indexes, row_distances
 from fewer.clustering.integer.models import IntegerP, IntegerV
 from fewer.clustering.names import name_of
@@ -38,6 +38,7 @@ def analyse(
     cases = []
     if isinstance(model, IntegerP | IntegerV):
         cases = five_cases(model, grouping, np.abs(matrix), names, seed)
+    mapped = [grouping, *(case.grouping for case in cases if case.title in MODELS)]
     warnings = list(frame.attrs.get("warnings", ()))
     return {
         "method": name_of(model),
@@ -53,7 +54,7 @@ def analyse(
         "cases": [
             {"title": title, **_described(own, correlation, distances)} for title, own in cases
         ],
-        "taxonomy": None if filing is None else _filed(grouping, filing, warnings),
+        "taxonomy": None if filing is None else _filed(mapped, names, filing, warnings),
     }, correlation
 
 
@@ -92,14 +93,16 @@ def _described(grouping: Grouping, correlation: pd.DataFrame, distances: Floats)
 
 
 def _filed(
-    grouping: Grouping, filing: dict[str, Entry], warnings: list[str]
+    mapped: list[Grouping], names: list[str], filing: dict[str, Entry], warnings: list[str]
 ) -> dict[str, dict[str, str]]:
-    retained = list(chain(*grouping.clusters))
+    """The entries of all that the mind map shows, and of the other `names` that have one."""
+    retained = dict.fromkeys(name for own in mapped for name in chain(*own.clusters))
     if unfiled := [name for name in retained if name not in filing]:
         warnings.append(
             f"--taxonomy does not list {listing(unfiled)}. The mind map has them under 'Other'."
         )
-    return {name: filing.get(name, Entry(""))._asdict() for name in retained}
+    listed = [*retained, *(name for name in names if name in filing)]
+    return {name: filing.get(name, Entry(""))._asdict() for name in listed}
 
 
 def _plain(setting: Any) -> Any:

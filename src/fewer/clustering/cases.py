@@ -9,6 +9,8 @@ from fewer.clustering.base import Grouping, named
 from fewer.clustering.integer.models import IntegerP, IntegerV
 from fewer.clustering.rivals import kmeans
 
+MODELS = ("P", "V")  # The titles of the two cases that are integer programs.
+
 
 class Case(NamedTuple):
     title: str

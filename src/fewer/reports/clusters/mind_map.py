@@ -19,23 +19,31 @@ from fewer.reports.figures.drawing import GREY, INK, figure, sheet_of_points
 from fewer.reports.figures.lettering import labels, text_width, wrapped
 
 LEAVES_PER_SHEET, MAX_SHEETS = 36, 8
+MAX_LEAVES = LEAVES_PER_SHEET * MAX_SHEETS
 _SIZE, _SMALL, _LINE = 8.5, 7.5, 9.0
 _NAME_ROOM, _HEADING_ROOM = 160.0, 85.0
 _BRANCH = 22.0  # The room for each fan of curves.
 
 
+class Badge(NamedTuple):
+    """A column's place in one clustering."""
+
+    cluster: int
+    is_member: bool  # and not the centre, which sorts first
+    text: str
+
+
 class Leaf(NamedTuple):
     category: str
     subcategory: str
-    cluster: int
-    is_member: bool  # and not the centre, which sorts first
+    badges: tuple[Badge | None, ...]  # By clustering; None where it dropped the column.
     name: str
     description: str
 
 
 def sheets(leaves: list[Leaf]) -> list[list[Leaf]]:
     """The leaves in order, shared evenly among as few pages as will hold them."""
-    ordered = sorted(leaves)[: LEAVES_PER_SHEET * MAX_SHEETS]
+    ordered = sorted(leaves, key=lambda leaf: (leaf[:2], [*filter(None, leaf.badges)], leaf.name))
     parts = np.array_split(np.arange(len(ordered)), -(-len(ordered) // LEAVES_PER_SHEET))
     return [ordered[part[0] : part[-1] + 1] for part in parts]
 
@@ -57,13 +65,11 @@ def mind_map(leaves: list[Leaf]) -> Figure:
     subcategory_x = category_end + _BRANCH * any(leaf.subcategory for leaf in leaves)
     subcategory_end = subcategory_x + widest({leaf.subcategory for leaf in leaves}, False) + 6
     leaf_x = subcategory_end + _BRANCH
-    short = labels((leaf.name for leaf in leaves), _NAME_ROOM, _SIZE)
-    names = [f"{leaf.cluster + 1} · {name}" for leaf, name in zip(leaves, short, strict=True)]
-    widths = [
-        box_size(name, _SIZE, not leaf.is_member)[0]
-        for name, leaf in zip(names, leaves, strict=True)
-    ]
-    note_x = leaf_x + max(widths) + 7
+    badges = (badge for leaf in leaves for badge in leaf.badges if badge)
+    slot = max(box_size(badge.text, _SIZE, True)[0] for badge in badges) + 3
+    name_x = leaf_x + slot * len(leaves[0].badges) + 2
+    names = labels((leaf.name for leaf in leaves), _NAME_ROOM, _SIZE)
+    note_x = name_x + max(text_width(name, _SIZE) for name in names) + 9
     notes = [wrapped(leaf.description, WIDTH - note_x - 4, _SMALL, 3) for leaf in leaves]
 
     ys, bottom = [], 0.0
@@ -86,9 +92,15 @@ def mind_map(leaves: list[Leaf]) -> Figure:
             _curve(axes, (category_end, category_y), (subcategory_x, y), subcategory_end, GREY, 1.1)
             _heading(axes, subcategory_x, y, subcategory, "normal")
             for at in twigs:
-                colour, is_centre = colour_of(leaves[at].cluster), not leaves[at].is_member
-                _curve(axes, (subcategory_end, y), (leaf_x, ys[at]), leaf_x, colour, 0.7)
-                boxed(axes, (leaf_x + widths[at] / 2, ys[at]), names[at], _SIZE, colour, is_centre)
+                _curve(axes, (subcategory_end, y), (leaf_x, ys[at]), name_x - 3, GREY, 0.7)
+                for place, badge in enumerate(leaves[at].badges):
+                    if badge:
+                        spot, colour = (
+                            (leaf_x + slot * (place + 0.5), ys[at]),
+                            colour_of(badge.cluster),
+                        )
+                        boxed(axes, spot, badge.text, _SIZE, colour, not badge.is_member)
+                axes.text(name_x, ys[at] + _SIZE / 3, names[at], size=_SIZE)
                 for row, line in enumerate(notes[at]):
                     baseline = ys[at] + _LINE * (row - (len(notes[at]) - 1) / 2) + _SMALL / 3
                     axes.text(note_x, baseline, line, size=_SMALL)

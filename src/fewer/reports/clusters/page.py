@@ -1,11 +1,14 @@
 """The page of a clustering, and its figures as files of their own."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
+from fewer.clustering.cases import MODELS
 from fewer.clustering.indexes import INDEXES
 from fewer.clustering.names import METHODS
-from fewer.reports.clusters import heat_map, mind_map, relationship_map, wording
+from fewer.reports.clusters import case_maps, heat_map, mind_map, relationship_map, wording
 from fewer.reports.figures.drawing import Drawing
 from fewer.reports.figures.matrices import MAX_NAMED
 from fewer.reports.page import render
@@ -16,7 +19,11 @@ _MIND_MAPS = ["mind-map", *(f"mind-map-{n}" for n in range(2, mind_map.MAX_SHEET
 
 def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Drawing]:
     """Each figure by the stem of its file."""
-    clusters = [[name for name, _ in own] for own in _by_closeness(summary, correlation)]
+
+    def shown(grouping: Data) -> list[list[str]]:
+        return [[name for name, _ in own] for own in _by_closeness(grouping, correlation)]
+
+    clusters = shown(summary)
     drawn = {"heat-map": heat_map.heat_map(clusters, summary["dropped"], correlation)}
     if not clusters:
         return drawn
@@ -24,27 +31,47 @@ def draw(summary: Data, correlation: pd.DataFrame) -> dict[str, Drawing]:
     if len(correlation) > MAX_NAMED:
         leading = relationship_map.sample(clusters[: MAX_NAMED // 5], MAX_NAMED)
         drawn["heat-map-detail"] = heat_map.heat_map(leading, [], correlation)
-    if filing := summary["taxonomy"]:
-        most = mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS
-        leaves = [
-            mind_map.Leaf(
-                category=filing[name]["category"] or "Other",
-                subcategory=filing[name]["subcategory"],
-                cluster=number,
-                is_member=name != own[0],
-                name=name,
-                description=filing[name]["description"],
-            )
-            for number, own in enumerate(relationship_map.sample(clusters[:most], most))
-            for name in own
-        ]
-        drawn |= zip(_MIND_MAPS, map(mind_map.mind_map, mind_map.sheets(leaves)), strict=False)
+    if summary["cases"]:
+        cases = {case["title"]: shown(case) for case in summary["cases"]}
+        drawn["five-cases"] = case_maps.case_maps(cases, correlation)
+    if summary["taxonomy"]:
+        sheets = mind_map.sheets(_leaves(summary, correlation))
+        drawn |= zip(_MIND_MAPS, map(mind_map.mind_map, sheets), strict=False)
     return drawn
+
+
+def _mapped(summary: Data) -> dict[str, Data]:
+    """The clusterings in the mind map, by their letter: P and V together, or else the only one."""
+    models = {case["title"]: case for case in summary["cases"] if case["title"] in MODELS}
+    return models or {"": summary}
+
+
+def _leaves(summary: Data, correlation: pd.DataFrame) -> list[mind_map.Leaf]:
+    badges = []
+    ranks: dict[str, int] = {}  # How near the top of a cluster each column comes.
+    for letter, grouping in _mapped(summary).items():
+        own = {}
+        for number, cluster in enumerate(_by_closeness(grouping, correlation)):
+            for rank, (name, _) in enumerate(cluster):
+                own[name] = mind_map.Badge(number, rank > 0, f"{letter}{number + 1}")
+                ranks[name] = min(rank, ranks.get(name, rank))
+        badges.append(own)
+    filing = summary["taxonomy"]
+    return [
+        mind_map.Leaf(
+            category=filing[name]["category"] or "Other",
+            subcategory=filing[name]["subcategory"],
+            badges=tuple(own.get(name) for own in badges),
+            name=name,
+            description=filing[name]["description"],
+        )
+        for name in sorted(ranks, key=ranks.__getitem__)[: mind_map.MAX_LEAVES]
+    ]
 
 
 def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Drawing]) -> str:
     cases = [_described(case) for case in summary["cases"] or [{**summary, "title": "Value"}]]
-    method = summary["method"]
+    method, mapped = summary["method"], _mapped(summary).values()
     return render(
         "clusters.html",
         drawn,
@@ -53,7 +80,10 @@ def page(summary: Data, correlation: pd.DataFrame, drawn: dict[str, Drawing]) ->
         method=METHODS[method].label if method in METHODS else method,
         clusters=_by_closeness(summary, correlation),
         mind_maps=[drawn[name] for name in _MIND_MAPS if name in drawn],
-        most_leaves=mind_map.LEAVES_PER_SHEET * mind_map.MAX_SHEETS,
+        most_leaves=mind_map.MAX_LEAVES,
+        n_leaves=len({name for own in mapped for name in chain(*own["clusters"])}),
+        described=wording.descriptions(summary),
+        most_in_plane=case_maps.MAX_POINTS,
         most_named=MAX_NAMED,
         most_cells=heat_map.MAX_CELLS,
         plane=relationship_map,

@@ -15,6 +15,13 @@ def headline(summary: Data) -> str:
     return f"{retained:,} of {considered} fall into {counted(len(clusters), 'cluster')}."
 
 
+def descriptions(summary: Data) -> dict[str, str]:
+    """What the taxonomy calls each column that it describes."""
+    filing = summary["taxonomy"] or {}
+    texts = {name: " ".join(entry["description"].split()) for name, entry in filing.items()}
+    return {name: text for name, text in texts.items() if text not in ("", name)}
+
+
 def closeness(clusters: list[list[tuple[str, float]]]) -> str:
     """How well the centres stand for the others, from each member's correlation to its own."""
     links = [abs(link) for cluster in clusters for _, link in cluster[1:]]
@@ -64,6 +71,7 @@ def family_name(family: str) -> str:
 
 def terminal_lines(summary: Data) -> list[str]:
     lines, clusters = [headline(summary)], summary["clusters"]
+    described = descriptions(summary)
     for number, (own, centre) in enumerate(zip(clusters, summary["centres"], strict=True), 1):
         if number > _MAX_CLUSTERS:
             lines.append(f"     and {counted(len(clusters) - _MAX_CLUSTERS, 'more cluster')}")
@@ -71,7 +79,10 @@ def terminal_lines(summary: Data) -> list[str]:
         others = [name for name in own if name != centre]
         more = f" and {len(others) - _MAX_NAMES:,} more" if len(others) > _MAX_NAMES else ""
         members = f" is the centre of {', '.join(others[:_MAX_NAMES])}{more}"
-        lines.append(f"{number:>3}. {centre}{members if others else ' stands alone'}")
+        if centre in described:  # A list of descriptions would fill the screen.
+            members = f" is the centre of {counted(len(others), 'other column')}"
+        name = f"{described[centre]} [{centre}]" if centre in described else centre
+        lines.append(f"{number:>3}. {name}{members if others else ' stands alone'}")
     if excluded := summary["excluded"]:
         lines.append(f"Took no part, for reasons given in the report: {listing(excluded)}.")
     return [*lines, verdict(summary)] if verdict(summary) else lines

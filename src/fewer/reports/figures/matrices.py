@@ -13,7 +13,8 @@ from fewer.reports.figures.lettering import SIZE, text_width
 
 MAX_NAMED = 60
 NAME_ROOM = 135.0
-_LARGEST_SIDE, _TOP, _SMALLEST_TEXT = 480.0, 44.0, 7.5
+LARGEST_SIDE = 480.0
+_TOP, _SMALLEST_TEXT = 44.0, 7.5
 
 
 class Name(NamedTuple):
@@ -29,7 +30,7 @@ class Scale(NamedTuple):
 
 
 def name_size(count: int) -> float:
-    return float(np.clip(_LARGEST_SIDE / count - 1, _SMALLEST_TEXT, SIZE))
+    return float(np.clip(LARGEST_SIDE / count - 1, _SMALLEST_TEXT, SIZE))
 
 
 def matrix(
@@ -39,7 +40,7 @@ def matrix(
 
     The square's size follows from `count` alone, so long names cannot shrink it.
     """
-    size, side = name_size(count), float(np.clip(18 * count, 150, _LARGEST_SIDE))
+    size, side = name_size(count), float(np.clip(18 * count, 150, LARGEST_SIDE))
     widest = max(text_width(name.text, size, name.is_bold) for name in names)
     is_upright = widest < side / count - 1
     edge = 8 + 14 * bool(titles)
