@@ -17,6 +17,7 @@ from fewer.errors import InputError
 COMMANDS = (
     "study",
     "demo",
+    "examples",
     "select",
     "cluster",
     "inspect",

@@ -1,6 +1,5 @@
 """`fewer demo`."""
 
-import filecmp
 from pathlib import Path
 from typing import Unpack
 
@@ -22,15 +21,11 @@ def run(
     """
     from sklearn.datasets import load_breast_cancer
 
-    from fewer.api import folders
-    from fewer.files import replacing_file
-    from fewer.tables import write_csv
+    from fewer.api import examples, folders
 
     bundled, table = load_breast_cancer(as_frame=True), out / "breast-cancer.csv"
     folders.check_folder(out, folders.STUDY, [])
-    with replacing_file(table) as draft:
-        write_csv(bundled.data.assign(diagnosis=bundled.target_names[bundled.target]), draft)
-        if table.exists() and not filecmp.cmp(table, draft, shallow=False):
-            raise folders.not_ours(table)
+    text = examples.as_csv(bundled.data.assign(diagnosis=bundled.target_names[bundled.target]))
+    examples.write_unless_changed(out, {table.name: text})
     tell([f"Running: fewer study {table} --target diagnosis --out {out}"])
     study.run(table, target=["diagnosis"], out=out, as_json=as_json, **options)
