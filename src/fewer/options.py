@@ -129,7 +129,8 @@ class Method(TypedDict, total=False):
     """Selectors to use in place of the protocol's, such as rfe,info-gain."""
 
     learners: Methods
-    """Learners to use in place of the protocol's, such as linear,forest."""
+    """Learners to use in place of the protocol's, such as linear,forest. points gives a card
+    to add up by hand."""
 
     folds: Annotated[Any, int]
     """Folds of the cross-validation. By default 5."""

@@ -20,7 +20,9 @@ def run(study: Path, /, *, size: int, out: Path | None = None, as_json: AsJson =
     """
     from fewer.api import folders, result
     from fewer.files import check_not_input
+    from fewer.models.card import card_of
     from fewer.models.sizes import load
+    from fewer.reports.card import as_text
     from fewer.reports.wording import scored
 
     model = load(study, size)
@@ -35,7 +37,8 @@ def run(study: Path, /, *, size: int, out: Path | None = None, as_json: AsJson =
         "learner": model.learner,
         "metric": model.metric,
         "estimate": model.estimate._asdict(),
+        "card": (card := card_of(model)),
     }
     lines = [scored(model.metric, model.estimate._asdict()), f"Columns: {', '.join(model.columns)}"]
-    print(result.as_json(summary) if as_json else "\n".join(lines))
+    print(result.as_json(summary) if as_json else "\n".join(lines + as_text(card)))
     tell([f"Model: {out}"])

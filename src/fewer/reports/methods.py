@@ -128,6 +128,13 @@ def _output(summary: Data) -> list[str]:
         sentences.insert(1, f"That cut-off {rule}.")
     if any(any(column["empty"]) for column in summary["characteristics"]["columns"]):
         sentences.append("Rows with empty cells were kept.")
+    if summary["card"]:
+        return [
+            *sentences,
+            "The card gives whole points to an empty cell and to a category not seen: about the "
+            "variable's average, unless training had enough empty cells or rare categories to "
+            "show otherwise.",
+        ]
     sentences.append(
         "Where training had enough empty cells in a variable, the model can give emptiness an "
         "effect; otherwise it averages over the variable, as it does for a category not seen."
@@ -187,10 +194,17 @@ def _model(summary: Summary) -> list[str]:
         if presentation(summary).gives_probabilities
         else ""
     )
-    return [
+    sentences = [
         f"The final model ({method['titles'][summary['learner']]}, "
         f"{counted(len(summary['columns']), 'variable')}) was fitted on {rows}{calibrated}."
     ]
+    if summary["card"]:
+        sentences.append(
+            "Its bands and whole points were searched together, for the least expected loss under "
+            "a Bayesian additive model. We compared it with the best of other learners on the "
+            "same folds."
+        )
+    return sentences
 
 
 def _estimate(summary: Summary) -> list[str]:

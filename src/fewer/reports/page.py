@@ -19,7 +19,7 @@ from jinja2 import (
 from fewer.errors import counted
 from fewer.measures.metrics import CLINICAL, known_metric, metric_label
 from fewer.outcomes.links import LARGEST_LOG
-from fewer.reports import findings, methods, numbers, tables, wording
+from fewer.reports import card, findings, methods, numbers, tables, wording
 from fewer.reports.characteristics import counts, medians
 from fewer.reports.figures.appraisal import MAX_IN_A_FOREST
 from fewer.reports.figures.drawing import Drawing
@@ -71,7 +71,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, findings=findings, methods=methods)
+    environment.globals.update(wording=wording, findings=findings, methods=methods, cards=card)
     environment.globals.update(
         CLINICAL=CLINICAL, ROOMS=tables.ROOMS, MAX_IN_A_FOREST=MAX_IN_A_FOREST
     )

@@ -80,6 +80,7 @@ def _imbalance(summary: Data, is_study: bool) -> Item:
 def _results(summary: Data) -> list[Item]:
     subgroups = ["Subgroups"] if summary["subgroups"] else []
     formula = ["The best linear model, as a formula"] if summary.get("linear") else []
+    formula += ["The card"] if summary["card"] else []
     by_group = "" if subgroups else "Key subgroups, with --subgroups."
     updated = Item("24", "The updated model", ["Recalibration"])
     return [

@@ -5,7 +5,7 @@ from typing import Any
 
 from fewer.errors import counted, listing
 from fewer.measures.metrics import metric_label
-from fewer.reports import findings
+from fewer.reports import card, findings
 from fewer.reports.outcomes import presentation, weighting
 from fewer.studies.result.types import Summary
 from fewer.validation.estimate import Estimate
@@ -77,6 +77,11 @@ def loss_line(baseline: Data) -> str:
     return f"the chosen columns lose {loss}"
 
 
+def rival_line(rival: Data, metric: str) -> str:
+    name, score = sentence_case(card.rival_name(rival)), scored(metric, rival["estimate"])
+    return f"{name} has {score}; {card.loss_line(rival)}."
+
+
 def firm_columns(summary: Summary) -> list[str]:
     """The chosen columns from the strongest down, each with the folds that chose it too."""
     times, folds = summary["times_chosen"], len(summary["folds"])
@@ -125,12 +130,14 @@ def terminal_lines(summary: Summary) -> list[str]:
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:
         score = scored(summary["metric"], baseline["estimate"])
         lines.append(f"With all columns: {score}; {loss_line(baseline)}.")
+    if summary["card"] and summary["can_be_scored"]:
+        lines += [rival_line(rival, summary["metric"]) for rival in summary["card"]["rivals"]]
     lines += findings.terminal_lines(summary)
     if summary["cost"] is not None:
         lines.append(f"Cost:    {summary['cost']:,.6g} per row")
     if excluded := summary["excluded"]:
         lines.append(f"Left out: {counted(len(excluded), 'column')}; the report says why.")
-    return lines
+    return lines + card.as_text(summary["card"])
 
 
 def evaluation_headline(summary: Data) -> str:
@@ -147,4 +154,5 @@ def evaluation_lines(summary: Data) -> list[str]:
         *(f"  {scored(name, estimate)}" for name, estimate in summary["metrics"].items()),
         *findings.score_lines(summary),
         *findings.terminal_lines(summary),
+        *card.as_text(summary["recalibration"] and summary["recalibration"]["card"]),
     ]

@@ -36,25 +36,22 @@ def make_plan(data: Dataset, protocol: Protocol, settings: Settings) -> FoldPlan
     return plan_folds(data.rule, strata, min(folds, most), repeats, settings.seed)
 
 
-def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runner: Runner) -> Run:
+def run_nested(
+    prepared: Prepared,
+    protocol: Protocol,
+    settings: Settings,
+    runner: Runner,
+    plan: FoldPlan | None = None,
+) -> Run:
+    """With another run's `plan`, the two are scored on the same folds."""
     data = prepared.data
     if not data.outcome.clinical and (settings.cutoff, settings.min_sensitivity) != (None, None):
         raise InputError("--cutoff and --min-sensitivity need a target of two classes.")
     metric = data.outcome.metric(settings.metric or protocol.metric)
     goal = Goal(metric, settings.cutoff, settings.min_sensitivity)
-    recipe, plan = make_recipe(protocol, settings, data), make_plan(data, protocol, settings)
-    if plan.withheld:
-        warning = (
-            f"The given folds keep their test rows, but lost {plan.withheld:.0%} of their training "
-            "rows, which are tied to those test rows by subject, place, time or being copies."
-        )
-        if not (settings.group or settings.time or settings.coordinates):
-            warning += ' group="none" takes the folds as they are.'
-        prepared = replace(prepared, warnings=[*prepared.warnings, warning])
-    if protocol.most_rows:
-        fewer_rows = thinned(plan, data.outcome.strata(), protocol.most_rows, settings.seed)
-        prepared = replace(prepared, notes=prepared.notes + _sampling_notes(plan, fewer_rows))
-        plan = fewer_rows
+    recipe = make_recipe(protocol, settings, data)
+    if plan is None:
+        plan, prepared = _planned(prepared, protocol, settings)
     archive = Archive(data, plan, recipe, settings.seed, runner)
     boards = [
         Scoreboard(
@@ -96,6 +93,27 @@ def run_nested(prepared: Prepared, protocol: Protocol, settings: Settings, runne
             return Run(prepared, protocol, settings, boards, picks, archive)
         for board, candidate in failed:
             board.withdraw(candidate)
+
+
+def _planned(
+    prepared: Prepared, protocol: Protocol, settings: Settings
+) -> tuple[FoldPlan, Prepared]:
+    """The plan, and the table with a word on any rows that the plan leaves out."""
+    data = prepared.data
+    plan = make_plan(data, protocol, settings)
+    if plan.withheld:
+        warning = (
+            f"The given folds keep their test rows, but lost {plan.withheld:.0%} of their training "
+            "rows, which are tied to those test rows by subject, place, time or being copies."
+        )
+        if not (settings.group or settings.time or settings.coordinates):
+            warning += ' group="none" takes the folds as they are.'
+        prepared = replace(prepared, warnings=[*prepared.warnings, warning])
+    if protocol.most_rows:
+        fewer_rows = thinned(plan, data.outcome.strata(), protocol.most_rows, settings.seed)
+        prepared = replace(prepared, notes=prepared.notes + _sampling_notes(plan, fewer_rows))
+        plan = fewer_rows
+    return plan, prepared
 
 
 def _sampling_notes(plan: FoldPlan, thin: FoldPlan) -> list[str]:

@@ -13,6 +13,7 @@ from fewer.data.training import Dataset
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
+from fewer.learners.points.learner import Points
 from fewer.learners.presets import Method
 from fewer.options import as_list
 from fewer.outcomes.number import Number
@@ -21,6 +22,7 @@ from fewer.reference.names import STUDY_LEARNERS, STUDY_SELECTORS
 from fewer.selectors.base import Selector
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.selectors.path import OWN, Place, size_grid
+from fewer.studies.engine.cards import widest_card
 from fewer.studies.engine.protocol import Entries, Protocol, entries
 from fewer.studies.settings import Settings
 
@@ -73,6 +75,8 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         titles[label] = entry.pop("title", None) or _title(LEARNERS, label, data)
         use = _built(use, STUDY_LEARNERS)
         learners[label] = as_learner(use, data.outcome, **entry)
+        if isinstance(learners[label], Points):
+            widest[label] = min(widest[label], widest_card(settings, data))
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")

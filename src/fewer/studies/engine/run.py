@@ -20,6 +20,7 @@ from fewer.studies.prepare.preparation import Prepared
 from fewer.studies.settings import Settings
 from fewer.validation.estimate import Estimate
 from fewer.validation.intervals import HeldOut, fold_estimate, paired_loss, pooled
+from fewer.validation.plan import FoldPlan
 
 CHOICE, BASELINE, LINEAR = "choice", "baseline", "linear"
 
@@ -59,6 +60,10 @@ class Run:
     @property
     def metric(self) -> Metric:
         return self.final.goal.metric
+
+    @property
+    def plan(self) -> FoldPlan:
+        return self._archive.plan
 
     @property
     def failures(self) -> list[str]:
@@ -127,11 +132,13 @@ class Run:
         held_out = [HeldOut(rows, self.data.outcome.take(rows), raw) for rows, raw in folds]
         return fold_estimate(metric, held_out, self.data.rule)
 
-    def loss_against(self, rival: Question) -> Estimate:
-        """How much worse the choice scores than the answer to another question."""
-        means, picks = self.final.means, self.picks[-1]
-        flattering = means[picks[rival]] - means[picks[CHOICE]]
-        folds = self.held_out(CHOICE), self.held_out(rival)
+    def loss_against(self, rival: Question, other: "Run | None" = None) -> Estimate:
+        """How much worse the choice scores than another answer, of this run or one on its plan."""
+        other = other or self
+        flattering = (
+            other.final.means[other.picks[-1][rival]] - self.final.means[self.picks[-1][CHOICE]]
+        )
+        folds = self.held_out(CHOICE), other.held_out(rival)
         return paired_loss(self.metric, *folds, self.data.rule, flattering)
 
     def beats_guessing(self, question: Question = CHOICE) -> bool:

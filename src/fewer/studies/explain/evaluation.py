@@ -10,6 +10,7 @@ import pandas as pd
 from fewer.arrays import Array, Ints
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import Metric
+from fewer.models.card import card_of
 from fewer.models.model import Model, cell_notes
 from fewer.studies.appraisal.appraising import appraise
 from fewer.studies.appraisal.predictions import prediction_table
@@ -88,7 +89,10 @@ def evaluate_model(
         "warnings": warnings,
         "diagnostics": held_out.outcome.diagnose(held_out.predicted, held_out.labels),
         **appraisal,
-        "recalibration": recalibration,
+        "card": card_of(model),
+        "recalibration": recalibration
+        and recalibrated
+        and {**recalibration, "card": card_of(recalibrated)},
     }
     predictions = prediction_table(model, held_out, row_numbers(frame)[kept.used])
     return Evaluated(summary, predictions, recalibrated)

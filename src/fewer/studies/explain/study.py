@@ -10,11 +10,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fewer.errors import InputError
+from fewer.models.card import card_of
 from fewer.models.model import Model
 from fewer.models.sizes import ModelsBySize
 from fewer.options import as_list
 from fewer.studies.appraisal.leaving_out import plan_rounds, run_rounds
 from fewer.studies.appraisal.of_study import appraise_study
+from fewer.studies.engine.cards import suited_to_cards
 from fewer.studies.engine.nested import run_nested
 from fewer.studies.engine.protocol import Protocol
 from fewer.studies.engine.run import CHOICE, LINEAR, Run
@@ -23,6 +25,7 @@ from fewer.studies.explain.assembly import final_models
 from fewer.studies.explain.effects import effects
 from fewer.studies.explain.formula import formula
 from fewer.studies.explain.leaning import leanings
+from fewer.studies.explain.rivals import rivals_of
 from fewer.studies.explain.substitutes import losses
 from fewer.studies.prepare.preparation import Prepared
 from fewer.studies.result.summary import candidate_table, summarise
@@ -49,6 +52,9 @@ def run_study(
     progress: bool,
     paper_tables: Callable[[str, Run], Record],
 ) -> Study:
+    asked = settings
+    protocol, settings = suited_to_cards(protocol, settings, prepared.data)
+
     def estimate_for(other: Prepared, title: str, settings: Settings = settings) -> Estimate:
         with workers(settings, title, progress) as runner:
             return run_nested(other, protocol, settings, runner).estimate()
@@ -81,9 +87,13 @@ def run_study(
                 leans_on.append({"way": way, "columns": [*columns], "estimate": estimate._asdict()})
 
     elsewhere = rounds and run_rounds(rounds, prepared, protocol, settings, progress)
+    if card := card_of(models[CHOICE]):
+        card["rivals"] = rivals_of(run, asked, progress)
     linear = models.get(LINEAR)
     terms = formula(linear) if linear else None
-    explanation = Explanation(shapes, lost, terms, analyses, with_leaks, without_suspects, leans_on)
+    explanation = Explanation(
+        shapes, lost, terms, analyses, with_leaks, without_suspects, leans_on, card
+    )
     by_size = {size: models[size] for size in sorted(q for q in models if isinstance(q, int))}
     with threadpool_limits(1):
         appraisal, *tables = appraise_study(run, models[CHOICE], elsewhere)

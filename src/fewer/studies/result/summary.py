@@ -79,6 +79,7 @@ def summarise(run: Run, model: Model, explained: Explanation, appraisal: Apprais
         effects=explained.effects,
         losses=explained.losses,
         linear=explained.formula and {**_linear(run), **explained.formula},
+        card=explained.card,
         stability=nogueira([fold["columns"] for fold in folds], len(data.columns)),
         considered=sorted(column.name for column in data.columns),
         times_chosen=dict(times_chosen.most_common()),

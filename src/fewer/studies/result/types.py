@@ -72,6 +72,7 @@ class Summary(Appraisal):
     effects: dict[str, Record]
     losses: dict[str, Record]
     linear: Record | None
+    card: Record | None
     stability: float
     considered: list[str]
     times_chosen: dict[str, int]
@@ -94,3 +95,4 @@ class Explanation(NamedTuple):
     with_leaks: Estimate | None
     without_suspects: Estimate | None
     leans_on: list[Record]
+    card: Record | None

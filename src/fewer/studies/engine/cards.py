@@ -1,0 +1,74 @@
+"""What changes in a study that asks for point scores alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from fewer.data.training import Dataset, Subset, TrainingSet
+from fewer.errors import InputError
+from fewer.learners.points.learner import MAX_COLUMNS, MAX_ROWS, Points, check_suits_a_card
+from fewer.learners.points.selection import growing_subsets
+from fewer.selectors.base import Selector
+from fewer.selectors.path import Path, Place, as_subset, largest_size
+from fewer.studies.engine.protocol import Protocol, entries
+from fewer.studies.settings import Settings
+
+_BY_HAND = 8  # Columns. More are tiresome to add up, so they must be asked for.
+
+
+class BandForward(Selector):
+    """Forward selection that sees a column as a card can: in bands, which may lie in its tails."""
+
+    takes_weights = True
+
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        return (
+            f"Each card was searched on {MAX_ROWS:,} rows at most." if n_rows > MAX_ROWS else None
+        )
+
+    def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
+        kept = train.data.kept
+        grown = growing_subsets(train.sample(MAX_ROWS), train.all_columns)
+        steps = [
+            list(kept),
+            *(own for own, _ in islice(grown, largest_size(places, 1) - len(kept))),
+        ]
+        subsets: dict[Place, Subset] = {len(own): as_subset(own) for own in steps}
+        return Path(np.array(steps[-1]), subsets)
+
+
+def widest_card(settings: Settings, data: Dataset) -> int:
+    if len(data.kept) > MAX_COLUMNS:
+        raise InputError(
+            f"--keep names {len(data.kept)} columns, and a point score has at most {MAX_COLUMNS}."
+        )
+    return min(settings.max_columns or max(_BY_HAND, len(data.kept) + 2), MAX_COLUMNS)
+
+
+def suited_to_cards(
+    protocol: Protocol, settings: Settings, data: Dataset
+) -> tuple[Protocol, Settings]:
+    """If every learner is a point score: few columns and, unless others are named, a selector."""
+    learners = entries(protocol.learners if settings.learners is None else settings.learners)
+    uses = [entry["use"] for entry in learners.values()]
+    if not uses or not all(isinstance(use, Points) or use == "points" for use in uses):
+        return protocol, settings
+    check_suits_a_card(data.outcome)
+    limits = [use.max_columns for use in uses if isinstance(use, Points)]
+    most = widest_card(settings, data)
+    if len(limits) == len(uses):
+        most = min(most, max(limits))
+    if protocol.name == "default" and settings.selectors is None:
+        own: dict[str, Any] = {
+            "bands": {"use": BandForward(), "title": "forward selection on bands"}
+        }
+        thrifty = {
+            label: entry
+            for label, entry in entries(protocol.selectors).items()
+            if "priced" in entry.get("when", ())
+        }
+        protocol = replace(protocol, selectors=own | thrifty, race=False)
+    return protocol, replace(settings, max_columns=most)
