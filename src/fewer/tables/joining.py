@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fewer.errors import InputError, counted, listing
 from fewer.tables.formats.arrow import as_text, is_text
-from fewer.tables.header import is_value
+from fewer.tables.layout.header import is_value
 from fewer.tables.limits import MAX_COLUMNS, check_shape
 from fewer.tables.names import name_key, tidy
 from fewer.tables.raw import Cells, Raw, Request, text_column

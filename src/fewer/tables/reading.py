@@ -22,6 +22,7 @@ from fewer.tables.formats.arrow import as_text
 from fewer.tables.formats.frames import read_frame
 from fewer.tables.joining import matched, row_names_wanted, turned
 from fewer.tables.known import declared_empty
+from fewer.tables.layout.totals import last_row_summary
 from fewer.tables.names import (
     locate,
     match_columns,
@@ -31,7 +32,6 @@ from fewer.tables.names import (
     unique_names,
 )
 from fewer.tables.raw import Cells, Raw, Request, text_column
-from fewer.tables.totals import last_row_summary
 
 _SKIPPED = "skipped_rows"
 

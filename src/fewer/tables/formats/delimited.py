@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from fewer.errors import InputError, counted
-from fewer.tables.body import table_under
-from fewer.tables.header import HEAD_ROWS, Header, find_header, is_value, is_word
+from fewer.tables.layout.body import table_under
+from fewer.tables.layout.header import HEAD_ROWS, Header, find_header, is_value, is_word
 from fewer.tables.limits import check_shape
 from fewer.tables.names import name_key
 from fewer.tables.raw import Raw, Request

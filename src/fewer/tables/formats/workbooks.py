@@ -8,10 +8,10 @@ from typing import NamedTuple
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fewer.errors import InputError, listing
-from fewer.tables.body import table_under
 from fewer.tables.columns import cell_text, level_name
 from fewer.tables.formats.extents import check_extents
-from fewer.tables.header import HEAD_ROWS, Header, find_header
+from fewer.tables.layout.body import table_under
+from fewer.tables.layout.header import HEAD_ROWS, Header, find_header
 from fewer.tables.limits import MAX_SHEET_CELLS, check_shape
 from fewer.tables.names import find_column
 from fewer.tables.raw import Raw, Request, text_column

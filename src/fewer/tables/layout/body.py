@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fewer.arrays import Bools, Ints
 from fewer.errors import InputError, counted
-from fewer.tables.header import Header, is_value, is_word
+from fewer.tables.layout.header import Header, is_value, is_word
 from fewer.tables.names import tidy
 from fewer.tables.raw import Raw, Request
 
