@@ -206,3 +206,34 @@ def test_an_id_is_never_a_missing_code(column):
 def test_bands_come_in_the_order_of_their_numbers(levels):
     (column,) = describe_columns(pd.DataFrame({"x": sorted(levels)}))
     assert column.levels == levels
+
+
+@pytest.mark.parametrize("code", ["007", " 012", "12345678901234567890"])
+def test_one_code_far_down_a_column_makes_labels(read, code):
+    table = read("\n".join(["n,x", *(f"{at},{at % 7}" for at in range(1500)), f"5,{code}"]))
+    assert table["x"].iloc[-1] == code.strip()
+
+
+@pytest.mark.parametrize("late", ["NA", " NA ", " 4"])
+def test_words_for_empty_cells_are_found_past_the_first_rows(read, late):
+    rows = [f"{at},{'?' if at == 3 else at % 7},2024-01-0{1 + at % 7}" for at in range(1500)]
+    table = read("\n".join(["n,x,day", *rows, f"5,{late},NA"]))
+    assert table["x"].isna().sum() == 1 + ("NA" in late)
+    assert table["x"].dtype == "Int64"
+    assert table["day"].isna().sum() == 1 and table["day"][1] == pd.Timestamp("2024-01-02")
+
+
+@pytest.mark.parametrize("missing", [None, 2])
+def test_a_very_wide_file_is_read_as_its_columns_are_in_a_narrow_one(read, missing):
+    grid = np.random.default_rng(0).integers(0, 3, (12, 1600)).astype(object)
+    odd = {10: "007", 300: "2.5", 310: "", 600: '"a, b"', 900: "9007199254740993", 1100: "NA"}
+    for place, text in odd.items():
+        grid[4, place] = text
+
+    def table_of(places):
+        rows = [[f"c{place}" for place in places], *grid[:, places]]
+        return read("\r\n".join(",".join(map(str, row)) for row in rows), missing=missing)
+
+    compared = [0, *odd, 1599]
+    narrow = table_of(compared)
+    pd.testing.assert_frame_equal(table_of(range(1600))[narrow.columns], narrow)

@@ -42,11 +42,14 @@ class Typist:
 
     def __init__(self, raw: Raw, missing: Sequence[str]) -> None:
         sample = arrow.sample_of_text(raw.columns)
-        marks = Counter(decimal_mark([read_number(text)]) for text in sample)
+        marks = Counter[str]()
+        for text, count in Counter(sample).items():
+            marks[decimal_mark([read_number(text)])] += count
         rarer, commoner = sorted(".,", key=lambda mark: marks[mark])
         self.decimal = commoner if marks[commoner] > 9 * marks[rarer] else ""
         self.day_first = day_comes_first(sample)
         self.separator, self.missing = raw.separator, missing
+        self.points_may_group = self.decimal == "," or (not self.decimal and self.separator == ";")
         self.units: dict[str, str] = {}
         self.orders: dict[str, bool] = {}
         self.strays: dict[str, list[str]] = {}
@@ -54,6 +57,12 @@ class Typist:
         # Sentences with a gap for the columns that they are about.
         self.notes: dict[str, list[str]] = {}
         self.warnings: dict[str, list[str]] = {}
+
+    def plain_columns(self, columns: Sequence[Cells]) -> dict[int, Any]:
+        """By position, what `infer` would give for those of many columns that need no thought."""
+        if self.points_may_group:
+            return {}
+        return arrow.plain_columns(columns, self._missing_numbers())
 
     def infer(self, name: str, cells: Cells) -> Any:
         if not arrow.is_text(cells):
@@ -77,7 +86,7 @@ class Typist:
             if is_likely and (values := read_all(name, column)) is not None:
                 return arrow.whole_if_possible(values[column.codes], None, [])
         labels = self._labels(name, column, is_declared=False)
-        if {label.lower() for label in labels} - {""} in ({"true", "false"}, {"true"}, {"false"}):
+        if any(labels) and all(label.lower() in ("true", "false", "") for label in labels):
             truths = np.array([label.lower() == "true" for label in labels])[column.codes]
             is_void = np.array([not label for label in labels])[column.codes]
             return pd.arrays.BooleanArray(truths, is_void) if is_void.any() else truths
@@ -115,9 +124,9 @@ class Typist:
         return [key for key in map(label_key, (*self.missing, *more)) if isinstance(key, float)]
 
     def _distinct(self, cells: Cells) -> _Distinct:
-        encoded = pc.dictionary_encode(arrow.as_text(cells).fill_null("").combine_chunks())
+        encoded = pc.dictionary_encode(arrow.as_text(cells).combine_chunks(), "encode")
         texts = declared_empty(
-            [tidy(text) for text in encoded.dictionary.to_pylist()], self.missing
+            [tidy(text or "") for text in encoded.dictionary.to_pylist()], self.missing
         )
         codes = encoded.indices.to_numpy()
         return _Distinct(texts, codes, np.bincount(codes).tolist())
@@ -130,11 +139,10 @@ class Typist:
         codes: Sequence[str] = (),
     ) -> Floats | None:
         """The quick way, for numbers with nothing but a decimal mark."""
-        points_may_group = self.decimal == "," or (not self.decimal and self.separator == ";")
-        if points_may_group and arrow.contains(cells, "."):
+        if self.points_may_group and arrow.contains(cells, "."):
             return None
         if self.decimal == ",":
-            cells = pc.replace_substring(cells, ",", ".")
+            cells = arrow.with_decimal_points(cells)
         numbers, spellings = arrow.plain_numbers(cells)
         undetected = (
             self._undetected(name, declared_empty(spellings, (*self.missing, *codes)))

@@ -26,10 +26,12 @@ def tidy_labels(texts: Sequence[str], counts: Sequence[int], is_declared: bool) 
         labels = ["" if label == "NA" else label for label in labels]
     if all(re.fullmatch(r"-?\d+(?:[.,]0)?", label) for label in others):
         return [re.sub(r"[.,]0$", "", label) for label in labels]
-    keys = list(map(_key, labels))
-    # Among ids, letter case may be all that tells two apart.
-    if len(set(keys)) > max(_FEW_LEVELS, sum(counts) / 2):
-        return labels
+    keys, distinct, most_levels = [], set(), max(_FEW_LEVELS, sum(counts) / 2)
+    for key in map(_key, labels):
+        keys.append(key)
+        distinct.add(key)
+        if len(distinct) > most_levels:  # Among ids, letter case may be all that tells two apart.
+            return labels
     totals: dict[str, int] = {}
     for label, count in zip(labels, counts, strict=True):
         totals[label] = totals.get(label, 0) + count

@@ -12,6 +12,8 @@ def tidy(text: str) -> str:
     """Text without stray spaces or invisible marks, and with accents in one form."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    elif " " not in text and text.isprintable():
+        return text
     return " ".join(text.replace("\0", "").split())
 
 

@@ -191,6 +191,7 @@ def _typed(
         own_names = names[len(columns) : len(columns) + len(raw.names)]
         coded.update(raw.earlier.get("categorical", ()), (own_names[at] for at in raw.categorical))
         typist, relabelled = Typist(raw, missing), []
+        plain = typist.plain_columns(raw.columns)
         for at, name in enumerate(own_names):
             cells, raw.columns[at] = raw.columns[at], None  # let go of the text once it is typed
             if at in raw.value_labels:
@@ -209,7 +210,7 @@ def _typed(
             elif name in coded:
                 columns[name] = typist.labels(name, cells)
             else:
-                columns[name] = typist.infer(name, cells)
+                columns[name] = plain[at] if at in plain else typist.infer(name, cells)
         if relabelled:
             raw.notes.append(
                 f"Codes were replaced by the file's labels for them in {listing(relabelled)}."
@@ -269,7 +270,7 @@ def _frame_of(columns: dict[str, Any]) -> pd.DataFrame:
         by_dtype.setdefault(cells.dtype if isinstance(cells, np.ndarray) else None, []).append(name)
     others = by_dtype.pop(None, [])
     parts = [
-        pd.DataFrame(np.stack([columns[name] for name in names]).T, columns=names, copy=False)
+        pd.DataFrame(np.array([columns[name] for name in names]).T, columns=names, copy=False)
         for names in by_dtype.values()
     ]
     parts.append(pd.DataFrame({name: columns[name] for name in others}, copy=False))

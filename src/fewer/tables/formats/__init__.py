@@ -121,7 +121,8 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
             raise InputError("It is not text in UTF-8, UTF-16 or cp1252. Name its --encoding.")
     if encoding:
         try:
-            content = content.decode(encoding).encode()
+            text = content.decode(encoding)
+            content = content if codecs.lookup(encoding).name == "utf-8" else text.encode()
         except (UnicodeError, LookupError) as error:
             raise InputError(
                 f"It cannot be read with --encoding {encoding}: {error}. Name another."

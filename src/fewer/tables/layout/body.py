@@ -82,7 +82,7 @@ class _Body:
         self, names: list[str], columns: list[pa.ChunkedArray], holds_values: list[bool]
     ) -> None:
         self.names, self.columns, self.holds_values = names, columns, holds_values
-        self.fill: Ints = np.full(len(columns[0]), len(columns))
+        self.fill: Ints = np.full(len(columns[0]), len(columns), np.int32)
         for cells in columns:
             if cells.null_count:
                 self.fill -= cells.is_null().to_numpy()
