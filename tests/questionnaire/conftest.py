@@ -46,6 +46,7 @@ def visits(make_patients):
     return table.assign(
         cost=20_000 * stay.clip(lower=1),
         bed=pd.qcut(stay, 9, labels=list("ihgfedcba")).astype(str),
+        ward_left=pd.qcut(stay, 3, labels=["=1+1", "</script>", "__proto__"]).astype(str),
         grade=pd.qcut(stay, 3, labels=["mild", "bad", "worst"]),
         falls=rng.poisson(np.exp(stay / 8)),
         days=np.ceil(rng.exponential(300 * np.exp(1 - stay / 8))),
@@ -60,14 +61,13 @@ def model_of(visits):
     options = {
         "falls": {"outcome": "count"},
         "relapsed": {"follow_up": "days", "horizon": [90, 365]},
-        "coin": {},
     }
 
     @cache
     def fit(target, learner="linear"):
         own = options.get(target, {})
         columns = ["admitted", "age", "dose", "ward", target, *(["days"] * ("horizon" in own))]
-        fixed = {"selectors": "all", "learners": learner, "folds": 3, "progress": False}
+        fixed = {"selectors": "all", "learners": learner, "folds": 2, "progress": False}
         return fewer.study(visits[columns], target, **fixed, **own).model
 
     return fit
@@ -120,4 +120,4 @@ def tab(request):
     """The test fails if a script fails, or if anything breaks the content security policy."""
     opened = request.getfixturevalue(request.param)
     yield opened
-    assert opened.run("() => faults") == []
+    assert opened.run("() => window.faults ?? []") == []

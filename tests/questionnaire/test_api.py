@@ -1,5 +1,7 @@
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 
 from fewer import InputError
 from fewer.questionnaire.server import MAX_BODY_BYTES, Server
+from fewer.questionnaire.service import Service
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +96,32 @@ def test_only_this_computers_names_are_answered(client):
 def test_a_port_in_use_is_named(network_model):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
         Server(network_model, port=taken.getsockname()[1])
+
+
+def test_every_mistake_is_named_without_the_words_for_a_file(model_of):
+    answers = {"admitted": "2024-02-30", "age": "15o0", "ward": "roof", "dose": 1}
+    with pytest.raises(InputError) as refusal:
+        Service(model_of("cost")).predict(json.dumps({"answers": answers}).encode())
+    message = str(refusal.value)
+    assert all(part in message for part in ("'2024-02-30'", "'15o0'", "no state 'roof'"))
+    assert "--missing" not in message and "dose" not in message
+
+
+def test_a_form_gives_a_range_and_on_request_reasons(model_of):
+    model, answers = model_of("cost"), {"admitted": None, "age": 70, "dose": None, "ward": "east"}
+    plain, explained = (
+        Service(model).predict(json.dumps({"answers": answers, **more}).encode())
+        for more in ({}, {"explain": True})
+    )
+    reasons, expected = explained.pop("reasons"), model.explain(answers).iloc[0]
+    assert plain == explained
+    low, high = model.predict_interval(answers, 0.9)[0]
+    assert plain["interval"] == {"level": 0.9, "low": low, "high": high}
+    effects = {f"effect_{own['column']}": own["effect"] for own in reasons["effects"]}
+    assert {"scale": reasons["scale"], "base": reasons["base"], **effects} == expected.to_dict()
+
+
+@pytest.mark.parametrize("target", ["coin", "died"])
+def test_a_released_model_is_judged_by_its_estimate(model_of, target):
+    schema = Service(replace(model_of(target), beats_guessing=None)).schema()
+    assert schema["beats_guessing"] is (target == "died")

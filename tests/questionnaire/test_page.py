@@ -7,6 +7,7 @@ import httpx
 import pandas as pd
 import pytest
 
+import fewer
 from fewer.models.interview import interview
 from fewer.questionnaire.service import Service
 from tests.questionnaire.browsers import DESKTOP, PHONE
@@ -49,7 +50,7 @@ def test_answering_skipping_adding_and_clearing(tab, url, network_model):
     assert asked(tab)[3:] == [name for name in reply.next_questions if name != "temp"][:5]
     assert f"cut-off is {reply.stage.decision.cutoff:.1%}" in tab.text("#verdict")
     assert f"AUC {reply.stage.auc.value:.2f}" in tab.text("#accuracy")
-    assert tab.each("#effects span") == list(reply.effects)
+    assert tab.each("#effects li > :first-child") == list(reply.effects)
     assert tab.each("legend")[0] == "Body temperature (°C)"
     assert not tab.each("#settled, main script, main img")
     assert not tab.barriers()
@@ -61,8 +62,10 @@ def test_answering_skipping_adding_and_clearing(tab, url, network_model):
     press(tab, MARKUP, ".clear")
     shows(tab, model, {"__proto__": "yes"})
     tab.tap("fieldset[name=temp] .state:last-of-type")
-    for name in ("sign 10", "sign 9", "sign 8", "sign 7"):
-        press(tab, name, "yes")
+    tab.run(
+        "(all) => all.forEach((name) => document.getElementsByName(name)[0].elements[1].click())",
+        ["sign 10", "sign 9", "sign 8", "sign 7"],
+    )
     assert "No further answer could change this verdict" in tab.result()
 
     tab.tap("#restart")
@@ -174,11 +177,15 @@ def test_each_mistake_is_marked_and_no_price_outlives_a_key(tab, model_of, url_o
 
 def test_an_impossible_price_has_a_warning(tab, model_of, url_of):
     model, far = model_of("cost"), PATIENT | {"age": "30", "dose": "40"}
-    as_released = replace(model, decision=None)
+    tab.open(url_of(model))
+    assert "Do not rely on this: the model has only seen cost from 20,000 to" in tab.fill(far)
+
+    as_released = replace(model, decision=None, errors=None, target_range=(), beats_guessing=None)
     tab.open(url_of(as_released))
     result = tab.fill(far)
     assert result.startswith(f"\N{MINUS SIGN}{-as_released.predict(far)[0]:,.0f} predicted cost")
     assert "This is below zero" in result
+    assert "range" not in result
     assert "dose: beyond what the model has seen" in result
 
 
@@ -193,6 +200,7 @@ def test_each_outcome_shows_all_that_predict_gives(tab, model_of, url_of, target
         assert result.startswith(f"{expected['p_yes']:.1%} chance of died = yes Flagged.")
     elif target == "falls":
         assert result.startswith(f"{expected['prediction']:.4g} predicted falls")
+        assert "90% range: {:.0f} to {:.0f}".format(*model.predict_interval(PATIENT)[0]) in result
     elif target == "relapsed":
         assert result == (
             f"{expected['risk_90']:.1%} risk of relapsed = 1 by 90 days "
@@ -206,7 +214,30 @@ def test_each_outcome_shows_all_that_predict_gives(tab, model_of, url_of, target
         ]
         assert tab.each("#classes li") == lines
     assert not tab.barriers()
+
+    start, *steps, end = (
+        float(text.rstrip("%").replace("\N{MINUS SIGN}", "-")) for text in tab.each("#reasons b")
+    )
+    effects = model.explain(PATIENT).iloc[0]
+    names = [line.split(":")[0] for line in tab.each("#reasons li:not(.total)")]
+    assert sorted(names) == model.columns
+    assert all(
+        step * effects[f"effect_{name}"] >= 0 for name, step in zip(names, steps, strict=True)
+    )
+    assert start + sum(steps) == pytest.approx(end, abs=0.003 if target == "falls" else 0.3)
+    shown = expected["p_worst"] * 100 if target == "grade" else float(result.split()[0].rstrip("%"))
+    assert end == pytest.approx(shown, abs=0.05)
     assert "Only 3 of 4 answered" in tab.fill({"ward": ""})
+
+
+def test_a_result_that_rests_on_empty_answers_says_so(tab, visits, url_of):
+    table = visits[["age", "dose", "died"]]
+    table = table.assign(dose=table["dose"].mask((table["died"] == "yes") & (table.index % 4 > 0)))
+    fixed = {"selectors": "all", "learners": "linear", "folds": 2, "progress": False}
+    tab.open(url_of(fewer.study(table, "died", keep="age,dose", **fixed).model))
+    assert "rests more on the missing answers" in tab.fill({"age": "60"})
+    assert tab.each("#reasons li")[1].startswith("dose: no answer +")
+    assert "missing answers" not in tab.fill({"dose": "1"})
 
 
 def test_no_risk_is_shown_as_certain(tab, model_of, url_of):

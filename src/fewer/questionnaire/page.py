@@ -8,6 +8,10 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from fewer.arrays import Array
+
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
@@ -17,26 +21,36 @@ class Page(NamedTuple):
     policy: str
 
 
-def assemble(entry: str, given: dict[str, Any], *, connects_to: str) -> Page:
-    """The page that runs the script `entry` on the data `given`.
+def assemble(entry: str, given: dict[str, Any], *, connects_to: str, library: str = "") -> Page:
+    """The page that runs the script `entry` on the data `given`, after a `library` script.
 
     Its content security policy lets only its own script and style apply, and no request leave but
     those to `connects_to`.
     """
-    script, style = "\n".join(_modules(entry).values()), _static("page.css")
+    script, style = library + joined(entry), _static("page.css")
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
         f"img-src data:; connect-src {connects_to}; base-uri 'none'; form-action 'none'"
     )
     # Without a `<`, no name can end the element that holds it.
-    data = json.dumps(given, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(given, allow_nan=False, separators=(",", ":"), default=_plain)
+    data = data.replace("<", "\\u003c")
     template = Template(_static("index.html"))
     html = template.substitute(policy=policy, style=style, given=data, script=script)
     return Page(html.encode(), policy)
 
 
+def _plain(numbers: Array) -> Any:
+    """JSON has no NaN, so an empty cell is null."""
+    return np.ma.masked_array(numbers, np.isnan(numbers)).tolist()
+
+
+def joined(entry: str) -> str:
+    """A script after all that it imports, each once. They share one scope, and so no name."""
+    return "\n".join(_modules(entry).values())
+
+
 def _modules(name: str) -> dict[str, str]:
-    """A script after all that it imports, each once. Joined, they share one scope."""
     source = _static(name)
     found: dict[str, str] = {}
     for imported in _IMPORT.findall(source):

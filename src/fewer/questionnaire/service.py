@@ -1,44 +1,46 @@
 """What the API says, as plain data: a model's questions, and its reply to some answers."""
 
-import json
 import math
-from contextlib import suppress
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewer.errors import InputError, listing, unknown
+from fewer.arrays import Floats
+from fewer.errors import InputError
 from fewer.learners.bayes.states import describe_states
-from fewer.measures.metrics import known_metric, metric_label
+from fewer.measures.metrics import known_metric, metric_label, time_name
 from fewer.models.interview import interview, reply_to
 from fewer.models.model import Model, as_rows, cell_notes
+from fewer.models.ranges import USUAL_LEVEL
+from fewer.models.reasons.explaining import reasons
 from fewer.outcomes.decision import Grading
-from fewer.tables import Column, Encoded, encode, level_name
-from fewer.tables.known import declared_empty
+from fewer.questionnaire.requests import encode_answers, request_in
+from fewer.tables import Column, Encoded, level_name
 from fewer.validation.estimate import Estimate
-
-_MAX_QUOTED = 80
-_SHAPE = 'Send {"answers": {"column": value}}.'
 
 
 class Service:
     """It keeps nothing between calls."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, as_form: bool = False) -> None:
         self.model = model
         # A person cannot answer what an encoder makes of their text.
-        self._questionnaire = None if model.text else model.questionnaire
-        self._columns = {column.name: column for column in model.raw_inputs}
+        self._questionnaire = None if model.text or as_form else model.questionnaire
+        self._columns = model.columns
         self._plain = [c for c in model.inputs if not model.is_from_text(c)]  # In its own order.
         self._classes = [level_name(label) for label in model.classes]
         self._positive = None if model.positive is None else self._classes[model.positive]
+        self.horizons = list(map(time_name, model.horizons))
+        # A network's cut-off follows the number of answers, so its form has none to show.
+        self.cutoff = model.decision.cutoff if model.decision and not model.questionnaire else None
 
     def schema(self) -> dict[str, Any]:
         model, questionnaire = self.model, self._questionnaire
         if questionnaire is None:
-            columns = [self._described(column) for column in model.raw_inputs]
+            columns = [described(own, own.name in model.text) for own in model.raw_inputs]
             first_asked = model.columns
         else:
             columns = [self._question(place) for place in questionnaire.order]
@@ -54,61 +56,47 @@ class Service:
             "metric": metric_label(model.metric),
             "estimate": _estimate(model.estimate),
             "beats_guessing": _beats_guessing(model),
-            "target_range": None,
+            "target_range": model.target_range or None,
             "columns": columns,
             "first_asked": first_asked,
-        }
-
-    def _described(self, column: Column) -> dict[str, Any]:
-        return {
-            "name": column.name,
-            "label": column.label or column.name,
-            "unit": column.unit,
-            "kind": "text" if column.name in self.model.text else column.kind,
-            "low": column.low,
-            "high": column.high,
-            "states": [{"label": level, "value": level} for level in column.levels],
-            "decimal": column.decimal,
-            "day_first": column.day_first,
-            "missing": column.missing,
-            "extremes": column.extreme_names,
         }
 
     def _question(self, place: int) -> dict[str, Any]:
         column = self.model.inputs[place]
         states = describe_states(self.model.network, place, column)
-        return self._described(column) | {"states": [state._asdict() for state in states]}
+        return described(column) | {"states": [state._asdict() for state in states]}
 
     def predict(self, body: bytes) -> dict[str, Any]:
-        answers = _answers_in(body)
-        row = as_rows(dict.fromkeys(self._columns) | self._known(answers))
-        encoded = self._encoded(answers, row)
+        request = request_in(body, self._columns)
+        answers = request["answers"]
+        row = as_rows(dict.fromkeys(self._columns) | answers)
+        encoded = encode_answers(answers, row, self._plain)
         if self._questionnaire is None:
             written = sum(bool(answers.get(name)) for name in self.model.text)
-            reply = self._to_form(row, len(self._plain) - len(encoded.empty) + written)
+            reply = self._to_form(row, explain=request.get("explain") is True)
+            reply["answered"] = len(self._plain) - len(encoded.empty) + written
         else:
             reply = self._to_questionnaire(encoded)
         flagged = self._positive and level_name(reply["prediction"]) == self._positive
         return reply | {"flagged": flagged, "notes": cell_notes(encoded, empty=False)}
 
-    def _to_form(self, row: pd.DataFrame, n_answers: int) -> dict[str, Any]:
+    def _to_form(self, row: pd.DataFrame, explain: bool) -> dict[str, Any]:
         model = self.model
-        prediction = model.apply(row)
-        shares = {name: float(own[0]) for name, own in model.by_class(prediction).items()}
-        if not np.isfinite([*shares.values()] or prediction.values).all():
-            raise InputError("These answers are too far outside the training range.")
-        # A network on text has a cut-off per number of the encoder's columns, not one to show.
-        decision = None if model.questionnaire else model.decision
-        return {
-            "prediction": prediction.values.tolist()[0],
-            "probabilities": shares or None,
-            "risks": [
-                {"horizon": time, "risk": float(own[0])}
-                for time, own in model.by_horizon(prediction).items()
-            ],
-            "cutoff": decision and decision.cutoff,
-            "answered": n_answers,
-        }
+        values = model.encoded(row).values
+        with np.errstate(all="ignore"):  # What overflows is refused.
+            predicted, labels = model.answers(values)
+            outputs = _finite(predicted[0])
+            reply = {
+                "prediction": outputs[0] if labels is None else model.classes[labels[0]],
+                "probabilities": dict(zip(self._classes, outputs, strict=False)) or None,
+                "risks": [
+                    {"horizon": horizon, "risk": risk}
+                    for horizon, risk in zip(self.horizons, outputs, strict=False)
+                ],
+                "cutoff": self.cutoff,
+                "interval": _interval(model, values) if has_ranges(model) else None,
+            }
+            return reply | {"reasons": _reasons(model, values)} if explain else reply
 
     def _to_questionnaire(self, encoded: Encoded) -> dict[str, Any]:
         reply = reply_to(self.model, encoded.values)
@@ -128,77 +116,58 @@ class Service:
             "settled": reply.settled,
         }
 
-    def _known(self, answers: dict[str, Any]) -> dict[str, Any]:
-        for name, value in answers.items():
-            if name not in self._columns:
-                raise unknown("column", name[:_MAX_QUOTED], self._columns)
-            if isinstance(value, list | dict):
-                raise InputError(f"The answer to {name!r} must be one number or text, or null.")
-            if isinstance(value, float) and not math.isfinite(value):
-                raise InputError(
-                    f"The answer to {name!r} is {json.dumps(value)}, not a finite number. "
-                    "For no answer, send null or leave it out."
-                )
-        return answers
 
-    def _encoded(self, answers: dict[str, Any], row: pd.DataFrame) -> Encoded:
-        try:
-            return _strictly_encoded(answers, row, self._plain)
-        except InputError:  # It names only the first mistake, and in the words for a file.
-            mistakes = (_mistake(answers, row, column) for column in self._plain)
-            raise InputError(" ".join(filter(None, mistakes))) from None
+def described(column: Column, is_text: bool = False) -> dict[str, Any]:
+    """What the page needs to ask for a column, and to read the answer."""
+    return {
+        "name": column.name,
+        "label": column.label or column.name,
+        "unit": column.unit,
+        "kind": "text" if is_text else column.kind,
+        "low": column.low,
+        "high": column.high,
+        "states": [{"label": level, "value": level} for level in column.levels],
+        "decimal": column.decimal,
+        "day_first": column.day_first,
+        "missing": column.missing,
+        "extremes": column.extreme_names,
+    }
 
 
-def _strictly_encoded(answers: dict[str, Any], row: pd.DataFrame, columns: list[Column]) -> Encoded:
-    """In a file, an odd cell is taken as empty with a warning. Here it is a mistake to mend."""
-    encoded = encode(row, columns)
-    for column in columns:
-        is_unread = column.name in encoded.unseen or column.name in encoded.empty
-        if is_unread and declared_empty([level_name(answers.get(column.name))], column.missing)[0]:
-            raise InputError(column.name)
-    return encoded
+def has_ranges(model: Model) -> bool:
+    """A released model has no errors on record, and a tiny study too few."""
+    return model.errors is not None and model.errors.levels[-1] >= USUAL_LEVEL
 
 
-def _mistake(answers: dict[str, Any], row: pd.DataFrame, column: Column) -> str | None:
-    with suppress(InputError):
-        _strictly_encoded(answers, row, [column])
-        return None
-    name, text = column.name, level_name(answers[column.name])[:_MAX_QUOTED]
-    if column.kind == "category":
-        return (
-            f"Column {name!r} has no state {text!r}. "
-            f"Choose from {listing(column.levels)}, or send null."
-        )
-    wanted = f"number in {column.unit}" if column.unit else "number"
-    wanted = "date such as 2024-12-31" if column.kind == "date" else wanted
-    return (
-        f"The answer to {name!r} is {text!r}, which is not a {wanted}. "
-        "For no answer, send null or leave it out."
-    )
+def _interval(model: Model, values: Floats) -> dict[str, float]:
+    low, high = _finite(model.ranges(values, USUAL_LEVEL)[0])
+    return {"level": USUAL_LEVEL, "low": low, "high": high}
+
+
+def _reasons(model: Model, values: Floats) -> dict[str, Any]:
+    found, effects = reasons(model, values), defaultdict[str, float](float)
+    for column, effect in zip(model.inputs, _finite(found.effects[0]), strict=True):
+        effects[model.source_of(column)] += effect
+    return {
+        "kind": found.kind,
+        "scale": found.scales[0],
+        "base": _finite(found.base)[0],
+        "effects": [{"column": name, "effect": effect} for name, effect in effects.items()],
+    }
+
+
+def _finite(figures: Floats) -> list[float]:
+    if not np.isfinite(figures).all():
+        raise InputError("These answers are too far outside the training range.")
+    return figures.tolist()
 
 
 def _beats_guessing(model: Model) -> bool | None:
-    """None if its metric has no level that guessing is known to reach."""
+    """A released file does not say, but its estimate does if guessing has a known score."""
     metric = known_metric(model.metric)
-    if metric is None or metric.chance is None:
-        return None
+    if model.beats_guessing is not None or metric is None or metric.chance is None:
+        return model.beats_guessing
     return bool(model.estimate.low > metric.chance)
-
-
-def _answers_in(body: bytes) -> dict[str, Any]:
-    try:
-        document = json.loads(body, parse_int=_whole_number)
-        json.dumps(document, ensure_ascii=False).encode()  # Half a surrogate pair is no text.
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The body is not valid JSON: {error}. {_SHAPE}") from error
-    if not (isinstance(document, dict) and isinstance(document.get("answers"), dict)):
-        raise InputError(f'The body has no object "answers". {_SHAPE}')
-    return document["answers"]
-
-
-def _whole_number(digits: str) -> int | float:
-    """One too long for a float becomes infinity, and is refused as that."""
-    return int(digits) if len(digits) < 300 else float(digits)
 
 
 def _estimate(estimate: Estimate) -> dict[str, float] | None:

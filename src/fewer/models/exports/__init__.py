@@ -8,6 +8,7 @@ from fewer.models.model import Model
 from fewer.options import Names, as_list
 
 FORMATS = {
+    "html": "fewer.questionnaire.offline:as_html",
     "sql": "fewer.models.exports.sql.query:as_sql",
     "onnx": "fewer.models.exports.onnx.file:as_onnx",
     "xmlbif": "fewer.models.exports.xmlbif:as_xmlbif",

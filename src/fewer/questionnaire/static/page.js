@@ -35,6 +35,8 @@ export function start(ask) {
     if (reply.error) return showProblem(reply.error);
     asker.update(reply);
     showReply(schema, reply, { answers, outside });
+    // The unrounded figures, for whoever checks the page against `fewer predict`.
+    dispatchEvent(new CustomEvent("reply", { detail: reply }));
   }
 
   function replaceAnswers(saved) {

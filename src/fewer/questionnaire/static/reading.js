@@ -2,9 +2,8 @@
 //
 // A reading has a `mistake`, or else the `answer` to send, if there is one. A number or a date also
 // has its `amount`. `echo` says how a text was understood, where that is not obvious.
-import { MS_PER_DAY, dateInWords, rounded } from "./wording.js";
+import { dateInWords, daysOf, rounded, shortened } from "./wording.js";
 
-const LONGEST_QUOTE = 40;
 const FIRST_SHORT_YEAR_OF_1900S = 50;
 // Thousands come in threes; in India, in twos before the last three.
 const DIGITS_BY_MARK = {
@@ -20,8 +19,7 @@ const TRUTHS = new Map([["yes", 1], ["y", 1], ["true", 1], ["no", 0], ["n", 0], 
 
 const tidy = (text) =>
   text.normalize("NFKC").replace(/[−–]/g, "-").replace(/’/g, "'").replace(/\s+/g, " ").trim();
-const quoted = (text) =>
-  `“${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}”`;
+const quoted = (text) => `“${shortened(text)}”`;
 const inSeconds = (hours = 0, minutes = 0, seconds = 0) => 3600 * hours + 60 * minutes + +seconds;
 
 export function readAnswer(typed, column) {
@@ -77,8 +75,8 @@ function readDate(text, column) {
     return { mistake: `There is no such day as ${quoted(text)}. Correct it, or leave it empty.` };
   }
   moment.setUTCSeconds(inSeconds(...clock.slice(1)));
-  const amount = moment.getTime() / MS_PER_DAY;
-  return { answer: moment.toISOString().slice(0, 19), amount, echo: dateInWords(amount) };
+  const answer = moment.toISOString().slice(0, 19);
+  return { answer, amount: daysOf(answer), echo: dateInWords(daysOf(answer)) };
 }
 
 // Nothing, if it is no date or if the day and the month could change places.
@@ -86,7 +84,7 @@ function yearMonthDay(text, column) {
   const yearFirst = YEAR_FIRST.exec(text);
   if (yearFirst) return [yearFirst[1], yearFirst[3], yearFirst[4]].map(Number);
   const parts = YEAR_LAST.exec(text);
-  if (!parts) return null;
+  if (!parts || (parts[2] === "." && text.length < "01.02.10".length)) return null; // A version?
   const [first, second, written] = [parts[1], parts[3], parts[4]].map(Number);
   const century = written >= FIRST_SHORT_YEAR_OF_1900S ? 1900 : 2000;
   const year = parts[4].length === 4 ? written : century + written;

@@ -1,14 +1,13 @@
 // What a reply means, in words.
 import { byId, element, heading, soft, warning } from "./elements.js";
-import { counted, listed, percent, rounded, span, titleOf } from "./wording.js";
+import { effectsOf, reasonsFor, restsOnGaps } from "./reasons.js";
+import { counted, equals, listed, percent, rounded, span } from "./wording.js";
 
-const LEAST_EFFECT = 0.0005;
 const MAX_DECIMALS = 6;
 const MAX_NAMED = 4;
 
 const headline = (figure, words) =>
   element("p", { className: "headline" }, element("b", { id: "risk" }, figure), ` ${words}`);
-const equals = (name, value) => `${name}\u00a0=\u00a0${value}`;
 const named = (names) => (names.length > MAX_NAMED ? counted(names.length, "answer") : listed(names));
 
 function show(result, details = [], isWaiting = false) {
@@ -39,17 +38,19 @@ export function showBlank(schema) {
 
 // `answers` were asked about, and `outside` names those beyond what the model has seen.
 export function showReply(schema, reply, { answers, outside }) {
-  const { result, details = [] } = schema.follow_up ? risksOverTime(schema, reply)
+  const { result, subject, details = [] } = schema.follow_up ? risksOverTime(schema, reply)
     : schema.positive !== null ? risk(schema, reply)
     : schema.classes.length ? chances(schema, reply) : number(schema, reply);
   const cautions = [
     reply.answered && guessing(schema, reply),
     outside.length && `Check ${named(outside)}: beyond what the model has seen.`,
     !schema.classes.length && !schema.follow_up && implausible(schema, reply),
+    restsOnGaps(reply, answers) && "This rests more on the missing answers than on those given.",
   ];
+  const why = reply.reasons ? reasonsFor(schema, reply, answers, subject) : effectsOf(schema, reply);
   show(
     [...result, ...cautions.filter(Boolean).map(warning), progress(schema, reply)],
-    [...details, ...effects(schema, reply), ...accuracy(schema, reply)],
+    [...details, ...why, ...accuracy(schema, reply)],
   );
 }
 
@@ -90,9 +91,9 @@ function meter(share, cutoff = null) {
 
 function risk(schema, { probabilities, cutoff, flagged, answered }) {
   const share = probabilities[schema.positive];
-  const words = `chance of ${equals(schema.target, schema.positive)}`;
+  const subject = `chance of ${equals(schema.target, schema.positive)}`;
   if (!answered || schema.beats_guessing === false) {
-    return { result: [headline(percent(share), words), meter(share)] };
+    return { result: [headline(percent(share), subject), meter(share)], subject };
   }
   // "12.3%, not flagged" beside a cut-off of 12.3% would look like a mistake.
   let decimals = 1;
@@ -101,7 +102,8 @@ function risk(schema, { probabilities, cutoff, flagged, answered }) {
   const verdict = element("p", { id: "verdict", className: flagged ? "flagged" : "" },
     element("b", {}, flagged ? "Flagged. " : "Not flagged. "),
     cutoff !== null && `The cut-off is ${percent(cutoff, decimals)}.`);
-  return { result: [headline(percent(share, decimals), words), meter(share, cutoff), verdict] };
+  const result = [headline(percent(share, decimals), subject), meter(share, cutoff), verdict];
+  return { result, subject };
 }
 
 function risksOverTime({ target, follow_up: { unit, column, event } }, { risks }) {
@@ -110,10 +112,10 @@ function risksOverTime({ target, follow_up: { unit, column, event } }, { risks }
     return `by ${unit ? `${time} ${unit}` : equals(column, time)}`;
   };
   const [first, ...others] = risks;
-  const words = `risk of ${equals(target, event)} ${by(first.horizon)}`;
+  const subject = `risk of ${equals(target, event)} ${by(first.horizon)}`;
   const later = others.map((own) =>
     element("p", { className: "horizon" }, element("b", {}, percent(own.risk)), ` ${by(own.horizon)}`));
-  return { result: [headline(percent(first.risk), words), meter(first.risk), ...later] };
+  return { result: [headline(percent(first.risk), subject), meter(first.risk), ...later], subject };
 }
 
 function chances({ target, classes, ordered }, { probabilities }) {
@@ -123,7 +125,9 @@ function chances({ target, classes, ordered }, { probabilities }) {
     element("span", {}, name),
     meter(probabilities[name]),
     element("b", {}, percent(probabilities[name]))));
+  const middle = classes[Math.ceil(classes.length / 2) - 1];
   return {
+    subject: `chance of ${ordered ? `${target} above ${middle}` : equals(target, first)}`,
     result: [
       headline(percent(probabilities[first]), `chance of ${equals(target, first)}`),
       meter(probabilities[first]),
@@ -136,8 +140,12 @@ function chances({ target, classes, ordered }, { probabilities }) {
   };
 }
 
-function number({ target }, { prediction }) {
-  return { result: [headline(rounded(prediction), `predicted ${target}`)] };
+function number({ target }, { prediction, interval }) {
+  const subject = `predicted ${target}`;
+  const range = interval && element("p", { id: "range" }, "90% range: ",
+    element("b", {}, `${rounded(interval.low)} to ${rounded(interval.high)}`));
+  const meaning = interval && soft("The true value lies in such a range about 9 times in 10.");
+  return { result: [headline(rounded(prediction), subject), range, meaning], subject };
 }
 
 function scored(metric, { value, low, high }) {
@@ -162,21 +170,5 @@ function accuracy(schema, reply) {
     heading(`Accuracy with ${counted(reply.answered, "answer")}`),
     element("p", { id: "accuracy" }, `${scored("AUC", auc)}.`, found),
     soft(`Measured on rows that the model never saw, with ${order}. Guessing gives AUC 0.5.`),
-  ];
-}
-
-function effects(schema, reply) {
-  const moved = (reply.effects ?? []).filter(({ change }) => Math.abs(change) >= LEAST_EFFECT);
-  if (!moved.length) return [];
-  const titles = new Map(schema.columns.map((column) => [column.name, titleOf(column)]));
-  const lines = moved.map(({ column, change }) => element("li", {},
-    element("span", {}, titles.get(column)),
-    element("b", { className: change > 0 ? "up" : "down" },
-      `${change > 0 ? "+" : "−"}${Math.abs(100 * change).toFixed(1)}`)));
-  return [
-    heading("What moved it"),
-    element("ul", { id: "effects" }, ...lines),
-    soft("Percentage points that each answer adds to the chance of"
-      + ` ${equals(schema.target, reply.effects_on)}, given the others.`),
   ];
 }

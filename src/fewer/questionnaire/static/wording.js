@@ -1,7 +1,8 @@
 // How names, figures and dates are written.
 
-export const MS_PER_DAY = 86_400_000;
+const MS_PER_DAY = 86_400_000;
 const FIGURES = 4;
+const LONGEST_QUOTE = 40;
 
 export const titleOf = (column) =>
   column.unit && !column.label.includes(`(${column.unit})`)
@@ -9,6 +10,11 @@ export const titleOf = (column) =>
     : column.label;
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const equals = (name, value) => `${name}\u00a0=\u00a0${value}`;
+
+export const shortened = (text) =>
+  (text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
@@ -25,6 +31,10 @@ export function rounded(number, figures = FIGURES, roundingMode = "halfExpand") 
   }).replace("-", "−");
 }
 
+// As many as `rounded` gives a number of this size.
+export const decimalsOf = (size) =>
+  Math.min(Math.max(FIGURES - 1 - Math.floor(Math.log10(size || 1)), 0), 20);
+
 // Rounded inwards, so that the ends as shown are themselves inside.
 export function span(low, high) {
   const shared = Math.floor(Math.log10(Math.max(-low, high) / (high - low)));
@@ -40,6 +50,9 @@ export function percent(share, decimals = 1) {
   if (Number(shown) === 100) return `over ${(100 - least).toFixed(decimals)}%`;
   return `${shown}%`;
 }
+
+// Since 1970, from a date as it is sent: 2024-12-31T14:30:00.
+export const daysOf = (moment) => Date.parse(`${moment}Z`) / MS_PER_DAY;
 
 export function dateInWords(days) {
   const timeStyle = days % 1 ? "short" : undefined;
