@@ -1,8 +1,10 @@
 """Running exported models in the programs that they are for. The tests do so too."""
 
+import io
 import json
 import math
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 from fewer.models.exports.javascript import as_json, evaluator
 from fewer.models.exports.onnx.file import as_onnx
 from fewer.models.exports.sql.query import as_sql
+from fewer.models.exports.xlsx.workbook import as_xlsx
 from fewer.tables.dates import days_since_1970
 from fewer.tables.encoding import decode
 
@@ -118,3 +121,39 @@ def in_onnxruntime(model, rows):
     session = onnx_session(as_onnx(model))
     found = session.run(None, onnx_inputs(model, rows))
     return pd.DataFrame({own.name: found[at] for at, own in enumerate(session.get_outputs())})
+
+
+def filled_workbook(model, rows):
+    """With the rows on the sheet for many, and the last of them in the form."""
+    import openpyxl
+
+    def enter(cell, value):
+        cell.value = value
+        if isinstance(value, str):
+            cell.data_type = "s"
+
+    workbook = openpyxl.load_workbook(io.BytesIO(as_xlsx(model)))
+    for line in range(len(rows)):
+        enter(workbook["Rows"].cell(line + 2, 1), line)
+    for place, name in enumerate(model.columns):
+        cells = _as_cells(rows[name])
+        question = next(own for own in workbook["Form"]["A"][4:] if own.value == name)
+        enter(question.offset(0, 1), cells[-1])
+        for line, cell in enumerate(cells):
+            enter(workbook["Rows"].cell(line + 2, place + 2), cell)
+    return workbook
+
+
+def recalculated(files, folder):
+    """Each workbook's sheets, once LibreOffice has worked them out. It starts once for all."""
+    profile, out = f"-env:UserInstallation={(folder / 'profile').as_uri()}", folder / "worked"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", out, *files]
+    subprocess.run(command, check=True, capture_output=True)
+    options = {"header": None, "engine": "calamine", "keep_default_na": False, "dtype": object}
+    return [pd.read_excel(out / file.name, None, **options) for file in files]
+
+
+def predictions_in(sheets, model, count):
+    first = len(model.columns) + 1
+    block = sheets["Rows"].iloc[:, first : first + 1 + len(model.classes or model.horizons)]
+    return block[1 : count + 1].set_axis(list(block.iloc[0]), axis=1)

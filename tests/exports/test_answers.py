@@ -5,9 +5,10 @@ import pytest
 from benchmarks import _engines as engines
 
 ADDITIVE = [("spline", "two"), ("linear", "ordered"), ("spline", "count"), ("linear", "survival")]
-ADDITIVE += [("linear", "many"), ("log-spline", "number")]
+ADDITIVE += [("linear", "many"), ("log-spline", "number"), ("points", "two")]
 OTHERS = [("forest", "many"), ("boosting", "many"), ("forest", "survival"), ("boosting", "number")]
 OTHERS += [("kernel", "count"), ("average", "two"), ("gaussian-nb", "many")]
+OTHERS += [("tan", "two"), ("k2", "many")]
 CLOSE = 1e-9
 
 

@@ -12,7 +12,7 @@ def run(
     model: Path,
     /,
     *,
-    format: Literal["html", "sql", "onnx", "xmlbif", "owl"],
+    format: Literal["html", "sql", "onnx", "xlsx", "xmlbif", "owl"],
     out: Path,
     ids: Annotated[list[str] | None, Parameter(name="--id")] = None,
 ) -> None:

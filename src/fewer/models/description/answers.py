@@ -13,6 +13,7 @@ from fewer.models.description.graph import (
     clip,
     exp,
     log,
+    lookup,
     shares,
     weighted_sum,
     where,
@@ -77,15 +78,24 @@ def _as_they_are(calibration: None, raw: list[Expression]) -> Answer:
 
 @calibrated.register
 def _decision(calibration: Decision, raw: list[Expression]) -> Answer:
-    scores = [
-        weighted_sum([log(own + FLOOR)], [calibration.slope], offset)
-        for own, offset in zip(raw, calibration.offsets, strict=True)
-    ]
-    outputs, positive = softmax(scores), calibration.positive
-    if calibration.cutoff is None:
+    return staged([calibration], as_expression(0), raw)
+
+
+def staged(decisions: Sequence[Decision], stage: Expression, raw: list[Expression]) -> Answer:
+    """By the decision at the place `stage`."""
+    slope = lookup(stage, [own.slope for own in decisions])
+    offsets = [lookup(stage, own) for own in zip(*(own.offsets for own in decisions), strict=True)]
+    outputs = softmax(
+        [log(own + FLOOR) * slope + offset for own, offset in zip(raw, offsets, strict=True)]
+    )
+    has_cutoff = [own.cutoff is not None for own in decisions]
+    if not any(has_cutoff):
         return Answer(outputs, likeliest(outputs))
-    is_flagged = apply("at_most", calibration.cutoff, outputs[positive])
-    return Answer(outputs, where(is_flagged, positive, 1 - positive))
+    cutoff, positive = lookup(stage, [own.cutoff or 0 for own in decisions]), decisions[-1].positive
+    label = where(apply("at_most", cutoff, outputs[positive]), positive, 1 - positive)
+    if not all(has_cutoff):
+        label = where(apply("equal", lookup(stage, has_cutoff), 1), label, likeliest(outputs))
+    return Answer(outputs, label)
 
 
 @calibrated.register

@@ -34,10 +34,13 @@ Op = Literal[
     "constant", "input", "stand_in", "average", "sum", "product", "divide", "max", "clip", "exp",
     "log", "floor", "lookup", "if", "is_empty", "equal", "at_most", "any", "first", "trees", "pick",
 ]  # fmt: skip
-TRUTHS = frozenset({"is_empty", "equal", "at_most", "any"})
 
 # A step is taken once for a row, or in each turn of the stand-ins, or once after their average.
 BEFORE, EACH_TURN, AFTER = range(3)
+
+
+class UndescribedError(Exception):
+    """Its arguments are what no expression holds, and the study's options that avoid it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +59,10 @@ class Expression:
         return weighted_sum([self], [-1], other)
 
     def __mul__(self, other: "Operand") -> "Expression":
-        if isinstance(other, Expression):
-            return apply("product", self, other)
-        return weighted_sum([self], [other])
+        factor = as_expression(other)
+        if factor.op == "constant":
+            return weighted_sum([self], [factor.data])
+        return apply("product", self, factor)
 
     def __truediv__(self, other: "Operand") -> "Expression":
         return apply("divide", self, other)

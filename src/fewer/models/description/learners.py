@@ -10,6 +10,7 @@ import numpy as np
 from fewer.arrays import Floats
 from fewer.data.cycles import CYCLES, TREND
 from fewer.data.terms import IS_EMPTY, RAMP, Terms
+from fewer.learners.bayes.network import Network
 from fewer.learners.fitted import Additive, KernelSum, Mean, NaiveGaussian
 from fewer.learners.points.card import PointCard
 from fewer.learners.trees.ensemble import Ensemble
@@ -19,6 +20,7 @@ from fewer.models.description.cells import Cell, centred, is_marked, standardise
 from fewer.models.description.graph import (
     Expression,
     Operand,
+    UndescribedError,
     any_of,
     apply,
     exp,
@@ -28,11 +30,8 @@ from fewer.models.description.graph import (
     weighted_sum,
     where,
 )
+from fewer.models.description.network import log_evidence
 from fewer.models.description.trees import unpacked
-
-
-class UndescribedError(Exception):
-    """The learner has no description."""
 
 
 class Learned(NamedTuple):
@@ -84,7 +83,7 @@ def _shifted(
 @singledispatch
 def as_given(fitted: object, cells: Sequence[Cell]) -> Learned:
     """What a learner makes of cells, with no stand-ins or offsets."""
-    raise UndescribedError
+    raise UndescribedError("this kind of learner", "other --learners, such as spline")
 
 
 @as_given.register
@@ -185,6 +184,12 @@ def _mean(fitted: Mean, cells: Sequence[Cell]) -> Learned:
     members = [as_given(member, used).raw for member in fitted.members]
     raw = [weighted_sum(own, fitted.shares) for own in zip(*members, strict=True)]
     return Learned(raw, raw)
+
+
+@as_given.register
+def _network(fitted: Network, cells: Sequence[Cell]) -> Learned:
+    scores = log_evidence(fitted, cells)
+    return Learned(scores, softmax(scores))
 
 
 @as_given.register

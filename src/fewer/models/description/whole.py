@@ -5,10 +5,11 @@ from typing import Any
 
 from fewer.errors import InputError, listing
 from fewer.measures.metrics import time_name
-from fewer.models.description.answers import calibrated
+from fewer.models.description.answers import calibrated, staged
 from fewer.models.description.cells import Cell
-from fewer.models.description.graph import Step, Steps, apply, needed_for
-from fewer.models.description.learners import UndescribedError, predicted
+from fewer.models.description.graph import Step, Steps, UndescribedError, apply, needed_for
+from fewer.models.description.learners import predicted
+from fewer.models.description.network import count_answers
 from fewer.models.description.reading import Reading, reading_of
 from fewer.models.model import Model
 from fewer.tables import level_name
@@ -66,12 +67,19 @@ def describe(model: Model, format: str) -> Description:
     cells = [Cell(apply("input", data=at), column, at) for at, column in enumerate(model.inputs)]
     try:
         learned = predicted(model.fitted, cells)
-    except UndescribedError:
+    except UndescribedError as error:
+        what, options = error.args
         raise InputError(
-            f"--format {format} cannot hold this model's learner, {model.learner!r}. Use fewer "
-            "predict or fewer serve, or run the study with other --learners, such as spline."
+            f"--format {format} cannot hold {what} ({model.learner!r}). Use fewer predict or fewer "
+            f"serve, or run the study with {options}."
         ) from None
-    answer, steps = calibrated(model.decision, learned.raw), Steps()
+    if model.questionnaire is None:
+        answer = calibrated(model.decision, learned.raw)
+    else:
+        counts = range(len(model.questionnaire.order) + 1)
+        decisions = [model.questionnaire.stage(count).decision for count in counts]
+        answer = staged(decisions, count_answers(model.network, cells), learned.raw)
+    steps = Steps()
     groups = learned.scores, learned.raw, answer.outputs, *learned.parts
     scores, raw, outputs, *parts = (tuple(map(steps.add, group)) for group in groups)
     label = None if answer.label is None else steps.add(answer.label)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from fewer.models.description.graph import Step, needed_for
@@ -58,11 +58,11 @@ class Language(ABC):
 
     def formulas(
         self, steps: Sequence[Step], results: Collection[int], named: Iterable[int] = ()
-    ) -> dict[int, Formula]:
-        """By place, in order: the results, `named`, and the steps that cannot nest in another."""
+    ) -> Iterator[tuple[int, Formula]]:
+        """In order, with their places: the results, `named`, and steps that cannot nest."""
         needed = needed_for(steps, results)
         named = {*results, *named, *self._needing_names(steps, needed)}
-        formulas, mentions = {}, dict[int, Formula]()
+        mentions: dict[int, Formula] = {}
         for place in needed:
             step = steps[place]
             parts = [mentions[argument] for argument in step.arguments]
@@ -73,9 +73,8 @@ class Language(ABC):
             )
             mentions[place] = formula
             if place in named or formula.depth >= _DEEPEST or len(formula.text) > _LONGEST:
-                formulas[place] = formula
+                yield place, formula
                 mentions[place] = Formula(self.name(place), frozenset({place}))
-        return formulas
 
     def _needing_names(self, steps: Sequence[Step], needed: Sequence[int]) -> set[int]:
         uses = Counter(argument for place in needed for argument in steps[place].arguments)

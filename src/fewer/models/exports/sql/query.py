@@ -80,7 +80,7 @@ def _columns(description: Description) -> dict[str, _Column]:
     steps, columns = description.steps, dict[str, _Column]()
     picks = [place for place in description.needed if steps[place].op == "pick"]
     formulas = Sql().formulas(steps, description.columns.values(), picks)
-    for place, formula in formulas.items():
+    for place, formula in formulas:
         step, uses = steps[place], frozenset(f"v{own}" for own in formula.uses)
         if step.op == "pick":
             _, arguments, trees, phase = steps[step.arguments[0]]

@@ -1,0 +1,1 @@
+"""A workbook with live formulas: a form for one case, and a sheet for many."""

@@ -1,0 +1,120 @@
+"""The cells that work out one case, wherever its answers stand."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+from fewer.data.cycles import SECONDS_PER_DAY
+from fewer.learners.unknowns import UNSEEN
+from fewer.models.description.reading import Reading
+from fewer.models.description.whole import Description
+from fewer.models.exports.xlsx.language import Spreadsheet, Tables, literal
+
+SERIAL_OF_1970 = 25_569
+_EMPTY, _UNREADABLE = "empty", "unreadable"
+
+
+class Working:
+    """`cells` has each one's title and formula. `address` says where the cell at a place stands.
+
+    The other attributes are addresses too. By input, `values` hold the encoded answer, and
+    `remarks` say what is odd about it. `of_step` has the steps with a cell of their own.
+    """
+
+    def __init__(
+        self,
+        description: Description,
+        tables: Tables,
+        answers: Sequence[str],
+        address: Callable[[int], str],
+    ) -> None:
+        self.cells: list[tuple[str, str]] = []
+        self._description, self._tables, self._address = description, tables, address
+        read = list(map(self._read, description.inputs, answers))
+        texts, values, remarks = zip(*read, strict=True)
+        self.values, self.remarks = values, remarks
+        self.n_filled = self._add("Filled cells", _count(f'{own}<>""' for own in texts))
+        self.n_answered = self._add("Answers", f"COUNT({','.join(values)})")
+        self.is_answered = f"{self.n_answered}>0"
+        self.n_unreadable = self._add(
+            "Unreadable answers", _count(f'{own}="{_UNREADABLE}"' for own in values)
+        )
+        self.of_step = self._add_steps(values)
+
+    def result(self, name: str, is_asked: str) -> str:
+        """The formula of one of `predict`'s columns. It is blank while an answer is unreadable."""
+        value, classes = self.of_step[self._description.columns[name]], self._description.classes
+        if name == "prediction" and classes:
+            value = f"INDEX({self._tables.listing(classes)},{value} + 1)"
+        return self.shown(value, is_asked)
+
+    def shown(self, value: str, is_asked: str) -> str:
+        return f'IF(AND({is_asked},{self.n_unreadable}=0),{value},"")'
+
+    def _add(self, title: str, formula: str) -> str:
+        self.cells.append((title, formula))
+        return self._address(len(self.cells) - 1)
+
+    def _add_steps(self, values: Sequence[str]) -> dict[int, str]:
+        description, addresses = self._description, dict[int, str]()
+        steps, titles = description.steps, dict.fromkeys(description.scores, "Score")
+        for reading, parts in zip(description.inputs, description.parts, strict=True):
+            titles |= dict.fromkeys(parts, f"{reading.column.name}: adds")
+        titles |= {place: name for name, place in description.columns.items()}
+        spelling = Spreadsheet(self._tables, addresses.__getitem__)
+        for place, formula in spelling.formulas(steps, titles):
+            if steps[place].op == "input":
+                addresses[place] = values[steps[place].data]
+            else:
+                addresses[place] = self._add(titles.get(place, "Step"), formula.text)
+        return addresses
+
+    def _read(self, reading: Reading, answer: str) -> tuple[str, str, str]:
+        """The addresses of an answer's text, its encoded value, and the remark on it."""
+        column, tables = reading.column, self._tables
+        trimmed = f'IF(ISERROR({answer}),"",TRIM({answer}&""))'
+        text = self._add(f"{column.name}: text", trimmed)
+        # MATCH would take * and ? for wildcards, and ignore case. The later table's line wins.
+        spaced = {own: code for own, code in reading.exact.items() if "  " in own}
+        searches: list[str] = []
+        for table, sought in (
+            (reading.loose, f"LOWER({text})"),
+            (reading.exact, text),
+            (spaced, f'IF({text}="","",{answer}&"")'),
+        ):
+            lines = [(own, _EMPTY if code is None else code) for own, code in table.items() if own]
+            if lines:
+                keys = tables.add((*line, column.name) for line in lines)
+                searches.append(f"SUMPRODUCT(EXACT({keys},{sought})*ROW({keys}))")
+        line = self._add(f"{column.name}: line in Tables", f"MAX({','.join(searches)})")
+        listed = f"IF({line}>0,{tables.in_line(1, line)},{_unlisted(reading, answer)})"
+        value = self._add(f"{column.name}: value", f'IF({text}="","{_EMPTY}",{listed})')
+        return text, value, self._add(f"{column.name}: remark", _remark(reading, value))
+
+
+def _count(conditions: Iterable[str]) -> str:
+    return "+".join(f"IF({condition},1,0)" for condition in conditions)
+
+
+def _unlisted(reading: Reading, answer: str) -> str:
+    if reading.column.kind == "category":
+        return literal(UNSEEN)
+    number = answer
+    if reading.column.kind == "date":
+        number = f"ROUND(({answer}-{SERIAL_OF_1970})*{SECONDS_PER_DAY},0)/{SECONDS_PER_DAY}"
+    if codes := [own for own in reading.replaced if math.isfinite(own)]:
+        is_code = ",".join(f"{answer}={literal(own)}" for own in codes)
+        number = f'IF(OR({is_code}),"{_EMPTY}",{number})'
+    return f'IF(ISNUMBER({answer}),{number},"{_UNREADABLE}")'
+
+
+def _remark(reading: Reading, value: str) -> str:
+    column = reading.column
+    if column.kind == "category":
+        return f'IF({value}={literal(UNSEEN)},"New to the model.","")'
+    ends = [column.low or 0, column.high or 0]
+    for side, extreme in enumerate(column.extremes):
+        ends[side] = extreme if column.extreme_names[side] else ends[side]
+    is_outside = f"OR({value}<{literal(ends[0])},{value}>{literal(ends[1])})"
+    outside = f'IF({is_outside},"Outside the range seen.","")'
+    unread = f'IF({value}="{_UNREADABLE}","Not a {column.kind}.","")'
+    return f"IF(ISNUMBER({value}),{outside},{unread})"
