@@ -7,11 +7,14 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import duckdb
 import numpy as np
+import onnxruntime
+import openpyxl
 import pandas as pd
 
 from fewer.models.exports.javascript import as_json, evaluator
-from fewer.models.exports.onnx.file import as_onnx
+from fewer.models.exports.onnx import as_onnx
 from fewer.models.exports.sql.query import as_sql
 from fewer.models.exports.xlsx.workbook import as_xlsx
 from fewer.tables.dates import days_since_1970
@@ -23,15 +26,19 @@ _IN_BROWSER = """([json, rows]) => {
 }"""
 
 
-def awkward_rows(model, table, count, seed=0):
-    """Rows of a table, with cells made empty, unseen, respelt, far out, or put on a split."""
+def awkward_rows(model, table, count, seed=0, to_the_bit=True):
+    """Rows of a table, with cells made empty, unseen, respelt, far out, or put on a split.
+
+    A spreadsheet keeps 15 digits, so it cannot be given numbers one bit beside a split.
+    """
     rng = np.random.default_rng(seed)
     values = model.encoded(table.sample(count, replace=True, random_state=rng)).values
     for cells, column, edges in zip(values, model.inputs, _edges(model), strict=True):
         if column.kind != "category":
             width = column.high - column.low
             far = np.array([column.low - 3 * width, column.high + 3 * width, column.high + 1])
-            odd = np.r_[np.resize(far, len(edges) // 4 + 3), edges, np.nextafter(edges, np.inf)]
+            near = np.nextafter(edges, [[-np.inf], [np.inf]]).ravel() if to_the_bit else edges
+            odd = np.r_[np.resize(far, len(edges) // 2 + 3), edges, near]
             if column.kind == "date":
                 odd = np.round(odd * 24) / 24
             np.copyto(cells, rng.choice(odd, count), where=rng.random(count) < 0.2)
@@ -49,6 +56,8 @@ def awkward_rows(model, table, count, seed=0):
 
 
 def _edges(model):
+    if hasattr(model.fitted, "limits"):
+        return model.fitted.limits
     members = getattr(model.fitted, "members", [model.fitted])
     edges = next((own.edges for own in members if hasattr(own, "edges")), None)
     if edges is None or len(edges) < len(model.inputs):
@@ -73,15 +82,20 @@ def _as_cells(column):
 
 def _with_days(model, rows):
     dates = [column.name for column in model.inputs if column.kind == "date"]
-    return rows.assign(**{name: days_since_1970(rows[name].to_numpy()) for name in dates})
+    return rows.assign(
+        **{
+            name: days_since_1970(pd.to_datetime(rows[name], format="ISO8601").to_numpy())
+            for name in dates
+        }
+    )
 
 
-def in_chromium(browser, model, rows):
+def in_chromium(page, model, rows):
     rows = _with_days(model, rows)
     cells = zip(*(_as_cells(rows[column.name]) for column in model.inputs), strict=True)
-    with browser.new_page() as page:
-        page.add_script_tag(content=evaluator())
-        found = page.evaluate(_IN_BROWSER, [as_json(model), json.dumps(list(cells))])
+    as_text = json.dumps(list(cells)).replace("Infinity", "9e999")
+    page.add_script_tag(content=evaluator())
+    found = page.evaluate(_IN_BROWSER, [as_json(model), as_text])
     return pd.DataFrame(json.loads(found))
 
 
@@ -92,16 +106,12 @@ def in_sqlite(model, rows, query=None):
 
 
 def in_duckdb(model, rows, query=None):
-    import duckdb
-
     with duckdb.connect(config={"threads": 1}) as database:
         database.register("rows", rows)
         return database.execute(query or as_sql(model).decode()).df()
 
 
 def onnx_session(graph):
-    import onnxruntime
-
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options)
@@ -125,14 +135,13 @@ def in_onnxruntime(model, rows):
 
 def filled_workbook(model, rows):
     """With the rows on the sheet for many, and the last of them in the form."""
-    import openpyxl
 
     def enter(cell, value):
         cell.value = value
         if isinstance(value, str):
             cell.data_type = "s"
 
-    workbook = openpyxl.load_workbook(io.BytesIO(as_xlsx(model)))
+    workbook = openpyxl.load_workbook(io.BytesIO(as_xlsx(model, len(rows) + 1)))
     for line in range(len(rows)):
         enter(workbook["Rows"].cell(line + 2, 1), line)
     for place, name in enumerate(model.columns):
@@ -149,11 +158,18 @@ def recalculated(files, folder):
     profile, out = f"-env:UserInstallation={(folder / 'profile').as_uri()}", folder / "worked"
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", out, *files]
     subprocess.run(command, check=True, capture_output=True)
-    options = {"header": None, "engine": "calamine", "keep_default_na": False, "dtype": object}
-    return [pd.read_excel(out / file.name, None, **options) for file in files]
+    return [
+        {sheet.title: pd.DataFrame(sheet.values, dtype=object).fillna("") for sheet in workbook}
+        for workbook in (openpyxl.load_workbook(out / file.name, data_only=True) for file in files)
+    ]
 
 
 def predictions_in(sheets, model, count):
     first = len(model.columns) + 1
     block = sheets["Rows"].iloc[:, first : first + 1 + len(model.classes or model.horizons)]
     return block[1 : count + 1].set_axis(list(block.iloc[0]), axis=1)
+
+
+def one_by_one(model, rows):
+    """`predict` lets a column's other cells settle what a cell means. An export cannot."""
+    return np.array([model.predict(row)[0] for row in rows.to_dict("records")])

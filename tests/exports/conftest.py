@@ -9,7 +9,7 @@ import fewer
 from benchmarks._engines import awkward_rows
 
 AGE, DOSE, WARD, DAY = 'a"; DROP', "=1+1", "</script>", "seen on"
-WARDS = ["East", 'it\'s "north"', "=2+2", "</script>", "Ürün", "w*", "007", "__proto__"]
+WARDS = ["East", 'it\'s "north"', "=2+2", "</script>", "Ürün", "<r>w*</r>", "007", "__proto__"]
 TARGETS = {
     "two": {"target": "died"},
     "many": {"target": "route"},
@@ -27,7 +27,7 @@ def clinic():
     days = pd.Series(pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(0, 9e7, n), "s"))
     age, dose, ward = rng.normal(60, 10, n).round(), rng.normal(size=n), rng.choice(WARDS, n)
     risk = (age - 60) / 10 - dose + 2 * np.isin(ward, WARDS[:3]) + 2 * (days.dt.day_of_week > 4)
-    risk += 2 * (days.dt.month < 5) + 2 * (days.dt.hour < 8) - 3
+    risk += 2 * (days.dt.month < 5) + 3 * (days.dt.hour < 10) - 3.5
     noisy = risk + rng.normal(0, 0.5, n)
     dose[rng.random(n) < 0.1] = np.nan
     return pd.DataFrame({AGE: age, DOSE: dose, WARD: ward, DAY: days}).assign(
@@ -61,4 +61,42 @@ def _with_few_trees(fitted):
 
 @pytest.fixture(scope="session")
 def rows_for(clinic):
-    return cache(lambda model: awkward_rows(model, clinic, 120))
+    return cache(lambda model, **how: awkward_rows(model, clinic, 120, **how))
+
+
+@pytest.fixture(scope="session")
+def lab_model(tmp_path_factory):
+    """From a file with codes for empty cells, "ND", yes and no, and levels that are numbers."""
+    rng, n = np.random.default_rng(1), 150
+    table = pd.DataFrame(
+        {
+            "lead": np.r_[0, 100, rng.uniform(0, 100, n - 2).round(1)].astype(str),
+            "smokes": rng.choice(["Yes", "No"], n),
+            "clinic": rng.choice(["1", "2", "30"], n),
+            "town": rng.choice(["Ürün", "New York", "w*", "Oslo"], n),
+            "born": pd.Timestamp("1950-01-01") + pd.to_timedelta(rng.integers(0, 2e4, n), "D"),
+        }
+    )
+    table["y"] = table["lead"].astype(float) / 20 + 3 * (table["smokes"] == "Yes")
+    table["y"] += table["clinic"].astype(int) / 9 + table["town"].str.len() + rng.normal(size=n)
+    table.loc[2:12, ["lead", "y"]] = "ND", -5
+    table.loc[13:22, ["lead", "clinic", "town", "y"]] = "999", "999", "", 30
+    table.to_csv(path := tmp_path_factory.mktemp("lab") / "lab.csv", index=False)
+    # The number that stands for "ND" is -1 too.
+    options = {"missing": "-1,999,refused", "categorical": "clinic", "keep": list(table)[:-1]}
+    return fewer.study(path, "y", selectors="all", learners="linear", folds=2, **options).model
+
+
+@pytest.fixture(scope="session")
+def lab_rows():
+    """Each row has one oddly written cell."""
+    usual = {"born": "1980-02-29", "clinic": "2", "lead": 40.0, "smokes": "No", "town": "Oslo"}
+    odd = {
+        "lead": [-1.0, 999.0, np.inf, -np.inf, 1e300, None, "ND", "n.d.", "NA", " ? ", "refused"],
+        "smokes": ["yes", " YES ", "y", "true", "1", "0", "maybe", "NA", "na", "n/a", None],
+        "clinic": ["30.0", "01", " 1", "999", "999.0", "4"],
+        "town": ["ÜRÜN", "ürün", "new  york", "W*", "Os*", "wx", "Refused", "", "#N/A"],
+        "born": ["1900-03-01", "2100-03-01", "1969-12-31 23:59:59", None],
+    }
+    rows = [usual | {name: cell} for name, cells in odd.items() for cell in cells]
+    return pd.DataFrame(rows, dtype=object)

@@ -10,7 +10,7 @@ from fewer.options import Names, as_list
 FORMATS = {
     "html": "fewer.questionnaire.offline:as_html",
     "sql": "fewer.models.exports.sql.query:as_sql",
-    "onnx": "fewer.models.exports.onnx.file:as_onnx",
+    "onnx": "fewer.models.exports.onnx:as_onnx",
     "xlsx": "fewer.models.exports.xlsx.workbook:as_xlsx",
     "xmlbif": "fewer.models.exports.xmlbif:as_xmlbif",
     "owl": "fewer.models.exports.owl:as_owl",

@@ -111,6 +111,7 @@ def _date(reading: Reading, name: str) -> list[Stage]:
         "(" + " OR ".join(f"{part} GLOB '{shape}'" for shape in own) + ")"
         for part, own in shapes.items()
     )
+    is_shaped += f" AND SUBSTR({clock}, 1, 2) < '24' AND NOT SUBSTR({clock}, 10) GLOB '*[.:]*'"
 
     def field(part: str, start: int, length: int = 2) -> str:
         return f"CAST('0' || SUBSTR({part}, {start}, {length}) AS DOUBLE)"

@@ -20,7 +20,8 @@ _READY_ROWS, _READY_CELLS = 200, 20_000
 _ROW = "#"  # No formula has it otherwise.
 
 
-def as_xlsx(model: Model) -> bytes:
+def as_xlsx(model: Model, n_rows: int | None = None) -> bytes:
+    """`n_rows` are ready to fill in. By default they are as many as keep the file small."""
     description = describe(model, "xlsx")
     if not description.parts:
         raise InputError(
@@ -39,7 +40,7 @@ def as_xlsx(model: Model) -> bytes:
             Sheet(workbook, name) for name in ("Form", "Rows", "Working", TABLES)
         )
         write_form(form, working, model, description, tables)
-        _write_rows(rows, model, description, tables)
+        _write_rows(rows, model, description, tables, n_rows)
         for row, line in enumerate(tables.lines):
             for column, value in enumerate(line):
                 lists.value(row, column, value)
@@ -49,7 +50,9 @@ def as_xlsx(model: Model) -> bytes:
     return content.getvalue()
 
 
-def _write_rows(sheet: Sheet, model: Model, description: Description, tables: Tables) -> None:
+def _write_rows(
+    sheet: Sheet, model: Model, description: Description, tables: Tables, n_rows: int | None
+) -> None:
     """An id, the answers, `predict`'s columns and remarks. Each row's working stands beside it."""
     asked = [Column("id", "number"), *model.raw_inputs]
     place_of = {column.name: at for at, column in enumerate(asked)}
@@ -65,10 +68,10 @@ def _write_rows(sheet: Sheet, model: Model, description: Description, tables: Ta
     is_asked = f"OR(NOT(ISBLANK({address(0)})),{working.n_filled}>0)"
     results: list[tuple[str, str, Style]]
     results = [(name, working.result(name, is_asked), {}) for name in description.columns]
-    results.append(("remark", _first_remark(working, answers), WARNING))
+    results.append(("remark", _remarks(working, answers), WARNING))
     results += [(title, formula, SOFT) for title, formula in working.cells]
 
-    rows = range(1, min(_READY_ROWS, _READY_CELLS // len(results)) + 2)
+    rows = range(1, 1 + (n_rows or min(_READY_ROWS, _READY_CELLS // len(results))))
     for at, column in enumerate(asked):
         sheet.value(0, at, column.name, **HEADING)
         sheet.answers(rows, at, column, tables.listing(column.levels) if column.levels else "")
@@ -83,7 +86,7 @@ def _write_rows(sheet: Sheet, model: Model, description: Description, tables: Ta
     sheet.worksheet.freeze_panes(1, 1)
 
 
-def _first_remark(working: Working, answers: list[str]) -> str:
+def _remarks(working: Working, answers: list[str]) -> str:
     """Each remark, after the heading of its column."""
     return "&".join(
         f'IF({remark}="","",{answer.replace(_ROW, "$1")}&": "&{remark}&" ")'

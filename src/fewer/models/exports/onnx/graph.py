@@ -1,0 +1,43 @@
+"""The graph with its inputs and outputs."""
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from fewer.errors import InputError, listing
+from fewer.models.description.whole import Description
+from fewer.models.exports.onnx.builder import ML, Builder
+from fewer.models.exports.onnx.steps import Tensors
+
+_OPSET, _ML_OPSET, _FILE_VERSION = 21, 5, 10  # Those of ONNX 1.16, the first with TreeEnsemble.
+_INPUTS = {
+    "number": (TensorProto.DOUBLE, ["rows"], "A number, or NaN if empty."),
+    "date": (TensorProto.DOUBLE, ["rows"], "Days since 1 January 1970, or NaN if empty."),
+    "category": (TensorProto.STRING, ["rows"], "A level, or no text if empty."),
+}
+
+
+def onnx_of(description: Description, target: str) -> bytes:
+    kinds = {own.column.name: own.column.kind for own in description.inputs}
+    if shared := sorted(kinds.keys() & description.columns.keys()):
+        raise InputError(
+            f"In ONNX an input and an output cannot both be named {listing(shared)}. Rename that "
+            "column and run the study again, or use another --format."
+        )
+    inputs = [helper.make_tensor_value_info(name, *_INPUTS[kinds[name]]) for name in sorted(kinds)]
+    graph = Builder([*kinds, *description.columns])
+    tensors, outputs = Tensors(graph, description), []
+    for name, place in description.columns.items():
+        tensor, kind = tensors.by_row(place), int(TensorProto.DOUBLE)
+        if name == "prediction" and description.classes:
+            labels = np.array(description.classes)
+            tensor = graph.add("Gather", labels, graph.as_places(tensor))
+            kind = helper.np_dtype_to_tensor_dtype(labels.dtype)
+        graph.add("Identity", tensor, output=name)
+        outputs.append(helper.make_tensor_value_info(name, kind, ["rows"]))
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(ML, _ML_OPSET)],
+        ir_version=_FILE_VERSION,
+        producer_name="fewer",
+        doc_string=f"Predicts {target!r}.",
+    ).SerializeToString()
