@@ -28,13 +28,13 @@ EXAMPLE = re.compile(
     r"(?:\n```text\n(?P<shown>.*?)```\n)?",
     re.S,
 )
-# Examples that never end, or that need the network or a public table.
-NOT_RUN = re.compile(r"fewer serve|pip install|messages\.csv|who-gho|sms-|icu-")
-DEPENDS_ON_TIME = re.compile(r"^Compiling for .*\n", re.M)
+# Examples that never end, or that need a public table.
+NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
+DEPENDS_ON_TIME = re.compile(r"^(Compiling for|.*\d (s|min) so far).*\n", re.M)
 NUMBER = re.compile(r"(?<![A-Za-z_\d.])-?\d+(?:\.\d+)?(?:e-?\d+)?")
 # These pages go on from the walk-throughs' folder, and show all that their examples print.
-GOING_ON = ["protocols", "python", "validation"][:0]
-ON_OWN_TABLES = "python protocols questionnaire validation papers/comparison papers/coclust"
+GOING_ON = "predicting tables outcomes validation methods protocols text"
+ON_OWN_TABLES = "python questionnaire papers/comparison papers/coclust"
 ON_OWN_TABLES += " papers/integer-programs papers/bayesian-networks"
 
 
@@ -75,8 +75,6 @@ def run_page(name, folder, names, must_show):
     is_refresh = bool(os.environ.get("REFRESH_MANUAL"))
 
     def with_output(example):
-        if example["language"] == "python" and NOT_RUN.search(example["code"]):
-            return example[0]
         printed = run_example(example, names)
         if NOT_RUN.search(example["code"]) or not (must_show or example["shown"] is not None):
             return example[0]
@@ -104,8 +102,11 @@ def test_the_first_walk_through_finds_the_simulated_truth(walked_through):
     assert fewer.load(walked_through / "mortality").columns == truth
 
 
-@pytest.mark.parametrize("name", GOING_ON)
-def test_examples_print_what_is_shown(walked_through, tmp_path, name):
+@pytest.mark.parametrize("name", GOING_ON.split())
+def test_examples_print_what_is_shown(walked_through, tmp_path, name, monkeypatch):
+    if name == "text":
+        pytest.importorskip("transformers")
+        monkeypatch.setenv("FEWER_CACHE", "off")
     shutil.copytree(walked_through, tmp_path, dirs_exist_ok=True)
     run_page(name, tmp_path, {}, must_show=True)
 

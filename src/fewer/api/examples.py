@@ -33,6 +33,7 @@ asthma.csv: 'control' and 'attacks' depend on fev1 and smoker.
 survey.csv: 'diabetes' depends on age and bmi. The old were oversampled.
 cases-and-controls.csv: 'case' depends on pack_years and asbestos.
   In the population, 2% are cases.
+notes.csv: 'admitted' depends on the complaint in the note.
 sites.csv: meadows, with their coordinates x and y.
   The orchid depends on rain and ph, and the gentian on rain and grazed.
   cloud goes with rain, and frost with altitude.
@@ -74,6 +75,7 @@ def example_tables() -> dict[str, pd.DataFrame]:
         "asthma.csv": _asthma(RandomState(0), 190),
         "survey.csv": _survey(RandomState(0), 390),
         "cases-and-controls.csv": _cases_and_controls(RandomState(0), 95),
+        "notes.csv": _visits(RandomState(0), 120),
         "sites.csv": _meadows(RandomState(0), 190),
     }
 
@@ -192,6 +194,20 @@ def _cases_and_controls(rng: RandomState, n_each: int) -> pd.DataFrame:
         "case": _yes_or_no(rng.rand(n) < expit(pack_years / 20 + 1.7 * asbestos - 5.55)),
     }
     return pd.DataFrame(population).groupby("case").head(n_each).sample(frac=1, random_state=rng)
+
+
+def _visits(rng: RandomState, n: int) -> pd.DataFrame:
+    grave = ["Crushing chest pain", "Very short of breath", "Vomiting blood", "Slurred speech"]
+    slight = ["Itchy rash on one arm", "Sore throat", "Mild earache", "Sprained ankle"]
+    onsets = ["since this morning", "since last night", "for two days", "for a week"]
+    company = ["alone", "with a friend", "with family", "by taxi", "from work"]
+    is_grave = rng.rand(n) < 0.4
+    notes = [
+        f"{rng.choice(grave if own else slight)} {rng.choice(onsets)}. Came {rng.choice(company)}."
+        for own in is_grave
+    ]
+    admitted = _yes_or_no(rng.rand(n) < np.where(is_grave, 0.9, 0.1))
+    return pd.DataFrame({"age": rng.randint(18, 90, n), "note": notes, "admitted": admitted})
 
 
 def _meadows(rng: RandomState, n: int) -> pd.DataFrame:
