@@ -45,9 +45,12 @@ def choice_rule(summary: Summary) -> str:
     least = "smallest" if summary["cost"] is None else "cheapest"
     score = f"mean {label}"
     if (trust := method.get("trust", 1)) < _FULL_TRUST:
+        guide = "an average of models on all variables"
+        if "bands" in method["selectors"] and summary["card"]:
+            guide = "the longest card"
         score = (
             f"steadied {label} ({trust:.0%} its cross-validated mean, and {1 - trust:.0%} what its "
-            "agreement with an average of models on all variables leads one to expect)"
+            f"agreement with {guide} leads one to expect)"
         )
     if method["choice"] == "borda":
         rule = "the winner of a Borda count within the best Scott-Knott cluster"

@@ -60,7 +60,9 @@ class Points(Learner):
 
     def learn(self, train: TrainingSet, columns: Subset) -> PointCard:
         train = train.sample(MAX_ROWS)
-        slots, loss, members = slots_of(train), train.loss, self._members(train, columns)
+        slots, loss, members = slots_of(train), train.loss, list(columns)
+        if len(columns) > self.max_columns:
+            members = sorted(growing_subsets(train, columns, self.max_columns)[-1])
         effects = fit_effects(loss, slots.of_row[members], slots.shapes[members], sharpen=True)
         score = search(loss, slots, members, effects, self.max_bands, self.max_points)
         # The link's score is the second class's, and more points must always mean more risk.
@@ -81,19 +83,6 @@ class Points(Learner):
             link=train.outcome.link,
             importance=score.slope * _spreads(by_slot, slots.weights[list(columns)]),
         )
-
-    def _members(self, train: TrainingSet, columns: Subset) -> list[int]:
-        """The columns that may earn points. Of too many, those that the rows have evidence for."""
-        if len(columns) <= self.max_columns:
-            return list(columns)
-        members = [column for column in train.data.kept if column in columns]
-        subsets = growing_subsets(train, columns)
-        while len(members) < self.max_columns:
-            grown, evidence = next(subsets)
-            if members and evidence < 0:
-                break
-            members = grown
-        return sorted(members)
 
     @property
     def card_(self) -> pd.DataFrame:
@@ -117,7 +106,7 @@ class Points(Learner):
 
 def check_suits_a_card(outcome: Outcome) -> None:
     if not isinstance(outcome, TwoClasses | Survival):
-        kind = f"{outcome.n_outputs} classes" if isinstance(outcome, Classes) else outcome.kind
+        kind = f"{outcome.n_outputs} classes" if outcome.kind == Classes.kind else outcome.kind
         raise InputError(
             f"The learner 'points' cannot predict this target ({kind}): a point score is for two "
             "classes, or for a time to an event. Make the target yes or no, or choose another "

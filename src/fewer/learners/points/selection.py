@@ -1,6 +1,6 @@
 """Forward selection with swaps, by the evidence for each column's slots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,27 +14,30 @@ _POOL = 40  # The columns that are weighed in full at each step.
 _SCREENING_PENALTY = 4.0
 
 
-def growing_subsets(train: TrainingSet, columns: Subset) -> Iterator[tuple[list[int], float]]:
-    """Subsets of one more column each, with the evidence for its newcomer.
+def growing_subsets(train: TrainingSet, columns: Subset, most: int) -> list[list[int]]:
+    """Subsets of one more column each, up to `most` or until the rows speak against any more.
 
     They start from the columns of --keep. After each addition, a member that is outdone is swapped.
     """
     slots, loss = slots_of(train), train.loss
     members = [column for column in train.data.kept if column in columns]
-    n_kept = len(members)
-    while len(members) < len(columns):
+    subsets, n_kept = [members], len(members)
+    while len(members) < min(most, len(columns)):
         effects = fit_effects(loss, slots.of_row[members], slots.shapes[members])
         pool = np.array(sorted([*members, *_promising(slots, columns, members, effects.near)]))
         evidence = _Evidence(slots, pool, Parabola.around(loss, effects.scores, effects.near))
         places = pool.searchsorted(members).tolist()
         gains = evidence.gains(places)
+        if members and gains.max() < 0:
+            break
         places.append(_best(gains))
         for turn in range(n_kept, len(members)):
             rivals = evidence.gains(places[:turn] + places[turn + 1 :])
             if rivals.max() > rivals[places[turn]] + 1e-3 * abs(rivals.max()):
                 places[turn] = _best(rivals)
         members = pool[places].tolist()
-        yield members, float(gains.max())
+        subsets.append(members)
+    return subsets
 
 
 def _best(gains: Floats) -> int:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -30,12 +28,7 @@ class BandForward(Selector):
         )
 
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
-        kept = train.data.kept
-        grown = growing_subsets(train.sample(MAX_ROWS), train.all_columns)
-        steps = [
-            list(kept),
-            *(own for own, _ in islice(grown, largest_size(places, 1) - len(kept))),
-        ]
+        steps = growing_subsets(train.sample(MAX_ROWS), train.all_columns, largest_size(places, 1))
         subsets: dict[Place, Subset] = {len(own): as_subset(own) for own in steps}
         return Path(np.array(steps[-1]), subsets)
 
@@ -62,13 +55,15 @@ def suited_to_cards(
     if len(limits) == len(uses):
         most = min(most, max(limits))
     if protocol.name == "default" and settings.selectors is None:
-        own: dict[str, Any] = {
-            "bands": {"use": BandForward(), "title": "forward selection on bands"}
+        bands = {
+            "use": BandForward(),
+            "title": "forward selection on bands",
+            "sizes": ["grid", most],
         }
         thrifty = {
             label: entry
             for label, entry in entries(protocol.selectors).items()
             if "priced" in entry.get("when", ())
         }
-        protocol = replace(protocol, selectors=own | thrifty, race=False)
+        protocol = replace(protocol, selectors={"bands": bands, **thrifty}, race=False)
     return protocol, replace(settings, max_columns=most)

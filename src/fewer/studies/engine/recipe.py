@@ -22,7 +22,7 @@ from fewer.reference.names import STUDY_LEARNERS, STUDY_SELECTORS
 from fewer.selectors.base import Selector
 from fewer.selectors.names import SELECTORS, as_selector
 from fewer.selectors.path import OWN, Place, size_grid
-from fewer.studies.engine.cards import widest_card
+from fewer.studies.engine.cards import BandForward, widest_card
 from fewer.studies.engine.protocol import Entries, Protocol, entries
 from fewer.studies.settings import Settings
 
@@ -53,7 +53,7 @@ class Recipe:
     balance: bool
     n_kept: int
     prices: Prices | None
-    reference: Candidate | None  # The average on all columns, if the study has it.
+    reference: Candidate | None  # What steadies the scores, if the study has it.
 
     def family(self, learner: str) -> str:
         """The label of the learner that this one is, or is a variant of."""
@@ -112,7 +112,6 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         candidates += [
             c._replace(learner=v) for c in candidates for v in variants.get(c.learner, ())
         ]
-    averages = (c for c in candidates if isinstance(learners[c.learner], Average))
     return Recipe(
         selections,
         learners,
@@ -122,8 +121,19 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
         protocol.balance,
         len(data.kept),
         data.prices,
-        next((c for c in averages if c.selector == ALL), None),
+        _reference(candidates, selections, learners),
     )
+
+
+def _reference(
+    candidates: list[Candidate], selections: dict[str, Selection], learners: dict[str, Learner]
+) -> Candidate | None:
+    """The average on all columns or, in a study of point scores, the longest card."""
+    for label, (selector, places) in selections.items():
+        if isinstance(selector, BandForward):
+            return next(c for c in candidates if c[:2] == (label, places[-1]))
+    averages = (c for c in candidates if isinstance(learners[c.learner], Average))
+    return next((c for c in averages if c.selector == ALL), None)
 
 
 def _title(methods: Mapping[str, Method], label: str, data: Dataset) -> str:
