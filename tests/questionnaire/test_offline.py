@@ -1,5 +1,6 @@
 """The form as one file, opened from the disk."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ import fewer
 from benchmarks._engines import awkward_rows
 from benchmarks._form import TYPE_ROWS, as_typed, largest_gaps
 from fewer.models.exports import export
+from fewer.questionnaire import service
 
 ODD = ['a"; DROP', "=1+1", "</script><img src=x>", "__proto__", "$given <!--<script>"]
 
@@ -27,6 +29,7 @@ def open_file(tmp_path):
         ("died", "forest"),
         ("died", "points"),
         ("died", "gaussian-nb"),
+        ("died", "tan"),
         ("bed", "linear"),
         ("ward_left", "boosting"),
         ("ward_left", "extra-trees"),
@@ -41,9 +44,13 @@ def test_the_file_gives_what_python_gives(chromium, open_file, model_of, visits,
     model = model_of(target, learner)
     open_file(chromium, model)
     typed = as_typed(model, awkward_rows(model, visits, 20))
-    gaps = largest_gaps(model, typed, chromium.run(TYPE_ROWS, typed))
+    replies = chromium.run(TYPE_ROWS, typed)
+    gaps = largest_gaps(model, typed, replies)
     assert max(gaps.values()) < 1e-6, gaps
     assert ("ranges" in gaps) == (target in ("cost", "falls"))
+    for row, reply in zip(typed[:5], replies, strict=False):
+        served = service.Service(model).predict(json.dumps({"answers": dict(row)}).encode())
+        assert (reply["flagged"], reply["cutoff"]) == (served["flagged"], served["cutoff"])
 
 
 def test_odd_names_stay_text_and_the_file_is_the_served_form(tab, open_file, visits, url_of):
@@ -83,6 +90,18 @@ def test_the_file_makes_no_request_and_cannot(tab, open_file, model_of, url):
     )
     blocked = tab.wait_for("() => faults.length > 1 && faults.splice(0)")
     assert sorted(blocked) == ["connect-src", "img-src"]
+
+
+def test_a_model_too_wide_to_explain_at_once_still_answers(
+    chromium, open_file, model_of, serving, monkeypatch
+):
+    monkeypatch.setattr(service, "_MAX_COLUMNS_TRIED", 3)
+    open_file(chromium, model := model_of("cost", "kernel"))
+    offline = chromium.fill({"age": "70"}), chromium.each("#reasons")
+    with serving(model) as address:
+        chromium.open(address)
+        assert (chromium.fill({"age": "70"}), chromium.each("#reasons")) == offline
+    assert "predicted cost" in offline[0] and not offline[1]
 
 
 def test_a_model_of_text_is_refused_by_name(model_of, tmp_path):

@@ -18,7 +18,7 @@ PATIENT = {"admitted": "2024-03-05", "age": "71.5", "dose": "-0.4", "ward": "eas
 
 def shows(tab, model, answers):
     risk = model.predict_proba(dict.fromkeys(model.columns) | answers)[0, 1]
-    assert tab.result().startswith(f"{risk:.1%} chance")
+    assert f"{risk:.1%} chance of ill = 1" in tab.result()
 
 
 def press(tab, question, label):
@@ -183,7 +183,7 @@ def test_an_impossible_price_has_a_warning(tab, model_of, url_of):
     as_released = replace(model, decision=None, errors=None, target_range=(), beats_guessing=None)
     tab.open(url_of(as_released))
     result = tab.fill(far)
-    assert result.startswith(f"\N{MINUS SIGN}{-as_released.predict(far)[0]:,.0f} predicted cost")
+    assert tab.text("#risk") == f"\N{MINUS SIGN}{-as_released.predict(far)[0]:,.0f}"
     assert "This is below zero" in result
     assert "range" not in result
     assert "dose: beyond what the model has seen" in result
@@ -244,8 +244,8 @@ def test_no_risk_is_shown_as_certain(tab, model_of, url_of):
     model = model_of("died")
     sure = replace(model, decision=replace(model.decision, slope=9.0))
     tab.open(url_of(sure))
-    assert tab.fill(PATIENT | {"age": "85"}).startswith("over 99.9% chance")
-    assert tab.fill({"age": "30"}).startswith("under 0.1% chance")
+    assert "over 99.9% chance" in tab.fill(PATIENT | {"age": "85"})
+    assert "under 0.1% chance" in tab.fill({"age": "30"})
 
 
 @pytest.mark.parametrize("learner", ["linear", "naive"])

@@ -21,7 +21,7 @@ from fewer.models.ranges import USUAL_LEVEL
 from fewer.models.reasons.scales import scale_of
 from fewer.models.reasons.shapley import orders, shares, stand_ins
 from fewer.questionnaire.page import assemble
-from fewer.questionnaire.service import Service, has_ranges
+from fewer.questionnaire.service import Service, has_ranges, has_reasons
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
@@ -30,12 +30,20 @@ def as_html(model: Model) -> bytes:
     given = {
         "model": json.loads(as_json(model)),  # First, because it refuses what it cannot hold.
         "schema": (service := Service(model, as_form=True)).schema(),
-        "cutoff": service.cutoff,
+        "cutoffs": _cutoffs(model),
         "horizons": service.horizons,
-        "reasons": _reasons(model),
+        "reasons": _reasons(model) if has_reasons(model) else None,
         "ranges": _ranges(model) if has_ranges(model) else None,
     }
     return assemble("offline.js", given, connects_to="'none'", library=evaluator()).html
+
+
+def _cutoffs(model: Model) -> dict[str, Any]:
+    """By how many of the inputs at `counted` are answered. Only a network has more than one."""
+    if (asked := model.questionnaire) is None:
+        return {"counted": [], "byCount": [model.decision and model.decision.cutoff]}
+    stages = map(asked.stage, range(len(asked.order) + 1))
+    return {"counted": asked.order, "byCount": [stage.decision.cutoff for stage in stages]}
 
 
 def _reasons(model: Model) -> dict[str, Any]:

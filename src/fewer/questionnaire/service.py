@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +11,10 @@ import pandas as pd
 
 from fewer.arrays import Floats
 from fewer.errors import InputError
+from fewer.learners.bayes.network import TooDenseError
 from fewer.learners.bayes.states import describe_states
+from fewer.learners.fitted import Additive, StoredRows, XGBoostTrees
+from fewer.learners.trees.ensemble import Ensemble
 from fewer.measures.metrics import known_metric, metric_label, time_name
 from fewer.models.interview import interview, reply_to
 from fewer.models.model import Model, as_rows, cell_notes
@@ -20,6 +24,8 @@ from fewer.outcomes.decision import Grading
 from fewer.questionnaire.requests import encode_answers, request_in
 from fewer.tables import Column, Encoded, level_name
 from fewer.validation.estimate import Estimate
+
+_MAX_COLUMNS_TRIED, _MAX_CELLS_COMPARED = 300, 50_000_000
 
 
 class Service:
@@ -34,8 +40,6 @@ class Service:
         self._classes = [level_name(label) for label in model.classes]
         self._positive = None if model.positive is None else self._classes[model.positive]
         self.horizons = list(map(time_name, model.horizons))
-        # A network's cut-off follows the number of answers, so its form has none to show.
-        self.cutoff = model.decision.cutoff if model.decision and not model.questionnaire else None
 
     def schema(self) -> dict[str, Any]:
         model, questionnaire = self.model, self._questionnaire
@@ -83,6 +87,8 @@ class Service:
     def _to_form(self, row: pd.DataFrame, explain: bool) -> dict[str, Any]:
         model = self.model
         values = model.encoded(row).values
+        # A network on text has a cut-off per number of the encoder's columns, not one to show.
+        decision = None if model.questionnaire else model.decision
         with np.errstate(all="ignore"):  # What overflows is refused.
             predicted, labels = model.answers(values)
             outputs = _finite(predicted[0])
@@ -93,10 +99,14 @@ class Service:
                     {"horizon": horizon, "risk": risk}
                     for horizon, risk in zip(self.horizons, outputs, strict=False)
                 ],
-                "cutoff": self.cutoff,
+                "cutoff": decision and decision.cutoff,
                 "interval": _interval(model, values) if has_ranges(model) else None,
             }
-            return reply | {"reasons": _reasons(model, values)} if explain else reply
+            if explain:
+                reply["reasons"] = None
+                with suppress(TooDenseError):  # A network on text still gives its result.
+                    reply["reasons"] = _reasons(model, values) if has_reasons(model) else None
+        return reply
 
     def _to_questionnaire(self, encoded: Encoded) -> dict[str, Any]:
         reply = reply_to(self.model, encoded.values)
@@ -137,6 +147,14 @@ def described(column: Column, is_text: bool = False) -> dict[str, Any]:
 def has_ranges(model: Model) -> bool:
     """A released model has no errors on record, and a tiny study too few."""
     return model.errors is not None and model.errors.levels[-1] >= USUAL_LEVEL
+
+
+def has_reasons(model: Model) -> bool:
+    """Whether they come soon enough for a form. Some take 32 predictions for each column."""
+    fitted, width = model.fitted, len(model.inputs)
+    if isinstance(fitted, StoredRows):
+        return width * fitted.rows.size <= _MAX_CELLS_COMPARED
+    return width <= _MAX_COLUMNS_TRIED or isinstance(fitted, Additive | Ensemble | XGBoostTrees)
 
 
 def _interval(model: Model, values: Floats) -> dict[str, float]:

@@ -6,20 +6,21 @@ import { daysOf } from "./wording.js";
 
 const TOO_FAR = "These answers are too far outside the training range.";
 
-function answerer({ model: description, schema, cutoff, horizons, reasons, ranges }) {
+function answerer({ model: description, schema, cutoffs, horizons, reasons, ranges }) {
   const model = compileModel(description);
-  const reasonsOf = compileReasons(model, description, reasons);
+  const reasonsOf = reasons && compileReasons(model, description, reasons);
   const rangeOf = ranges && compileRanges(model, ranges);
   const { inputs } = description;
   const positive = schema.classes.indexOf(schema.positive);
+  const withColumn = (effect, at) => ({ column: inputs[at].name, effect });
 
   return (answers) => {
     const cells = model.encode(inputs.map(({ name, kind }) =>
       (kind === "date" && answers.has(name) ? daysOf(answers.get(name)) : answers.get(name))));
     const { outputs, label } = model.answer(cells);
     const interval = rangeOf && rangeOf(cells, outputs[0]);
-    const { effects, ...scale } = reasonsOf(cells, outputs, positive < 0 ? label : positive);
-    const figures = [...outputs, ...effects, ...Object.values(interval ?? {})];
+    const why = reasonsOf && reasonsOf(cells, outputs, positive < 0 ? label : positive);
+    const figures = [...outputs, ...why?.effects ?? [], ...Object.values(interval ?? {})];
     if (!figures.every(Number.isFinite)) return { error: TOO_FAR };
     const byClass = schema.classes.map((name, at) => [name, outputs[at]]);
     return {
@@ -27,12 +28,18 @@ function answerer({ model: description, schema, cutoff, horizons, reasons, range
       probabilities: label === null ? null : Object.fromEntries(byClass),
       risks: horizons.map((horizon, at) => ({ horizon, risk: outputs[at] })),
       flagged: positive < 0 ? null : label === positive,
-      cutoff,
+      cutoff: cutoffs.byCount[cutoffs.counted.filter((at) => !Number.isNaN(cells[at])).length],
       answered: answers.size,
       interval,
-      reasons: { ...scale, effects: effects.map((effect, at) => ({ column: inputs[at].name, effect })) },
+      reasons: why && { ...why, effects: why.effects.map(withColumn) },
     };
   };
 }
 
-start(answerer(given));
+const reply = answerer(given);
+
+// A large model holds up the page, so the old result must first be off the screen.
+start(async (answers) => {
+  await new Promise((resume) => { requestAnimationFrame(() => setTimeout(resume)); });
+  return reply(answers);
+});

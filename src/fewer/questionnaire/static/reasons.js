@@ -65,7 +65,7 @@ export function reasonsFor(schema, { reasons }, answers, subject) {
 
 // For a network's questionnaire.
 export function effectsOf(schema, reply) {
-  const moved = reply.effects.filter(({ change }) => Number((100 * change).toFixed(1)));
+  const moved = (reply.effects ?? []).filter(({ change }) => Number((100 * change).toFixed(1)));
   if (!moved.length) return [];
   const titles = new Map(schema.columns.map((column) => [column.name, titleOf(column)]));
   const lines = moved.map(({ column, change }) => element("li", {},

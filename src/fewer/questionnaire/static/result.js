@@ -48,8 +48,9 @@ export function showReply(schema, reply, { answers, outside }) {
     restsOnGaps(reply, answers) && "This rests more on the missing answers than on those given.",
   ];
   const why = reply.reasons ? reasonsFor(schema, reply, answers, subject) : effectsOf(schema, reply);
+  // Warnings come first, because a small screen may cut off the card's end.
   show(
-    [...result, ...cautions.filter(Boolean).map(warning), progress(schema, reply)],
+    [...cautions.filter(Boolean).map(warning), ...result, progress(schema, reply)],
     [...details, ...why, ...accuracy(schema, reply)],
   );
 }
