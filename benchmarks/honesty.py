@@ -34,7 +34,7 @@ CHEAP = {
 
 def runs(cell, draws, protocol, noise=False):
     """Each draw's source and nested run. Tables that a study refuses are passed over."""
-    with workers(Settings(jobs=1), "", False) as runner:
+    with workers(Settings(jobs=1), "") as runner:
         for seed in range(FIRST_SEED + draws.start, FIRST_SEED + draws.stop):
             source = Source(*cell, seed, noise)
             settings = Settings(jobs=1, seed=seed, **source.options)

@@ -24,7 +24,7 @@ def run_of(table, target, **options):
     settings = Settings(**options)
     protocol = read_protocol(settings.protocol)
     prepared = prepare(fewer.read_table(table), target, settings)
-    with workers(settings, "", False) as runner:
+    with workers(settings, "") as runner:
         return run_nested(prepared, protocol, settings, runner)
 
 

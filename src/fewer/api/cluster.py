@@ -17,6 +17,7 @@ from fewer.clustering.names import from_options
 from fewer.clustering.taxonomy import read_taxonomy
 from fewer.files import paths_among
 from fewer.options import ClusterColumns, ClusterOptions, Reading, Table
+from fewer.progress import shown, step
 from fewer.reports.clusters import wording
 from fewer.studies.prepare.preparation import left_out_by_options
 from fewer.studies.result.types import FORMAT
@@ -109,6 +110,7 @@ def cluster(
     method: str | ColumnClustering = "integer-p",
     *,
     taxonomy: Table | None = None,
+    progress: bool = True,
     **options: Unpack[ClusterOptions],
 ) -> Clustering:
     """Group columns that move together, and name one to stand for each group.
@@ -122,6 +124,8 @@ def cluster(
         `fewer.clustering`.
     taxonomy : path or frame, optional
         A table of column, category, subcategory and description, for a mind map.
+    progress : bool, default True
+        Whether a long job shows its progress on standard error.
 
     Returns
     -------
@@ -134,13 +138,16 @@ def cluster(
     >>> fewer.cluster(load_iris(as_frame=True).data, "hierarchical", clusters=2).centres
     ['petal length (cm)', 'sepal width (cm)']
     """
-    frame = read_with(table, options)
-    names, seed = list(frame.columns), options.get("seed")
-    given = {name: value for name, value in options.items() if value is not None}
-    model = from_options(method, {name: given[name] for name in given.keys() - _NOT_SETTINGS}, seed)
-    filing = None if taxonomy is None else read_taxonomy(taxonomy, names)
-    kept = match_columns(options.get("keep"), names, "--keep")
-    unwanted = reasons(left_out_by_options(names, options.get("only"), options.get("ignore")))
-    summary, correlation = analyse(frame, model, unwanted, kept, filing, seed or 0)
+    with shown(progress), step("Clustering the columns"):
+        frame = read_with(table, options)
+        names, seed = list(frame.columns), options.get("seed")
+        given = {name: value for name, value in options.items() if value is not None}
+        model = from_options(
+            method, {name: given[name] for name in given.keys() - _NOT_SETTINGS}, seed
+        )
+        filing = None if taxonomy is None else read_taxonomy(taxonomy, names)
+        kept = match_columns(options.get("keep"), names, "--keep")
+        unwanted = reasons(left_out_by_options(names, options.get("only"), options.get("ignore")))
+        summary, correlation = analyse(frame, model, unwanted, kept, filing, seed or 0)
     inputs = paths_among([table, taxonomy, options.get("join")])
     return Clustering({"format": FORMAT, **summary}, correlation, model, inputs)

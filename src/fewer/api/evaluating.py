@@ -16,6 +16,7 @@ from fewer.files import PathLike, check_not_input, paths_among
 from fewer.models.model import Model
 from fewer.models.sizes import MODEL_FILE, load
 from fewer.options import EvaluateOptions, Table
+from fewer.progress import shown, step
 from fewer.reports.wording import evaluation_headline
 from fewer.studies.explain.evaluation import evaluate_model
 from fewer.studies.explain.new_rows import target_column
@@ -81,6 +82,7 @@ def evaluate(
     target: str | None = None,
     group: str | None = None,
     recalibrate: PathLike | None = None,
+    progress: bool = True,
     **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Score a model on another labelled table, with intervals.
@@ -97,6 +99,8 @@ def evaluate(
         A column whose rows depend on each other. The intervals then allow for that.
     recalibrate : path, optional
         A file in which to save the model with its intercept and slope updated for these rows.
+    progress : bool, default True
+        Whether a long job shows its progress on standard error.
 
     Returns
     -------
@@ -118,9 +122,10 @@ def evaluate(
     time = options.get("follow_up") or (model.follow_up and model.follow_up.column)
     settings = Settings.of({**options, "group": group, "follow_up": time})
     needed = [*model.columns, time, settings.weights, settings.site]
-    frame = read_with(table, options, needed, [*model.raw_inputs, target_column(model, target)])
-    file = None if recalibrate is None else str(recalibrate)
-    found = Evaluation(*evaluate_model(model, frame, target, settings, file), inputs)
+    with shown(progress), step("Scoring the model"):
+        frame = read_with(table, options, needed, [*model.raw_inputs, target_column(model, target)])
+        file = None if recalibrate is None else str(recalibrate)
+        found = Evaluation(*evaluate_model(model, frame, target, settings, file), inputs)
     if found.recalibrated is not None and file is not None:
         found.recalibrated.save(file)
     return found

@@ -9,9 +9,11 @@ from fewer.files import PathLike
 from fewer.models.model import cell_notes
 from fewer.models.sizes import load
 from fewer.options import Reading, Table
+from fewer.progress import step
 from fewer.tables import Column, match_columns
 
 
+@step("Predicting")
 def predict_table(
     model_path: PathLike,
     table: Table,

@@ -19,6 +19,7 @@ from fewer.models.model import Model
 from fewer.models.sizes import FORMULA_FILE, MODEL_FILE, SIZES_FILE, ModelsBySize
 from fewer.models.storage import NotStorableError, write_archive
 from fewer.papers import paper_figures
+from fewer.progress import step
 from fewer.reports.wording import headline
 from fewer.studies.result.types import Summary
 from fewer.tables import write_csv
@@ -56,7 +57,10 @@ class Reported(ABC):
 
     def save(self, folder: PathLike) -> Path:
         """Write the report and the files that go with it: all of them, or none."""
-        with replacing_result(folder, self._files, self.inputs) as drafts:
+        with (
+            step("Writing the report"),
+            replacing_result(folder, self._files, self.inputs) as drafts,
+        ):
             self._write(drafts)
         return Path(folder)
 

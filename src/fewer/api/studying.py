@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple, Unpack, overload
 
+from threadpoolctl import threadpool_limits
+
 from fewer.api.overview import Results
 from fewer.api.reading import read_with
 from fewer.api.result import Result
@@ -11,6 +13,7 @@ from fewer.errors import InputError
 from fewer.files import paths_among
 from fewer.options import SelectOptions, StudyOptions, Table, as_list
 from fewer.papers import paper_tables
+from fewer.progress import shown, step
 from fewer.selectors.names import as_selector
 from fewer.selectors.path import OWN
 from fewer.studies.engine.fitting import with_kept
@@ -57,7 +60,7 @@ def study(
     target : str or list of str
         The column to predict, or several.
     progress : bool, default True
-        Whether a terminal shows a progress bar.
+        Whether a long job shows its progress on standard error.
 
     Returns
     -------
@@ -73,6 +76,13 @@ def study(
     >>> result.columns
     ['petal width (cm)']
     """
+    with shown(progress), step("Studying the table"):
+        return _study(table, target, options)
+
+
+def _study(
+    table: Table, target: str | list[str] | tuple[str, ...], options: StudyOptions
+) -> Result | Results:
     inputs = paths_among([table, options.get("join"), options.get("cost")])
     is_list = isinstance(target, list | tuple)
     wanted = [str(name) for name in (target if is_list else [target])]
@@ -83,10 +93,8 @@ def study(
     for name in names:
         others = [other for other in names if other != name]
         try:
-            prepared = prepare(frame, name, settings, others, protocol.category_levels, progress)
-            results[name] = Result(
-                *run_study(prepared, protocol, settings, progress, paper_tables), inputs
-            )
+            prepared = prepare(frame, name, settings, others, protocol.category_levels)
+            results[name] = Result(*run_study(prepared, protocol, settings, paper_tables), inputs)
         except InputError as reason:
             refused[name] = str(reason)
     if not results:
@@ -138,6 +146,7 @@ def select(
     size: int | None = None,
     *,
     learner: Any = None,
+    progress: bool = True,
     **options: Unpack[SelectOptions],
 ) -> Selected:
     """Run one selector on all rows. This gives no estimate: `study` does.
@@ -153,6 +162,8 @@ def select(
         How many columns to keep. By default the selector's own rule, else cross-validation.
     learner : str or estimator, optional
         The learner inside importance, rfe, best-first or genetic.
+    progress : bool, default True
+        Whether a long job shows its progress on standard error.
 
     Returns
     -------
@@ -166,6 +177,13 @@ def select(
     >>> fewer.select(table, "target", "correlation", size=2).columns
     ['petal length (cm)', 'petal width (cm)']
     """
+    with shown(progress), step("Selecting columns"):
+        return _select(table, target, selector, size, learner, options)
+
+
+def _select(
+    table: Table, target: str, selector: Any, size: int | None, learner: Any, options: SelectOptions
+) -> Selected:
     frame = read_with(table, options, [target, *map(options.get, _ROLES)])
     settings = Settings.of(options)
     prepared = prepare(frame, find_column(str(target), frame.columns, "target column"), settings)
@@ -178,7 +196,9 @@ def select(
     if size is not None and size < max(len(data.kept), 1):
         raise InputError(f"--size must be at least {max(len(data.kept), 1)}, not {size}.")
     place = OWN if size is None else min(size, len(data.columns))
-    path = selector.complete_path(TrainingSet(data, seed=settings.seed), [place])
+    with threadpool_limits(1):  # As in a study, threads go to training sets alone.
+        train = TrainingSet(data, seed=settings.seed)
+        path = selector.complete_path(train, [place], settings.jobs or -1)
     kept, names = set(with_kept(path, place, data.kept)), [column.name for column in data.columns]
     if not kept:
         raise InputError("This selector found no columns in this table. Try another --selector.")

@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from fewer import __version__
 from fewer.cli.options import as_command
 from fewer.errors import InputError
+from fewer.progress import shown
 
 # Each is a module with a `run` function, which imports its heavy parts only when called.
 COMMANDS = (
@@ -52,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        _application()(arguments, exit_on_error=False, print_error=False)
+        with shown():
+            _application()(arguments, exit_on_error=False, print_error=False)
         print(end="", flush=True)
     except BrokenPipeError:  # As in `fewer predict ... | head`.
         _discard_output()

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from fewer.cli.options import AsJson
 from fewer.options import Reading
+from fewer.progress import step
 
 _MAX_SHOWN = 200
 
@@ -32,9 +33,10 @@ def run(
 
     frame = read_table(table, needed=target, **options)
     kept = match_columns(options.get("text"), frame.columns, "--text")
-    summary = summarise(
-        frame, text=kept, keep=[find_column(target, frame.columns)] if target else []
-    )
+    with step("Describing the columns"):
+        summary = summarise(
+            frame, text=kept, keep=[find_column(target, frame.columns)] if target else []
+        )
     if as_json:
         print(json.dumps(summary, indent=2, allow_nan=False))
     else:

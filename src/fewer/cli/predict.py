@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
 from fewer.options import Reading
+from fewer.progress import shown, step
 
 
 def run(
@@ -52,8 +53,9 @@ def run(
     if out is not None:
         write_table(predictions, out)
         tell([f"Predictions for {len(predictions):,} rows: {out}"])
-    if as_json:
-        print(as_records(predictions))
-    elif out is None:
-        write_csv(predictions, sys.stdout)
+    with shown(not sys.stdout.isatty()), step("Writing the predictions"):
+        if as_json:
+            print(as_records(predictions))
+        elif out is None:
+            write_csv(predictions, sys.stdout)
     warn(notes)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fewer.cli.output import tell, warn
+from fewer.progress import shown
 
 
 def run(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
@@ -26,4 +27,5 @@ def run(model: Path, /, *, port: int = 8000, host: str = "127.0.0.1") -> None:
             ["Anyone who can reach this address can use the model, and answers travel unencrypted."]
         )
     tell([f"Open {server.url} in a browser. Ctrl+C stops."])
-    server.run()
+    with shown(False):  # A request is no job.
+        server.run()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -26,6 +27,7 @@ from fewer.outcomes.kinds import kind_scored_by
 from fewer.outcomes.number import Count, Number
 from fewer.outcomes.ordered import Ordered
 from fewer.outcomes.survival import Survival
+from fewer.progress import step
 from fewer.selectors.path import OWN, Path, Place, best_first, size_grid
 from fewer.validation.folds import RowRule
 
@@ -78,13 +80,13 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             name = type(self).__name__
             raise InputError(f"{name} does not suit this target ({kind}). Choose another selector.")
 
-    def complete_path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
-        """The path, with `OWN` on it if that is asked for."""
+    def complete_path(self, train: TrainingSet, places: Sequence[Place], jobs: int = 1) -> Path:
+        """The path, with `OWN` on it if that is asked for. Its folds share `jobs` threads."""
         self._check_serves(train.outcome)
         if OWN not in places or self.has_own_rule:
             return self.path(train, places)
         sizes = self._sizes_to_compare(train)
-        size = self._size_by_cross_validation(train, sizes)
+        size = self._size_by_cross_validation(train, sizes, jobs)
         path = self.path(train, [*(place for place in places if place != OWN), size])
         return replace(path, subsets={**path.subsets, OWN: path.at(size)})
 
@@ -133,11 +135,16 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         }
         return np.array([scores[subset] for subset in subsets])
 
-    def _size_by_cross_validation(self, train: TrainingSet, sizes: list[int]) -> int:
+    def _size_by_cross_validation(self, train: TrainingSet, sizes: list[int], jobs: int) -> int:
         """The smallest size that is as good as the best; all columns if no fold can tell."""
         folds = train.splits(getattr(self, "cv", 5))
-        scores = np.array([self._held_out_scores(part, test, sizes) for part, test in folds])
-        scores = scores.reshape(-1, len(sizes))
+        threads = Parallel(jobs, require="sharedmem", return_as="generator")
+        scores = np.empty((len(folds), len(sizes)))
+        with step("Comparing sizes", total=len(folds)) as progress:
+            tasks = (delayed(self._held_out_scores)(part, test, sizes) for part, test in folds)
+            for fold, own in enumerate(threads(tasks)):
+                scores[fold] = own
+                progress.advance()
         scores = scores[~np.isnan(scores).any(axis=1)]
         if not len(scores):
             return max(sizes)

@@ -15,6 +15,7 @@ import pyarrow as pa
 from fewer.arrays import Ints
 from fewer.errors import InputError, listing
 from fewer.options import Codes, Names, Table, as_list
+from fewer.progress import step
 from fewer.tables.cells import Typist
 from fewer.tables.columns import Column, as_frame, level_name
 from fewer.tables.formats import read_file
@@ -36,6 +37,7 @@ from fewer.tables.raw import Cells, Raw, Request, text_column
 _SKIPPED = "skipped_rows"
 
 
+@step("Reading the table")
 def read_table(
     source: Any,
     *,

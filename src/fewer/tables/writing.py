@@ -11,6 +11,7 @@ import pandas as pd
 
 from fewer.errors import InputError
 from fewer.files import PathLike, replacing_file
+from fewer.progress import step
 from fewer.tables.columns import without_attrs
 
 _FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
@@ -29,7 +30,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         raise InputError(
             f"Cannot write a table as {suffix}. End --out in .csv, .tsv, .xlsx, .parquet or .json."
         )
-    with replacing_file(path) as draft:
+    with step(f"Writing {path.name}"), replacing_file(path) as draft:
         if suffix == ".xlsx":
             draft.write_bytes(_as_workbook(frame))
         elif suffix == ".parquet":

@@ -1,13 +1,14 @@
 """A frame's text columns as columns of numbers."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pandas as pd
 
 from fewer.arrays import Floats
 from fewer.errors import InputError, listing
+from fewer.progress import shown, step
 from fewer.tables import find_column, level_name
 from fewer.text.cache import VectorCache
 from fewer.text.encoders import Encoder, require_extra
@@ -26,7 +27,7 @@ def embed_columns(
     encoder : Encoder
         As from `resolve_encoder`.
     progress : bool, default False
-        Whether a terminal shows a progress bar.
+        Whether a long job shows its progress on standard error.
 
     Returns
     -------
@@ -44,7 +45,8 @@ def embed_columns(
     for name in dict.fromkeys(names):
         replaced.append(find_column(name, frame.columns, "text column"))
         texts = [level_name(cell) for cell in frame[replaced[-1]].tolist()]
-        vectors = embed_texts(texts, encoder, f"Reading {name}" if progress else None)
+        with shown() if progress else nullcontext():
+            vectors = embed_texts(texts, encoder, f"Reading {name}")
         columns = [f"{name}_v{at + 1}" for at in range(vectors.shape[1])]
         parts.append(pd.DataFrame(vectors, index=frame.index, columns=columns, copy=False))
     table = pd.concat([*parts, frame.drop(columns=replaced)], axis=1)
@@ -55,8 +57,8 @@ def embed_columns(
     return table
 
 
-def embed_texts(texts: Sequence[str], encoder: Encoder, title: str | None = None) -> Floats:
-    """A row for each text. With a `title`, a progress bar shows on standard error."""
+def embed_texts(texts: Sequence[str], encoder: Encoder, title: str = "Reading texts") -> Floats:
+    """A row for each text. `title` names the step."""
     codes, found = pd.factorize(np.array(texts, dtype=object))
     distinct = found.tolist() or [""]
     with closing(VectorCache(encoder)) as cache:
@@ -69,25 +71,17 @@ def embed_texts(texts: Sequence[str], encoder: Encoder, title: str | None = None
 
 
 def _encode(
-    texts: list[str], encoder: Encoder, cache: VectorCache, title: str | None
+    texts: list[str], encoder: Encoder, cache: VectorCache, title: str
 ) -> dict[str, Floats]:
     require_extra()
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    from fewer.text.network import vector_batches
-
     vectors: dict[str, Floats] = {}
-    console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, disable=not (title and console.is_terminal)
-    ) as bar:
-        # Time goes by length, and the short texts come first.
-        task = bar.add_task(escape(title or ""), total=sum(map(len, texts)))
+    # Time goes by length, and the short texts come first.
+    with step(title, total=sum(map(len, texts))) as progress:
+        from fewer.text.network import vector_batches
+
         for positions, rows in vector_batches(texts, encoder):
             batch = [texts[at] for at in positions]
             cache.put(batch, rows)
             vectors.update(zip(batch, rows, strict=True))
-            bar.advance(task, sum(map(len, batch)))
+            progress.advance(sum(map(len, batch)))
     return vectors

@@ -10,6 +10,7 @@ from fewer.arrays import Array, Floats
 from fewer.models.reasons.scales import scale_of
 from fewer.models.reasons.shapley import shares, unanswered
 from fewer.outcomes.decision import decided
+from fewer.progress import step
 
 if TYPE_CHECKING:
     from fewer.models.model import Model
@@ -30,8 +31,12 @@ class Reasons(NamedTuple):
 
 def reasons_table(model: "Model", values: Floats) -> pd.DataFrame:
     """`scale`, `base`, then `effect_<column>`. A text has the sum of its numbers' effects."""
-    step = min(_ROWS_AT_ONCE, _EFFECTS_AT_ONCE // (len(values) * max(len(model.classes), 1)) + 1)
-    parts = [reasons(model, values[:, at : at + step]) for at in range(0, values.shape[1], step)]
+    count = min(_ROWS_AT_ONCE, _EFFECTS_AT_ONCE // (len(values) * max(len(model.classes), 1)) + 1)
+    parts, starts = [], range(0, values.shape[1], count)
+    with step("Finding the reasons", total=len(starts)) as progress:
+        for at in starts:
+            parts.append(reasons(model, values[:, at : at + count]))
+            progress.advance()
     names = [f"effect_{name}" for name in model.columns]
     if not parts:
         return pd.DataFrame(columns=["scale", "base", *names])

@@ -63,10 +63,10 @@ def plan_rounds(prepared: Prepared, seed: int) -> Rounds | None:
 
 
 def run_rounds(
-    rounds: Rounds, prepared: Prepared, protocol: Protocol, settings: Settings, progress: bool
+    rounds: Rounds, prepared: Prepared, protocol: Protocol, settings: Settings
 ) -> Elsewhere:
     settings = replace(settings, folds=rounds.plan)
-    with workers(settings, "Leaving out each site", progress) as runner:
+    with workers(settings, "Leaving out each site") as runner:
         run = run_nested(prepared, protocol, settings, runner)
         jobs = (partial(_predicted, run, *numbered) for numbered in enumerate(rounds.tests))
         found = run.on_threads(jobs)

@@ -1,15 +1,14 @@
-"""Tasks on threads or on a Dask cluster, with checkpoints and a progress bar."""
+"""Tasks on threads or on a Dask cluster, with checkpoints and their progress."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from joblib import Parallel, delayed
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from threadpoolctl import threadpool_limits
 
 from fewer.data.training import Dataset
+from fewer.progress import Step, step
 from fewer.studies.engine.checkpoints import Checkpoints
 from fewer.studies.engine.distributing import Cluster, connected
 from fewer.studies.engine.fitting import Task, Work, run_task
@@ -20,7 +19,7 @@ from fewer.studies.settings import Settings
 @dataclass(frozen=True)
 class Workers:
     settings: Settings
-    bar: Progress
+    progress: Step
     cluster: Cluster | None
 
     def __call__(
@@ -35,7 +34,7 @@ class Workers:
             works[at] = work
             if saved:
                 saved.save(tasks[at], work)
-            self.bar.advance(self.bar.task_ids[0], share / len(left))
+            self.progress.advance(share / len(left))
         return [works[at] for at in range(len(tasks))]
 
     def _on_threads(
@@ -53,25 +52,8 @@ def _numbered(at: int, data: Dataset, recipe: Recipe, task: Task) -> tuple[int, 
 
 
 @contextmanager
-def workers(settings: Settings, title: str, progress: bool) -> Iterator[Workers]:
+def workers(settings: Settings, title: str) -> Iterator[Workers]:
     """Threads go to training sets alone: a sum split over threads would depend on their number."""
-    console = Console(stderr=True)
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-        TextColumn("left"),
-        console=console,
-        transient=True,
-        speed_estimate_period=3_600,
-        disable=not (progress and (console.is_terminal or console.is_jupyter)),
-    )
-    bar.advance(
-        bar.add_task(title, total=1), 1e-9
-    )  # The estimate of the time left counts from here.
-    with ExitStack() as stack, threadpool_limits(1):
-        if not bar.disable:  # Some versions of rich end even a hidden bar with a blank line.
-            stack.enter_context(bar)
+    with step(title, total=1) as progress, ExitStack() as stack, threadpool_limits(1):
         cluster = stack.enter_context(connected(settings.scheduler)) if settings.scheduler else None
-        yield Workers(settings, bar, cluster)
+        yield Workers(settings, progress, cluster)

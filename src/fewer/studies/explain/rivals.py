@@ -10,13 +10,13 @@ from fewer.studies.result.types import Record
 from fewer.studies.settings import Settings
 
 
-def rivals_of(run: Run, settings: Settings, progress: bool) -> list[Record]:
+def rivals_of(run: Run, settings: Settings) -> list[Record]:
     """The best model within the user's `settings`, then with as few columns, and with all.
 
     Each is the nested estimate of a whole choice, as the card's is, so neither is flattered.
     """
     settings = replace(settings, selectors=None, learners=None, metric=run.metric)
-    with workers(settings, "Scoring the best model", progress) as runner:
+    with workers(settings, "Scoring the best model") as runner:
         usual = run_nested(run.prepared, read_protocol("default"), settings, runner, run.plan)
     sizes = [question for question in usual.questions if isinstance(question, int)]
     on_card, n_columns = len(run.final.columns(run.picks[-1][CHOICE])), len(run.data.columns)

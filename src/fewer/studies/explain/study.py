@@ -49,14 +49,13 @@ def run_study(
     prepared: Prepared,
     protocol: Protocol,
     settings: Settings,
-    progress: bool,
     paper_tables: Callable[[str, Run], Record],
 ) -> Study:
     asked = settings
     protocol, settings = suited_to_cards(protocol, settings, prepared.data)
 
     def estimate_for(other: Prepared, title: str, settings: Settings = settings) -> Estimate:
-        with workers(settings, title, progress) as runner:
+        with workers(settings, title) as runner:
             return run_nested(other, protocol, settings, runner).estimate()
 
     # Planned first, so that sites which cannot be left out are refused before the long run.
@@ -64,7 +63,7 @@ def run_study(
     with_leaks = without_suspects = None
     if prepared.with_leaks is not None:  # First, so that its predictions are gone before the rest.
         with_leaks = estimate_for(prepared.with_leaks, "Scoring with the leak")
-    with workers(settings, f"Studying {prepared.target.name}", progress) as runner:
+    with workers(settings, f"Studying {prepared.target.name}") as runner:
         run = run_nested(prepared, protocol, settings, runner)
         models = final_models(run)
         chosen = list(run.final.columns(run.picks[-1][CHOICE]))
@@ -86,9 +85,9 @@ def run_study(
             if not np.isnan(estimate.value):
                 leans_on.append({"way": way, "columns": [*columns], "estimate": estimate._asdict()})
 
-    elsewhere = rounds and run_rounds(rounds, prepared, protocol, settings, progress)
+    elsewhere = rounds and run_rounds(rounds, prepared, protocol, settings)
     if card := card_of(models[CHOICE]):
-        card["rivals"] = rivals_of(run, asked, progress)
+        card["rivals"] = rivals_of(run, asked)
     linear = models.get(LINEAR)
     terms = formula(linear) if linear else None
     explanation = Explanation(

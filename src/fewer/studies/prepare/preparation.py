@@ -63,7 +63,6 @@ def prepare(
     settings: Settings,
     other_targets: Sequence[str] = (),
     category_levels: int = 0,
-    progress: bool = False,
 ) -> Prepared:
     """Columns are sorted by their content, so that neither names nor order change anything.
 
@@ -110,7 +109,7 @@ def prepare(
     encoder, text_of = None, {}
     if texts := {text for text in texts if text in predictors}:
         encoder = resolve_encoder(settings.encoder)
-        predictors = embed_columns(predictors, sorted(texts), encoder, progress)
+        predictors = embed_columns(predictors, sorted(texts), encoder)
         text_of = {new: new.rpartition("_v")[0] for new in predictors.columns if new not in frame}
         notes.append(
             f"The text in {listing(sorted(texts))} was turned into numbers by {encoder.name}."
