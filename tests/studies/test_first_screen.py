@@ -81,3 +81,10 @@ def test_the_methods_paragraph_is_true_of_its_run(make_patients):
     assert "within 0.005" not in result.report()
     assert "the best mean AUC, among those of at most 2 variables" in limited
     assert all(fact in limited for fact in ("'noise0'", "'day_of_death'", "5 further rows"))
+
+
+def test_a_horizon_of_one_has_its_unit_in_the_singular(make_patients):
+    table = make_patients(100, noise=0).eval("years = abs(stay) / 8").drop(columns="stay")
+    result = fewer.study(table, "died", follow_up="years", horizon=1, folds=2, **LINEAR)
+    assert all("risk by 1 year." in screen for screen in first_screens(result))
+    assert "1 years" not in result.report()

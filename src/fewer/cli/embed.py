@@ -7,7 +7,7 @@ from typing import Unpack
 
 from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
-from fewer.errors import InputError
+from fewer.errors import InputError, counted
 from fewer.options import Reading
 
 
@@ -54,6 +54,6 @@ def run(
             result = result.rename(columns=short)
     result.attrs = {}
     write_table(result, out)
-    tell([f"{len(result):,} rows and {result.shape[1]:,} columns: {out}"])
+    tell([f"{counted(len(result), 'row')} and {result.shape[1]:,} columns: {out}"])
     if as_json:
         print(json.dumps({"rows": len(result), "columns": list(result), "encoder": asdict(pinned)}))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from fewer.cli.options import AsJson
+from fewer.errors import counted
 from fewer.options import Reading
 from fewer.progress import step
 
@@ -66,7 +67,7 @@ def _show(summary: dict[str, Any]) -> None:
 
     console = Console(markup=False, emoji=False, highlight=False)
     with console.capture() as capture:
-        console.print(f"{summary['rows']:,} rows, {len(columns):,} columns\n")
+        console.print(f"{counted(summary['rows'], 'row')}, {counted(len(columns), 'column')}\n")
         console.print(grid)
         for line in lines:
             console.print(_printable(line), soft_wrap=True)

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from fewer.cli.options import AsJson
 from fewer.cli.output import tell, warn
+from fewer.errors import counted
 from fewer.options import Reading
 from fewer.progress import shown, step
 
@@ -52,7 +53,7 @@ def run(
     predictions, notes = predict_table(model, table, ids or [], options, explain, interval)
     if out is not None:
         write_table(predictions, out)
-        tell([f"Predictions for {len(predictions):,} rows: {out}"])
+        tell([f"Predictions for {counted(len(predictions), 'row')}: {out}"])
     with shown(not sys.stdout.isatty()), step("Writing the predictions"):
         if as_json:
             print(as_records(predictions))

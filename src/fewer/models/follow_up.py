@@ -7,6 +7,13 @@ import numpy as np
 from fewer.arrays import Array
 from fewer.measures.survival import CENSORED, COMPETING, EVENT
 
+_PLURALS = ("minutes", "hours", "days", "weeks", "months", "years")
+
+
+def in_unit(time: float, unit: str) -> str:
+    """As in "1 year" and "1,095 days"."""
+    return f"{time:,.10g} {unit[:-1] if time == 1 and unit in _PLURALS else unit}"
+
 
 @dataclass(frozen=True)
 class FollowUp:

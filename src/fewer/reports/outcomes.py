@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from fewer.models.follow_up import in_unit
 from fewer.reports import numbers
 
 Data = Mapping[str, Any]
@@ -66,7 +67,7 @@ def _methods_of_grades(summary: Data) -> str:
 def at_time(summary: Data, time: float) -> str:
     """A horizon, to follow "by" or "at"."""
     unit = summary["follow_up"]["unit"]
-    return f"{time:,.10g} {unit}" if unit else f"time {time:,.10g}"
+    return in_unit(time, unit) if unit else f"time {time:,.10g}"
 
 
 def time_axis(summary: Data) -> str:
@@ -76,8 +77,8 @@ def time_axis(summary: Data) -> str:
 
 def _kind_of_times(summary: Data) -> str:
     follow_up, (*earlier, last) = summary["follow_up"], summary["survival"]["horizons"]
-    times = "".join(f"{time:,.10g} and " for time in earlier) + f"{last:,.10g}"
-    when = f"{times} {follow_up['unit']}" if follow_up["unit"] else f"time {times}"
+    times = "".join(f"{time:,.10g} and " for time in earlier)
+    when = times + at_time(summary, last) if follow_up["unit"] else f"time {times}{last:,.10g}"
     others = ", ".join(map(str, follow_up["competing"]))
     competing = f"; competing status: {others}" if others else ""
     return (
@@ -104,9 +105,10 @@ def _methods_of_times(summary: Data) -> str:
             f" and {survival['competing']:,} competing ones, so risks are cumulative incidences "
             "and hazards are Fine and Gray's"
         )
+    censored = "1 row was" if survival["censored"] == 1 else f"{survival['censored']:,} rows were"
     return (
-        f"The outcome is {_kind_of_times(summary)}. {counts}; {survival['censored']:,} rows were "
-        "censored. The C-index is Harrell's. At a horizon, a row that was censored before it "
+        f"The outcome is {_kind_of_times(summary)}. {counts}; {censored} censored. "
+        "The C-index is Harrell's. At a horizon, a row that was censored before it "
         "hands its weight to the rows that were still observed."
     )
 

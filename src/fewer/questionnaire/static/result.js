@@ -110,7 +110,9 @@ function risk(schema, { probabilities, cutoff, flagged, answered }) {
 function risksOverTime({ target, follow_up: { unit, column, event } }, { risks }) {
   const by = (horizon) => {
     const time = rounded(Number(horizon), 10);
-    return `by ${unit ? `${time} ${unit}` : equals(column, time)}`;
+    const singular = unit.replace(/^(minute|hour|day|week|month|year)s$/, "$1");
+    const units = Number(horizon) === 1 ? singular : unit;
+    return `by ${unit ? `${time} ${units}` : equals(column, time)}`;
   };
   const [first, ...others] = risks;
   const subject = `risk of ${equals(target, event)} ${by(first.horizon)}`;

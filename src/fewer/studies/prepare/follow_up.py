@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from fewer.arrays import Array, Bools, Floats
-from fewer.errors import InputError, listing
+from fewer.errors import InputError, counted, listing
 from fewer.measures.metrics import time_name
 from fewer.measures.survival import CENSORED, EVENT
 from fewer.models.follow_up import FollowUp
@@ -159,8 +159,8 @@ def _check_empty_times(is_empty: Bools, is_censored: Bools, time: str) -> None:
 def check_events(status: Array, name: str, follow_up: FollowUp) -> None:
     if (count := int((status == EVENT).sum())) < FEWEST_EVENTS:
         raise InputError(
-            f"There are too few events: {name!r} is {follow_up.event!r} in {count} rows, where a "
-            f"study needs {FEWEST_EVENTS}."
+            f"There are too few events: {name!r} is {follow_up.event!r} in "
+            f"{counted(count, 'row')}, where a study needs {FEWEST_EVENTS}."
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewer.arrays import Array, Bools, Floats, Ints
-from fewer.errors import InputError, listing
+from fewer.errors import InputError, counted, listing
 from fewer.learners.names import kinds_served
 from fewer.models.follow_up import FollowUp
 from fewer.options import as_list
@@ -233,8 +233,9 @@ def _labelled(
     if kind == Ordered.kind and len(labels) > 2:
         if (others := len(codes) - counts.max()) < FEWEST_PER_CLASS:
             raise InputError(
-                f"The target {name!r} is {labels[counts.argmax()]!r} in all but {others} rows, "
-                f"where a study needs {FEWEST_PER_CLASS} others. Add rows, or study another target."
+                f"The target {name!r} is {labels[counts.argmax()]!r} in all but "
+                f"{counted(others, 'row')}, where a study needs {FEWEST_PER_CLASS} others. Add "
+                "rows, or study another target."
             )
         return Ordered(codes, labels)
     _check_rare_classes(name, labels, counts)

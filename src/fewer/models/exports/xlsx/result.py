@@ -7,6 +7,7 @@ from fewer.models.description.whole import Description
 from fewer.models.exports.xlsx.language import literal
 from fewer.models.exports.xlsx.sheets import PERCENT, RESULT, SOFT, WARNING, Sheet
 from fewer.models.exports.xlsx.working import Working
+from fewer.models.follow_up import in_unit
 from fewer.models.model import Model
 from fewer.tables import level_name
 
@@ -49,8 +50,10 @@ def words_for_risks(model: Model) -> list[str]:
     if model.follow_up is None:
         return [f"Chance of {model.target} = {level_name(label)}" for label in model.classes]
     unit, column = model.follow_up.unit, model.follow_up.column
-    times = [f"{time:,.10g}" for time in model.horizons]
-    return [f"Risk by {time} {unit}" if unit else f"Risk by {column} = {time}" for time in times]
+    return [
+        f"Risk by {in_unit(time, unit)}" if unit else f"Risk by {column} = {time:,.10g}"
+        for time in model.horizons
+    ]
 
 
 def _results(model: Model, names: list[str]) -> list[tuple[str, str, str]]:
