@@ -33,8 +33,8 @@ NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
 DEPENDS_ON_TIME = re.compile(r"^(Compiling for|.?Fetching|.*\d (s|min) so far).*\n", re.M)
 NUMBER = re.compile(r"(?<![A-Za-z_\d.])-?\d+(?:\.\d+)?(?:e-?\d+)?")
 # These pages go on from the walk-throughs' folder, and show all that their examples print.
-GOING_ON = "predicting tables outcomes validation methods protocols text"
-ON_OWN_TABLES = "python questionnaire papers/comparison papers/coclust"
+GOING_ON = "predicting tables outcomes validation methods protocols commands python text"
+ON_OWN_TABLES = "questionnaire papers/comparison papers/coclust"
 ON_OWN_TABLES += " papers/integer-programs papers/bayesian-networks"
 
 
@@ -97,9 +97,17 @@ def walked_through(tmp_path_factory):
     return folder / "fewer-examples"
 
 
-def test_the_first_walk_through_finds_the_simulated_truth(walked_through):
-    truth = ["age", "confused", "oxygen_gas", "systolic", "urea"]
-    assert fewer.load(walked_through / "mortality").columns == truth
+@pytest.mark.parametrize(
+    ("study", "columns"),
+    [
+        ("mortality", "age confused oxygen_gas systolic urea"),
+        ("cheap", "age confused oxygen_probe systolic urea"),
+        ("survival", "age diabetes ejection"),
+    ],
+)
+def test_the_walk_throughs_find_the_simulated_truth(walked_through, study, columns):
+    """Their prose says so, and a refresh does not touch the prose."""
+    assert fewer.load(walked_through / study).columns == columns.split()
 
 
 @pytest.mark.parametrize("name", GOING_ON.split())
