@@ -1,7 +1,7 @@
 """The rfecv protocol: how often Scott-Knott errs, and its speed at the paper's 366 x 225.
 
 The peer does the same nested steps in plain scikit-learn and XGBoost. That would take hours, so
-its total is an estimate from timed fits at sampled sizes, taken to scale perfectly to two threads.
+its total is an estimate from timed fits at sampled sizes. Both sides have one thread.
 """
 
 from functools import partial
@@ -34,7 +34,6 @@ PEERS = {
     "gaussian-nb": GaussianNB(),
     "knn": make_pipeline(StandardScaler(), KNeighborsClassifier()),
 }
-THREADS = 2
 FILTER_SIZES = (8, 23, 45, 90, 113)
 
 
@@ -114,11 +113,9 @@ def main():
     table, results = pd.DataFrame(X).assign(y=y), []
     fewer.study(table[[0, 1, "y"]], "y", protocol="rfecv", folds=3, progress=False)
     ours = seconds(
-        lambda: results.append(
-            fewer.study(table, "y", protocol="rfecv", jobs=THREADS, progress=False)
-        )
+        lambda: results.append(fewer.study(table, "y", protocol="rfecv", jobs=1, progress=False))
     )
-    peer = peer_seconds(X, y) / THREADS
+    peer = peer_seconds(X, y)
     print(f"\nfewer: {ours:.0f} s. Peer: {peer:.0f} s (estimate), {peer / ours:.0f} times as long.")
 
     own = (

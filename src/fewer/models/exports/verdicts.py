@@ -63,4 +63,4 @@ def scale_note(model: Model) -> str:
             "the largest product is the prediction."
         )
     flagged = level_name(model.classes[model.positive])
-    return f"{scale}Predict '{flagged}' when its probability is at least the cut-off."
+    return f"{scale}Predict '{flagged}' when its probability is at least the cut-off; {NEVER:g} means never."

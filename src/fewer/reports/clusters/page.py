@@ -104,8 +104,7 @@ def _by_closeness(summary: Data, correlation: pd.DataFrame) -> list[list[tuple[s
 
 def _described(case: Data) -> Data:
     size = f"{sum(map(len, case['clusters'])):,} / {len(case['clusters'])}"
-    proof = "" if "proven" not in case else "yes" if case["proven"] else f"gap {case['gap']:.1%}"
-    return {**case, "size": size, "proof": proof}
+    return {**case, "size": size}
 
 
 def _best(index: str, values: list[float]) -> list[int]:
