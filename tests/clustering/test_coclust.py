@@ -129,3 +129,14 @@ def test_each_aggregate_picks_its_own_member(aggregate, last):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         CoClust(**settings).fit(planted())
+
+
+def test_stacks_that_grow_past_the_limit_are_refused_on_the_way(monkeypatch):
+    """Ten of these 60 pairs would be within the limit, but nearly all are kept."""
+    random = np.random.default_rng(0)
+    pairs = random.normal(size=(60, 60)).repeat(2, axis=1) + random.normal(size=(60, 120)) / 3
+    model = CoClust("gaussian", sizes=2, margins="stacked")
+    assert len(model.fit(pairs).clusters_) > 40
+    monkeypatch.setattr("fewer.clustering.coclust._MAX_STACKED_WORK", 3e6)
+    with pytest.raises(InputError, match="--margins ranks"):
+        model.fit(pairs)

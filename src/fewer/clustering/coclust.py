@@ -15,7 +15,7 @@ from fewer.clustering.kplets import AGGREGATES, kplets
 from fewer.clustering.margins import Margins, Ranks, Stacked
 from fewer.errors import InputError
 
-_STARTING_KPLETS = 2
+_STARTING_KPLETS, _USUALLY_KEPT = 2, 10
 _CRITERIA = ("bic", "aic", "loglik", "log-likelihood")
 # Orders x stacked cells x families, summed over the k-plets: some ten minutes.
 _MAX_STACKED_WORK = 2e10
@@ -43,10 +43,15 @@ class _Allocation:
         self.kept: list[Ints] = []
         self.log_likelihoods: list[float] = []
         self.likelihood: Likelihood | None = None
+        self.considered = 0
 
-    def consider(self, most_kept: float = math.inf) -> None:
-        """Keep each next candidate if, in its best order, it raises the refitted likelihood."""
+    def consider(self, most_kept: int) -> bool:
+        """Keep each next candidate if, in its best order, it raises the refitted likelihood.
+
+        False if the candidates run out first.
+        """
         while len(self.kept) < most_kept and (kplet := next(self._candidates, None)) is not None:
+            self.considered += 1
             highest = self.log_likelihoods[-1] if self.kept else 0.0
             best, last = None, self.likelihood
             ways = self._margins.ways(self._family, self.kept, self.likelihood, kplet)
@@ -58,6 +63,7 @@ class _Allocation:
                 self.kept.append(best[0])
                 self.log_likelihoods.append(highest)
                 self.likelihood = best[1]
+        return len(self.kept) >= most_kept
 
 
 class CoClust(ColumnClustering):
@@ -117,7 +123,8 @@ class CoClust(ColumnClustering):
         families, sizes = self._checked_settings()
         stacked = self.margins == "stacked"
         if stacked:
-            _refuse_long_stacks(values.shape, sizes, len(families))
+            largest = max((size for size in sizes if size <= len(names)), default=2)
+            _refuse_long_stacks(values.shape, largest, len(families))
         margins = Stacked(values, self.correlations(values)) if stacked else Ranks(values)
         candidates = {
             size: tee(kplets(margins.strengths, size, self.aggregate, stacked), len(families))
@@ -128,7 +135,7 @@ class CoClust(ColumnClustering):
             runs = {
                 size: _Allocation(FAMILIES[family], margins, candidates[size][at]) for size in sizes
             }
-            if fit := self._run(family, runs, names, values.shape[1]):
+            if fit := self._run(family, runs, names, values.shape[1], len(families)):
                 fits[family] = fit
         found: dict[frozenset[str], tuple[tuple[str, ...], list[str]]] = {}
         ranked = sorted(fits.values(), key=lambda fit: fit.criterion)
@@ -159,7 +166,7 @@ class CoClust(ColumnClustering):
         return replace(grouping, excluded=copies)
 
     def _run(
-        self, family: str, runs: dict[int, _Allocation], names: list[str], rows: int
+        self, family: str, runs: dict[int, _Allocation], names: list[str], rows: int, families: int
     ) -> FamilyFit | None:
         """Choose the size on the starting k-plets, then allocate the rest at that size."""
         by_size = {}
@@ -171,7 +178,11 @@ class CoClust(ColumnClustering):
             return None
         size = min(by_size, key=by_size.__getitem__)
         run = runs[size]
-        run.consider()
+        while run.consider(len(run.kept) + 1):
+            if self.margins == "stacked":  # The stacks may grow far past what was allowed for.
+                _refuse_long_stacks(
+                    (len(names), rows), size, families, len(run.kept), run.considered
+                )
         assert run.likelihood is not None
         theta, log_likelihood = run.likelihood.fit()
         return FamilyFit(
@@ -202,11 +213,12 @@ class CoClust(ColumnClustering):
         return families, sorted(set(map(int, sizes)))
 
 
-def _refuse_long_stacks(shape: tuple[int, ...], sizes: list[int], families: int) -> None:
+def _refuse_long_stacks(
+    shape: tuple[int, ...], size: int, families: int, kept: int = _USUALLY_KEPT, considered: int = 0
+) -> None:
     columns, rows = shape
-    size = max((size for size in sizes if size <= columns), default=2)
-    # Each candidate is tried in every order, on top of the few k-plets that are usually kept.
-    cells = (columns // size) * min(columns, 10 * size) * (rows + 1000)
+    # Each candidate that is left is tried in every order, on top of the k-plets that are kept.
+    cells = (columns // size - considered) * min(columns, kept * size) * (rows + 1000)
     if families * math.factorial(min(size, 20)) * cells > _MAX_STACKED_WORK:
         raise InputError(
             f"Stacked margins try every order of each {size}-plet, which would take too long on "

@@ -63,4 +63,7 @@ def scale_note(model: Model) -> str:
             "the largest product is the prediction."
         )
     flagged = level_name(model.classes[model.positive])
-    return f"{scale}Predict '{flagged}' when its probability is at least the cut-off; {NEVER:g} means never."
+    return (
+        f"{scale}Predict '{flagged}' when its probability is at least the cut-off. "
+        f"A cut-off of {NEVER:g} means never."
+    )
