@@ -29,7 +29,7 @@ EXAMPLE = re.compile(
     re.S,
 )
 # Examples that never end, or that need a public table.
-NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-")
+NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-|copd|mosquitoes|swiss-")
 DEPENDS_ON_TIME = re.compile(r"^(Compiling for|.?Fetching|.*\d (s|min) so far).*\n", re.M)
 NUMBER = re.compile(r"(?<![A-Za-z_\d.])-?\d+(?:\.\d+)?(?:e-?\d+)?")
 # These pages go on from the walk-throughs' folder, and show all that their examples print.
