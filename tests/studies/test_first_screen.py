@@ -88,3 +88,8 @@ def test_a_horizon_of_one_has_its_unit_in_the_singular(make_patients):
     result = fewer.study(table, "died", follow_up="years", horizon=1, folds=2, **LINEAR)
     assert all("risk by 1 year." in screen for screen in first_screens(result))
     assert "1 years" not in result.report()
+
+
+def test_a_bare_yes_is_named_with_its_target(make_patients):
+    result = fewer.study(make_patients(60, noise=0), "died", ignore="stay", folds=2, **LINEAR)
+    assert "The model predicts died = yes when" in result.report()

@@ -8,6 +8,8 @@ from fewer.reports import numbers
 
 Data = Mapping[str, Any]
 
+_BARE_ANSWERS = ("true", "false", "yes", "no", "y", "n")
+
 
 class Presentation(NamedTuple):
     template: str  # In `templates/outcomes`.
@@ -29,9 +31,9 @@ def _kind_of_classes(summary: Data) -> str:
 
 
 def detected(summary: Data) -> str:
-    """The positive class. A code such as 1 means nothing without the target's name."""
+    """The positive class. A code such as 1 or yes means nothing without the target's name."""
     positive = str(summary["positive"])
-    is_code = positive in ("True", "False") or not any(map(str.isalpha, positive))
+    is_code = positive.lower() in _BARE_ANSWERS or not any(map(str.isalpha, positive))
     return f"{summary['target']} = {positive}" if is_code else positive
 
 
