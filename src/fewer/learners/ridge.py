@@ -16,10 +16,12 @@ _PENALTIES = np.geomspace(1e-9, 1e6, 61)
 _USUAL_LEAST = 1e-2
 _MAX_SHRINKING = 2
 _TUNING_STEPS = 6
+_FEW_CELLS = 20_000
 _MAX_STEPS = 50
 _MAX_GRADIENT_STEPS = 30
 # A Newton step that promises less log-likelihood than this is the last.
 _SETTLED, _EXACT = 1e-3, 1e-12
+_SOLVED = 0.01  # The share of a Newton step's promise that conjugate gradients may leave.
 
 
 def fit(
@@ -79,6 +81,7 @@ def _newton(
     weights = np.zeros((len(loss.observed), len(design)))
     weights[:, -1] = loss.start()
     scores = weights @ design
+    rough = design.astype(np.float32) if design.size > _FEW_CELLS else design
     near = loss.at(scores)
     typical = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total
     strength, noise = 1.0 if penalty is None else penalty, 1.0
@@ -93,11 +96,12 @@ def _newton(
             strength = noise * _likeliest(own / noise, pull / noise, typical)
         ridge = strength * penalised
         descent -= ridge * weights
-        move, shift = _newton_move(design, near.hessian, descent, ridge, curvature + ridge)
-        if abs(strength - before) <= 0.01 * before and np.vdot(move, descent) < settled * noise:
+        move = _newton_move(rough, near.hessian, descent, ridge, curvature + ridge)
+        promise = np.vdot(move, descent) / noise
+        if abs(strength - before) <= 0.01 * before and promise < settled:
             weights += move
             break
-        cost = near.misfit + (ridge * weights**2).sum() / 2
+        cost, shift = near.misfit + (ridge * weights**2).sum() / 2, move @ design
         for _ in range(30):
             near = loss.at(scores + shift)
             if near.misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9 + 1e-14 * abs(
@@ -108,6 +112,9 @@ def _newton(
         else:  # Without a penalty, rows that lie apart leave no best weights to reach.
             break
         weights, scores = weights + move, scores + shift
+        # Classes that lie apart gain a little at every step, and only by surer probabilities.
+        if step >= _TUNING_STEPS and promise < settled * weights.size:
+            break
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 
@@ -136,24 +143,22 @@ def _newton_move(
     descent: Floats,
     ridge: Floats,
     diagonal: Floats,
-) -> tuple[Floats, Floats]:
-    """Conjugate gradients on the Newton equations: the move of the weights, and of the scores."""
-    move, shift = np.zeros_like(descent), np.zeros((len(descent), design.shape[1]))
-    residual = descent.copy()
+) -> Floats:
+    """Conjugate gradients on the Newton equations. The move need not be precise, nor `design`."""
+    move, residual = np.zeros_like(descent), descent.copy()
     direction = residual / diagonal
     size = first_size = np.vdot(residual, direction)
     for _ in range(_MAX_GRADIENT_STEPS):
-        if size <= max(0.005 * first_size, 1e-20):
+        if size <= max(_SOLVED * first_size, 1e-20):
             break
-        along = direction @ design
-        pushed = hessian(along) @ design.T + ridge * direction
+        along = hessian(direction.astype(design.dtype, copy=False) @ design)
+        pushed = along.astype(design.dtype, copy=False) @ design.T + ridge * direction
         if (bend := np.vdot(direction, pushed)) <= 1e-30 * size:
             break
         length = size / bend
         move += length * direction
-        shift += length * along
         residual -= length * pushed
         scaled, last_size = residual / diagonal, size
         size = np.vdot(residual, scaled)
         direction = scaled + size / last_size * direction
-    return move, shift
+    return move
