@@ -13,6 +13,7 @@ from fewer.jit import Kernel
 from fewer.learners.base import Classifier, Preset, Regressor, Seed
 from fewer.learners.trees import gradient, nodes, settings
 from fewer.learners.trees.base import Targets, Trees
+from fewer.learners.trees.bundles import bundled
 from fewer.learners.trees.splits import allocate_cuts, fixed_point
 from fewer.outcomes.base import Outcome
 from fewer.outcomes.links import Identity, Log
@@ -67,7 +68,7 @@ class Boosting(Trees):
         problem = gradient.Problem(
             binned.bins,
             binned.is_category,
-            settings.widths_of(binned),
+            widths := settings.widths_of(binned),
             targets.values,
             copies.counts,
             copies.weights,
@@ -78,6 +79,7 @@ class Boosting(Trees):
             learning_rate=rate,
             l2=check_scalar(float(self.l2_regularization), "l2_regularization", float, min_val=0),
             draws=settings.count_of(float(self.subsample), "subsample", n_rows),
+            bundles=bundled(binned.bins, widths),
         )
         limits = settings.limits_of(self, self.max_features, width, copies, shift)
         memory = gradient.allocate(problem, limits, targets.start), allocate_cuts()

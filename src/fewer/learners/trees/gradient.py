@@ -9,6 +9,7 @@ from fewer.binning.ranks import EMPTY
 from fewer.jit import inline, lean_kernel
 from fewer.learners.trees import nodes, splits
 from fewer.learners.trees.bits import draw_next
+from fewer.learners.trees.bundles import Bundles, fill_by_bundle
 from fewer.learners.trees.histograms import STRIDE, fill, list_occupied
 from fewer.learners.trees.splits import Cuts, Limits
 
@@ -31,6 +32,7 @@ class Problem(NamedTuple):
     learning_rate: float
     l2: float
     draws: int
+    bundles: Bundles
 
 
 class Workspace(NamedTuple):
@@ -43,6 +45,7 @@ class Workspace(NamedTuple):
     rows: Array
     spare: Array
     shuffled: Ints
+    drawn_first: Array
     copies: Ints  # These and `weights` are 0 for the rows that this round did not draw.
     weights: Floats
     pool: Ints
@@ -62,6 +65,7 @@ def allocate(problem: Problem, limits: Limits, start: Floats) -> Workspace:
         rows=np.empty(n_rows, np.uint32),
         spare=np.empty(n_rows, np.uint32),
         shuffled=np.arange(n_rows, dtype=np.int64),
+        drawn_first=np.arange(n_rows, dtype=np.uint32),
         copies=problem.copies.copy(),
         weights=problem.weights.copy(),
         pool=np.arange(n_columns, dtype=np.int64),
@@ -70,12 +74,19 @@ def allocate(problem: Problem, limits: Limits, start: Floats) -> Workspace:
     )
 
 
-@inline
+@lean_kernel
 def _fill(problem: Problem, rows: Array, work: Workspace, histograms: Ints) -> None:
     for column in range(len(histograms)):
         histograms[column, : problem.widths[column]] = 0
         histograms[column, EMPTY] = 0
-    fill(problem.bins, work.columns, rows, work.cells, histograms)
+    drawn, end = 0, len(rows)  # The round's rows come first in every node.
+    while drawn < end:
+        middle = (drawn + end) >> 1
+        drawn, end = (middle + 1, end) if work.copies[rows[middle]] else (drawn, middle)
+    if drawn >= problem.bundles.least_rows:
+        fill_by_bundle(problem.bundles, rows[:drawn], work.cells, histograms)
+    else:
+        fill(problem.bins, work.columns, rows[:drawn], work.cells, histograms)
 
 
 @inline
@@ -180,7 +191,7 @@ def _set_residuals(
     scale = problem.largest_target / max(np.int64(largest).view(np.float64), 1e-200)
     for row in range(len(residuals)):
         work.cells[row] = ((np.int64(residuals[row] * scale) << shift) + 1) * work.copies[row]
-        work.rows[row] = row
+        work.rows[row] = work.drawn_first[row]
     return 1 / scale
 
 
@@ -240,6 +251,11 @@ def draw_rows(problem: Problem, work: Workspace, state: int) -> int:
         for taken in range(problem.draws):
             row, state = draw_next(work.shuffled, taken, state)
             work.copies[row], work.weights[row] = problem.copies[row], problem.weights[row]
+        front, back = 0, len(work.rows) - 1
+        for row in range(len(work.rows)):
+            work.drawn_first[front] = work.drawn_first[back] = row
+            front += work.copies[row] != 0
+            back -= work.copies[row] == 0
     return state
 
 
