@@ -17,8 +17,7 @@ _USUAL_LEAST = 1e-2
 _MAX_SHRINKING = 2
 _TUNING_STEPS = 6
 _FEW_CELLS = 20_000
-_MAX_STEPS = 50
-_MAX_GRADIENT_STEPS = 30
+_MAX_STEPS, _HURRIED_STEPS = (50, 30), (9, 12)  # Newton steps, and gradient steps in each.
 # A Newton step that promises less log-likelihood than this is the last.
 _SETTLED, _EXACT = 1e-3, 1e-12
 _SOLVED = 0.01  # The share of a Newton step's promise that conjugate gradients may leave.
@@ -33,7 +32,7 @@ def fit(
     """
     if isinstance(loss, SquaredError):
         return _least_squares(terms, loss, penalty)
-    return _newton(terms, loss, penalty, _EXACT if exact else _SETTLED)
+    return _newton(terms, loss, penalty, exact)
 
 
 def _axes(terms: Floats, row_weights: Floats | None) -> tuple[Floats, Floats]:
@@ -67,7 +66,7 @@ def _least_squares(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Fl
 
 
 def _newton(
-    terms: Floats, loss: Loss, penalty: float | None, settled: float
+    terms: Floats, loss: Loss, penalty: float | None, exact: bool
 ) -> tuple[Floats, Floats]:
     n_rows = terms.shape[1]
     axes, squares = _axes(terms, loss.weights)
@@ -85,7 +84,10 @@ def _newton(
     near = loss.at(scores)
     typical = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total
     strength, noise = 1.0 if penalty is None else penalty, 1.0
-    for step in range(_MAX_STEPS):
+    # Of many classes some lie apart, and each further step only makes their probabilities surer.
+    is_hurried = len(weights) > 1 and not exact
+    n_steps, n_gradient_steps = _HURRIED_STEPS if is_hurried else _MAX_STEPS
+    for step in range(n_steps):
         descent = near.residuals @ design.T
         curvature = np.outer(near.curvature.sum(axis=1) / loss.total + 1e-12, squares)
         before = strength
@@ -96,9 +98,11 @@ def _newton(
             strength = noise * _likeliest(own / noise, pull / noise, typical)
         ridge = strength * penalised
         descent -= ridge * weights
-        move = _newton_move(rough, near.hessian, descent, ridge, curvature + ridge)
+        move = _newton_move(
+            rough, near.hessian, descent, ridge, curvature + ridge, n_gradient_steps
+        )
         promise = np.vdot(move, descent) / noise
-        if abs(strength - before) <= 0.01 * before and promise < settled:
+        if abs(strength - before) <= 0.01 * before and promise < (_EXACT if exact else _SETTLED):
             weights += move
             break
         cost, shift = near.misfit + (ridge * weights**2).sum() / 2, move @ design
@@ -112,9 +116,6 @@ def _newton(
         else:  # Without a penalty, rows that lie apart leave no best weights to reach.
             break
         weights, scores = weights + move, scores + shift
-        # Classes that lie apart gain a little at every step, and only by surer probabilities.
-        if step >= _TUNING_STEPS and promise < settled * weights.size:
-            break
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
 
 
@@ -143,12 +144,13 @@ def _newton_move(
     descent: Floats,
     ridge: Floats,
     diagonal: Floats,
+    n_steps: int,
 ) -> Floats:
     """Conjugate gradients on the Newton equations. The move need not be precise, nor `design`."""
     move, residual = np.zeros_like(descent), descent.copy()
     direction = residual / diagonal
     size = first_size = np.vdot(residual, direction)
-    for _ in range(_MAX_GRADIENT_STEPS):
+    for _ in range(n_steps):
         if size <= max(_SOLVED * first_size, 1e-20):
             break
         along = hessian(direction.astype(design.dtype, copy=False) @ design)

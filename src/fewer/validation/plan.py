@@ -15,6 +15,7 @@ from fewer.validation.folds import RowRule, Split
 MAX_OUTER_FOLDS = 100
 MAX_TRAINING_SETS = 1_200
 _INNER_FOLDS = 4
+_ENOUGH_UNITS, _ENOUGH_SCARCE = 400, 80  # Rows or groups; and rows outside the commonest class.
 _ROWS_PER_RARE_ROW = 25
 _LEAST_SHARE_LEFT, _FEWEST_ROWS_LEFT = 0.25, 10
 
@@ -72,6 +73,26 @@ def thinned(plan: FoldPlan, strata: Ints, most_rows: int, seed: int) -> FoldPlan
     ]
     blocks = [part(rows, most_rows / 4) for rows in plan.blocks]
     return replace(plan, training_sets=tuple(sets), blocks=tuple(blocks))
+
+
+def with_two_trials(plan: FoldPlan, rule: RowRule, strata: Ints) -> FoldPlan:
+    """The same plan with two inner folds for each outer one, where two hold enough to choose by.
+
+    They are its two neighbours, so that each fit still serves two judges. The final judge keeps all.
+    """
+    place_of = {trial.block: at for at, trial in enumerate(plan.final.trials)}
+    outer = []
+    for at, judge in enumerate(plan.outer):
+        before = sum(place_of.get(trial.block, -1) < at for trial in judge.trials)
+        kept = sorted({(before - 1) % len(judge.trials), before % len(judge.trials)})
+        trials = tuple(judge.trials[place] for place in kept)
+        rows = np.concatenate([plan.blocks[trial.block] for trial in trials])
+        n_units = len(rows if rule.groups is None else np.unique(rule.groups[rows]))
+        n_scarce = len(rows) - np.bincount(strata[rows]).max()
+        if rule.times is not None or n_units < _ENOUGH_UNITS or n_scarce < _ENOUGH_SCARCE:
+            return plan
+        outer.append(judge._replace(trials=trials))
+    return replace(plan, outer=tuple(outer))
 
 
 def plan_folds(rule: RowRule, strata: Ints, folds: int, repeats: int, seed: int) -> FoldPlan:

@@ -18,7 +18,7 @@ from fewer.studies.engine.run import BASELINE, CHOICE, LINEAR, Budget, Question,
 from fewer.studies.engine.scoreboard import Scoreboard
 from fewer.studies.prepare.preparation import Prepared
 from fewer.studies.settings import Settings
-from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned
+from fewer.validation.plan import FoldPlan, plan_folds, plan_from_splitter, thinned, with_two_trials
 
 _BUDGETS = 11
 _MAX_COLUMNS_IN_A_FORMULA = 20
@@ -109,6 +109,8 @@ def _planned(
         if not (settings.group or settings.time or settings.coordinates):
             warning += ' group="none" takes the folds as they are.'
         prepared = replace(prepared, warnings=[*prepared.warnings, warning])
+    if protocol.race:
+        plan = with_two_trials(plan, data.rule, data.outcome.strata())
     if protocol.most_rows:
         fewer_rows = thinned(plan, data.outcome.strata(), protocol.most_rows, settings.seed)
         prepared = replace(prepared, notes=prepared.notes + _sampling_notes(plan, fewer_rows))
