@@ -10,11 +10,13 @@ EMPTY = BINS - 1
 _BLOCK_ROWS = 512
 
 
-def learn_edges(values: Floats, is_category: Bools, copies: Ints | None = None) -> Floats:
+def learn_edges(
+    values: Floats, is_category: Bools, copies: Ints | None = None, most_levels: Ints | None = None
+) -> Floats:
     """A row of ascending edges per column, padded with infinity.
 
     A number's edges lie between its bins. A category's edges are the codes that have a bin.
-    Each table row counts as its `copies`.
+    Each table row counts as its `copies`. `most_levels` has a limit for each category.
     """
     edges = np.full((len(values), BINS), np.inf)
     if copies is None:
@@ -24,8 +26,9 @@ def learn_edges(values: Floats, is_category: Bools, copies: Ints | None = None) 
         order = np.argsort(np.where(np.isnan(values), np.inf, values), axis=1)
         ascending, ends = np.take_along_axis(values, order, axis=1), copies[order].cumsum(axis=1)
     _quantile_edges(ascending, ends, is_category, edges)
-    for column in np.flatnonzero(is_category):
-        commonest, _ = commonest_levels(values[column], EMPTY, copies)
+    for at, column in enumerate(np.flatnonzero(is_category)):
+        most = EMPTY if most_levels is None else most_levels[at]
+        commonest, _ = commonest_levels(values[column], most, copies)
         edges[column, : len(commonest)] = commonest
     return edges
 

@@ -149,7 +149,8 @@ def _learn(train: TrainingSet, bends: bool) -> Terms:
     empty = weighted.count(is_empty[gappy], weights)
     parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), empty))
     for category in np.flatnonzero(is_category & (filled > 0)):
-        codes, counts = commonest_levels(values[category], _MAX_LEVELS, weights)
+        most_levels = min(train.most_levels(category), _MAX_LEVELS)
+        codes, counts = commonest_levels(values[category], most_levels, weights)
         parts.append(marks(np.full(len(codes), category), codes, counts))
     for place, described in enumerate(train.data.columns):
         for extreme in named_extremes(described):

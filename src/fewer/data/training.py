@@ -9,6 +9,7 @@ import numpy as np
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning import mdl, ranks
 from fewer.binning.copies import Copies, as_copies
+from fewer.data.levels import MANY_LEVELS, levels_worth_keeping
 from fewer.data.magnitudes import check_magnitudes
 from fewer.data.prices import Prices
 from fewer.measures.metrics import Metric
@@ -122,10 +123,18 @@ class TrainingSet:
     def copies(self) -> Copies:
         return self.cached("copies", lambda: as_copies(self.outcome.weights, len(self.rows)))
 
-    def in_bins(self, values: Floats, is_category: Bools) -> Binned:
+    def most_levels(self, column: int) -> int:
+        """How many of a category's commonest levels a model should tell apart."""
+        if len(self.data.columns[column].levels) <= MANY_LEVELS:
+            return ranks.EMPTY
+        return self.cached(
+            ("levels", column), lambda: levels_worth_keeping(self.values((column,))[0], self.outcome)
+        )
+
+    def in_bins(self, values: Floats, is_category: Bools, most_levels: Ints | None = None) -> Binned:
         """Any values of these rows, in bins of about equal weight."""
         counts = None if self.outcome.weights is None else self.copies.counts
-        edges = ranks.learn_edges(values, is_category, counts)
+        edges = ranks.learn_edges(values, is_category, counts, most_levels)
         return Binned(ranks.to_bins(values, edges, is_category), edges, is_category)
 
     def binned(self, columns: Subset) -> Binned:
@@ -138,7 +147,8 @@ class TrainingSet:
         wanted = np.array(columns, np.intp)
         if len(new := wanted[~ready[wanted]]):
             values, is_category = self.values(tuple(new)), self.data.is_category[new]
-            bins[new], edges[new], _ = self.in_bins(values, is_category)
+            most_levels = np.array([self.most_levels(column) for column in new[is_category]])
+            bins[new], edges[new], _ = self.in_bins(values, is_category, most_levels)
             ready[new] = True
         return Binned(bins[wanted], edges[wanted], self.data.is_category[wanted])
 

@@ -22,6 +22,7 @@ from fewer.learners.unknowns import learn_unknowns
 from fewer.outcomes.survival import Survival
 
 _QUICKLY_FACTORED = 300  # Terms.
+_ROUNDINGS = 1_000  # What a covariance needs on its diagonal to be safely positive.
 _BUMP_SCALE = 3.0  # So that bumps and standardised terms suit the same range of penalties.
 _MAX_PLAIN_TERMS = 200  # More terms than these count only through the bumps.
 _MAX_BENT_COLUMNS, _MAX_BENT_ROWS = 60, 400
@@ -55,19 +56,25 @@ class Basis:
         mixing: Floats | None = None,
         term_scale: float | None = None,
     ) -> Self:
-        """`design` has the expanded terms, and `shares` the rows' weights, which sum to 1."""
+        """`design` has the expanded terms, and `shares` the rows' weights, which sum to 1.
+
+        The features have the precision of `design`.
+        """
         points = design if mixing is None else mixing @ design
+        shares = shares.astype(points.dtype, copy=False)
         spread = float(np.einsum("ij,ij->j", points, points) @ shares) or 1.0
         landmarks = _drawn_like(points * np.sqrt(shares), n_landmarks, seed)
         gamma /= spread
         between = bumps(landmarks, gamma, landmarks.T) + 1e-6 * np.eye(n_landmarks)
         root = np.linalg.cholesky(between) / _BUMP_SCALE
         inverse = solve_triangular(root, np.eye(n_landmarks), lower=True, check_finite=False)
-        features = inverse @ bumps(landmarks, gamma, points)
         if term_scale is None:
             term_scale = spread**-0.5 if len(design) <= _MAX_PLAIN_TERMS else 0.0
+        features = np.empty((n_landmarks + len(points) * (term_scale > 0), len(shares)), shares.dtype)
+        near = bumps(landmarks.astype(points.dtype, copy=False), gamma, points)
+        np.matmul(inverse.astype(points.dtype, copy=False), near, out=features[:n_landmarks])
         if term_scale:
-            features = np.vstack([features, term_scale * points])
+            np.multiply(points, term_scale, out=features[n_landmarks:])
         means = features @ shares
         features -= means[:, None]
         mixing = np.empty((0, len(design))) if mixing is None else mixing
@@ -143,8 +150,9 @@ def _drawn_like(points: Floats, count: int, seed: int) -> Floats:
     """Normal draws with the covariance `points @ points.T`, which depend on nothing else."""
     draws = np.random.default_rng(seed).standard_normal((count, len(points)))
     if len(points) <= max(_QUICKLY_FACTORED, points.shape[1]):
-        covariance = points @ points.T
-        covariance[np.diag_indices_from(covariance)] += 1e-6 * (covariance.max() or 1)
+        covariance = (points @ points.T).astype(float, copy=False)
+        jitter = max(1e-6, _ROUNDINGS * np.finfo(points.dtype).eps)
+        covariance[np.diag_indices_from(covariance)] += jitter * (covariance.max() or 1)
         return draws @ np.linalg.cholesky(covariance).T
     variances, axes = np.linalg.eigh(points.T @ points)
     real = variances > 1e-10 * variances[-1]

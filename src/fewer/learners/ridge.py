@@ -80,7 +80,7 @@ def _newton(
     weights = np.zeros((len(loss.observed), len(design)))
     weights[:, -1] = loss.start()
     scores = weights @ design
-    rough = design.astype(np.float32) if design.size > _FEW_CELLS else design
+    rough = design.astype(np.float32) if max(design.size, scores.size) > _FEW_CELLS else design
     near = loss.at(scores)
     typical = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total
     strength, noise = 1.0 if penalty is None else penalty, 1.0

@@ -11,7 +11,7 @@ import numpy as np
 from fewer.arrays import Floats
 from fewer.outcomes.links import LARGEST_LOG, softmax
 
-_LEAST_IN_32_BITS = 1e-15
+_LEAST_IN_32_BITS = 1e-12
 _RAREST = 1e-9  # The share that a class without rows starts from.
 
 
@@ -112,13 +112,15 @@ class LogLoss(Loss):
 
     def at(self, scores: Floats) -> Quadratic:
         expected = softmax(scores.T).T
-        misfits = -np.log(np.maximum((expected * self.observed).sum(axis=0), 1e-300))
+        misfits = -np.log(np.maximum(np.einsum("ij,ij->j", expected, self.observed), 1e-300))
         # The Hessian only steers the search, so 32 bits will do. Tiny ones would slow them.
         shares = np.maximum(expected, _LEAST_IN_32_BITS).astype(np.float32)
         weighted = self.weighted(shares).astype(np.float32, copy=False)
 
         def hessian(change: Floats) -> Floats:
-            return weighted * (change - np.einsum("ij,ij->j", shares, change))
+            centred = change - np.einsum("ij,ij->j", shares, change)
+            centred *= weighted
+            return centred
 
         near = self._of_separate_rows(misfits, expected, expected * (1 - expected))
         return near._replace(hessian=hessian)

@@ -84,7 +84,7 @@ def members(outcome: Outcome, is_bent: bool = True) -> list[Learner]:
         "extra-trees": trees,
     }
     if len(outcome) >= _FEW_ROWS:
-        trees["min_samples_leaf"] = 3
+        trees |= {"min_samples_leaf": 3, "n_estimators": 50}
         if outcome.n_outputs <= _MAX_BOOSTED_OUTPUTS:
             settings["boosting"] = _BOOSTING
     if isinstance(outcome, Survival):

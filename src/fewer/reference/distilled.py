@@ -21,16 +21,18 @@ class Distilled(StudyLearner):
 
     def learn(self, train: TrainingSet, columns: Subset) -> KernelSum:
         taught, terms = lesson(train), spline_terms(train).of(columns)
-        design, count = terms.expand(taught.cells(train, columns)), len(taught.scores)
+        # The penalty keeps the fit well conditioned, so 32 bits will do.
+        design = terms.expand(taught.cells(train, columns)).astype(np.float32)
+        count, centre = len(taught.scores), taught.scores.mean(axis=0)
         shares = np.full(count, 1 / count)
         basis = Basis.of(terms, design, shares, train.seed, _LANDMARKS, _GAMMA, term_scale=1.0)
-        gram = basis.features @ basis.features.T
+        gram = (basis.features @ basis.features.T).astype(float)
         gram[np.diag_indices_from(gram)] += _PENALTY
-        weights = np.linalg.solve(gram, basis.features @ taught.scores).T
+        weights = np.linalg.solve(gram, basis.features @ (taught.scores - centre).astype(np.float32)).T
         # A mean of logarithms is too low, so the intercept restores the mean prediction.
-        link, centre = train.outcome.link, taught.scores.mean(axis=0)
+        link, fitted = train.outcome.link, weights.astype(np.float32) @ basis.features
         wanted, found = (
             link.to_scores(link.from_scores(scores).mean(axis=0, keepdims=True))[0]
-            for scores in (taught.scores, centre + (weights @ basis.features).T)
+            for scores in (taught.scores, centre + fitted.T)
         )
         return basis.model(weights, centre + wanted - found, train, columns)

@@ -16,7 +16,7 @@ _MAX_ROWS = 20_000
 _MAX_COLUMNS, _POOL = 1_000, 120
 _SCOUTING_STEPS = 5
 _ONE_AT_A_TIME = 30  # Past this many, the best few are added together.
-_SWAP_UP_TO = 12
+_SWAP_UP_TO, _IDLE_STEPS = 12, 4
 
 
 class Forward(Selector):
@@ -81,32 +81,36 @@ class Forward(Selector):
         train = train.sample(_MAX_ROWS)
         last = largest_size(places, 1)
         terms = (spline_terms if self.splines else linear_terms)(train)
-        pool = _promising(train, terms, max(_POOL, 2 * last))
+        most = max(_POOL, 2 * last)
+        pool = train.cached(("promising", self.splines, most), lambda: _promising(train, terms, most))
         evidence = Evidence(train, terms, pool)
         members = [pool.index(column) for column in train.data.kept]
         subsets: dict[Place, Subset] = {}
         evidence.refit(members)
-        entered, bar = list(members), np.log(len(train.all_columns))
+        entered, bar, idle_steps = list(members), np.log(len(train.all_columns)), 0
         goals = [size for size in size_grid(len(pool)) if size > _ONE_AT_A_TIME]
         while len(members) < len(pool) and (
             len(members) < last or (OWN in places and OWN not in subsets)
         ):
             gains = evidence.gains(members)
             order = best_first(self._worth(gains, members, train, pool))
-            if members and gains[order[0]] < bar:
+            idle_steps = idle_steps + 1 if members and gains[order[0]] < bar else 0
+            if idle_steps:
                 subsets.setdefault(OWN, as_subset(pool[member] for member in members))
             count = 1
             if len(members) >= _ONE_AT_A_TIME:
                 goal = next(size for size in goals if size > len(members))
                 count = min(goal - len(members), len(members) // 4)
             members += order[:count].tolist()
+            # Columns without evidence hardly move the model, so they call for no second look.
+            is_moving = idle_steps <= _IDLE_STEPS
             if 1 < len(members) <= _SWAP_UP_TO:
-                self._swap(evidence, members, train, pool)
+                if is_moving:
+                    self._swap(evidence, members, train, pool)
                 subsets[len(members)] = as_subset(pool[member] for member in members)
             entered += members
-            # Past the swaps, only columns with evidence move the model enough to matter.
             is_due = len(members) % 5 == 0 or len(members) > _ONE_AT_A_TIME
-            if len(members) <= _SWAP_UP_TO or (is_due and OWN not in subsets):
+            if (len(members) <= _SWAP_UP_TO and is_moving) or (is_due and OWN not in subsets):
                 evidence.refit(members)
         subsets.setdefault(OWN, as_subset(pool[member] for member in members))
         subsets.setdefault(1, (pool[entered[0]],))

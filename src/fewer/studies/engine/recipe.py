@@ -63,10 +63,11 @@ class Recipe:
 def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe:
     variants: dict[str, list[str]] = {}
     baselines: set[str] = set()
-    learners, widest, titles = {}, {}, {ALL: "all columns"}
+    learners, widest, on_all, titles = {}, {}, {}, {ALL: "all columns"}
     for label, entry in _overridden(protocol.learners, settings.learners).items():
         use, tuning = entry.pop("use"), entry.pop("tuning", ())
         most = entry.pop("max_columns", math.inf)
+        on_all[label] = entry.pop("max_all_columns", most)
         if not entry.pop("on_subsets", True) and not settings.learners:
             baselines.add(label)
         if not (_suits(entry.pop("when", {}), data) or settings.learners):
@@ -84,7 +85,11 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
             titles[variant] = f"{titles[label]}, tuned"
     if not learners:
         raise InputError("A study needs at least one learner.")
-    candidates = [Candidate(ALL, ALL, name) for name in widest if widest[name] >= len(data.columns)]
+    candidates = [
+        Candidate(ALL, ALL, name)
+        for name in widest
+        if settings.learners or on_all[name] >= len(data.columns)
+    ]
 
     selections = {}
     for label, entry in _overridden(protocol.selectors, settings.selectors).items():
