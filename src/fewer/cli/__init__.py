@@ -1,6 +1,8 @@
 """The command line: one thin file per command."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -29,6 +31,7 @@ COMMANDS = (
     "serve",
     "export",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _PIPE_CLOSED = 141  # What a shell reports of any program that SIGPIPE ends.
 
 
@@ -48,6 +51,10 @@ def _application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit code."""
+    if arguments is None:
+        # The libraries make a million lasting objects, and each search for garbage visits them all.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows a pipe has the local code page, which holds few of the world's names.
         encoding = None if sys.stdout.isatty() else "utf-8"
