@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     bins: Array
     is_category: Bools
     widths: Ints
+    is_mark: Bools  # Columns whose bins are all 0 or 1, where one sum settles the only cut.
     targets: Floats
     copies: Ints
     cells: Ints  # What a row adds to a histogram each time it is drawn.
@@ -155,7 +156,12 @@ def _best_split(
             column, histogram = work.batch[slot], work.histograms[0 if sparse else slot]
             cells, is_category = sample.bins[column], sample.is_category[column]
             is_cut = sample.random_cuts and sparse and not (present or is_category)
-            if is_cut:
+            is_mark, ones = sparse and sample.is_mark[column], 0
+            if is_mark:
+                for row in rows:
+                    ones += work.cells[row] * cells[row]
+                occupied = 1 + ((ones != 0) & (ones != total))
+            elif is_cut:
                 occupied, state = histograms.fill_random_halves(
                     cells, rows, work.cells, histogram, cuts.order, state
                 )
@@ -163,14 +169,17 @@ def _best_split(
                 occupied = histograms.fill_and_list(cells, rows, work.cells, histogram, cuts.order)
             else:
                 occupied = histograms.list_occupied(histogram, sample.widths[column], cuts.order)
-            count, empty = splits.arrange(histogram, occupied, is_category, limits.shift, cuts)
+            if is_mark:
+                count, empty = splits.arrange_mark(ones, total, cuts)
+            else:
+                count, empty = splits.arrange(histogram, occupied, is_category, limits.shift, cuts)
             if occupied == 1:
                 pool[first_place - slot] = pool[undrawn_end]
                 pool[undrawn_end], pool[constants] = pool[constants], column
                 constants, undrawn_end = constants + 1, undrawn_end + 1
                 continue
             first, end, highest = 0, count - (empty == 0), -1
-            if sample.random_cuts and not is_cut:
+            if sample.random_cuts and not (is_cut or is_mark):
                 first, highest, state = splits.draw_cut(count, is_category, cuts, state)
             if sample.random_cuts:
                 end = first + 1
@@ -180,6 +189,8 @@ def _best_split(
                 key = gini.best_key(cuts.order[:end], first, empty, present, limits.min_leaf, tally)
                 for i in range(len(rows)):
                     tally.by_bin[cells[rows[i]] * present + tally.slots[i]] = 0
+            elif is_mark:
+                key = splits.cut_key(total - ones, total, 0, limits)
             else:
                 key = splits.best_key(cuts.running, first, end, empty, total, limits)
             if key and (not best or key > (best | splits.PLACE_BITS)):

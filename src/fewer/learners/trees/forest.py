@@ -77,6 +77,7 @@ class Forest(Trees):
             binned.bins,
             binned.is_category,
             settings.widths_of(binned),
+            (binned.bins.max(axis=1) <= 1) & (targets.n_classes == 0),
             targets.values,
             copies.counts,
             (sums << shift) + copies.counts,

@@ -157,6 +157,14 @@ def arrange(
 
 
 @inline
+def arrange_mark(ones: int, total: int, cuts: Cuts) -> tuple[int, int]:
+    """The same for a column of 0 and 1, from the sum of the cells that have a 1."""
+    cuts.order[0], cuts.order[1] = 0, 1
+    cuts.running[0], cuts.running[1] = total - ones, total
+    return 2, 0
+
+
+@inline
 def left_total(key: int, empty: int, cuts: Cuts) -> int:
     """The sum of the cells that a key of the arranged column sends left."""
     place = PLACE_BITS - (key & PLACE_BITS)
