@@ -8,7 +8,14 @@ from hypothesis import strategies as st
 from sklearn import datasets, ensemble, tree
 from sklearn.model_selection import cross_val_score
 
-from fewer.learners import BoostingClassifier, BoostingRegressor, ForestClassifier, ForestRegressor
+from fewer.learners import (
+    BoostingClassifier,
+    BoostingRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    LinearRegressor,
+)
+from fewer.learners.trees import boosting, bundles
 
 ONE_TREE = {"n_estimators": 1, "bootstrap": False, "max_features": None, "random_state": 0}
 
@@ -164,3 +171,31 @@ def test_random_cuts_part_all_rows_of_any_columns(seed, n_classes):
     X = pd.DataFrame({"a": rng.choice([1, 2, 7, np.nan], 80), "b": rng.choice([*"uvw", None], 80)})
     y = X.groupby(["a", "b"], dropna=False).ngroup() % n_classes
     assert ForestClassifier(3, **EXTRA).fit(X, y).predict_proba(X).max(axis=1).min() == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bundled_columns_give_the_same_boosted_trees(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((3_000, 14)) * rng.choice([2, 2, 3, 9, 31, 200], 14)).astype(int).astype(float)
+    y = X[:, :6] @ (1 / X[:, :6].std(axis=0)) + rng.normal(size=3_000)
+    X[:, ::3][rng.random((3_000, 5)) < 0.1] = np.nan
+    table = pd.DataFrame(X).add_prefix("x").astype({"x1": "category", "x3": "category"})
+    learner = BoostingRegressor(8, max_depth=4, subsample=[1.0, 0.6][seed % 2], random_state=0)
+    made, bundled = [], bundles.bundled
+    monkeypatch.setattr(boosting, "bundled", lambda *own: made.append(bundled(*own)) or made[-1])
+    words = learner.fit(table, y).model_.words
+    monkeypatch.setattr(bundles, "_FEWEST_ROWS", 10_000)
+    assert np.array_equal(learner.fit(table, y).model_.words, words)
+    assert made[0].least_rows < 1_800 < 3_000 < made[1].least_rows
+
+
+@pytest.mark.parametrize("learner", [ForestRegressor(20), LinearRegressor()])
+def test_of_hundreds_of_levels_only_those_that_tell_something_are_kept_apart(learner):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(150, size=(2, 3_000))
+    table = pd.DataFrame({"town": codes[0], "batch": codes[1]}).astype("category")
+    model = learner.fit(table, rng.normal(size=150)[codes[0]] + rng.normal(size=3_000)).model_
+    if hasattr(model, "edges"):
+        assert sorted(np.isfinite(model.edges).sum(axis=1)) == [10, 150]
+    else:
+        assert sorted(np.bincount(model.terms.column)) == [10, 100]

@@ -7,6 +7,7 @@ from sklearn import datasets, ensemble, feature_selection, linear_model, neighbo
 
 from fewer import selectors
 from fewer.learners import XGBoostClassifier
+from fewer.selectors import interactions, nearest
 from fewer.selectors.names import as_selector
 
 NAMES = "correlation inertia-ratio info-gain gain-ratio relieff importance rfe"
@@ -128,6 +129,32 @@ def test_out_of_bag_rows_decide_nothing_when_rows_are_grouped():
     selector = selectors.Importance(size=1, kind="permutation")
     assert selector.fit(X, y).support_.tolist() == [True, False]
     assert selector.fit(X, y, groups=subject).support_.tolist() == [False, True]
+
+
+@given(st.integers(0, 999), st.integers(12, 400), st.booleans())
+def test_neighbours_sums_are_those_of_a_full_sort(seed, n_known, has_ties):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(3 if has_ties else 500, size=(4, n_known + 5)).astype(np.float32)
+    y, weights = rng.normal(size=(n_known + 5, 1)), rng.uniform(1, 2, n_known + 5)
+    sums, sides = np.zeros((4, 2, 1)), (points[:, 5:].copy(), points[:, :5].copy())
+    nearest._add_sums(*sides, y[5:], y[:5], weights[5:], weights[:5], np.zeros(4, bool), True, sums)
+    for column in range(4):
+        rest = np.delete(points, column, axis=0)
+        distances = ((rest[:, :5, None] - rest[:, None, 5:]) ** 2).sum(axis=0)
+        near = 5 + np.argsort(distances, kind="stable")[:, :12]
+        means = np.average(y[near, 0], weights=weights[near], axis=1)
+        expected = [weights[:5] @ means**2, weights[:5] @ (means * y[:5, 0])]
+        assert sums[column, :, 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("interacts", [True, False])
+def test_the_search_by_neighbours_runs_only_where_columns_interact(interacts, monkeypatch):
+    rng, searched = np.random.default_rng(0), []
+    X = rng.normal(size=(900, 30))
+    y = X[:, 0] + np.abs(X[:, 1]) + interacts * X[:, 2] * X[:, 3] + rng.normal(size=900)
+    monkeypatch.setattr(interactions, "_backwards", lambda _, pool: searched.append(1) or range(20))
+    selectors.Interactions(4, thorough=False).fit(X, y)
+    assert len(searched) == interacts
 
 
 def test_exclusive_or_is_found_among_noise():

@@ -6,7 +6,7 @@ from sklearn.model_selection import ShuffleSplit, StratifiedKFold, TimeSeriesSpl
 
 from fewer.errors import InputError
 from fewer.validation.folds import RowRule
-from fewer.validation.plan import plan_folds, plan_from_splitter
+from fewer.validation.plan import plan_folds, plan_from_splitter, with_two_trials
 
 STRATA = np.arange(200) % 4 // 3
 
@@ -66,3 +66,29 @@ def test_a_splitter_gives_the_outer_folds(splitter):
 def test_two_groups_are_too_few():
     with pytest.raises(InputError, match="too few groups"):
         plan_folds(RowRule(groups=np.arange(200) % 2), STRATA, 5, 1, 0)
+
+
+@pytest.mark.parametrize(("folds", "repeats"), [(5, 1), (4, 2), (3, 1)])
+def test_a_large_tables_judges_keep_two_folds_and_share_each_fit(folds, repeats):
+    strata = np.tile(STRATA, 8)
+    whole = plan_folds(RowRule(), strata, folds, repeats, 0)
+    plan = with_two_trials(whole, RowRule(), strata)
+    assert_nested(plan)
+    assert plan.final == whole.final
+    assert {len(judge.trials) for judge in plan.outer} == {2}
+    fits = {trial.training_set for judge in plan.outer for trial in judge.trials}
+    assert len(fits) == folds * repeats
+
+
+@pytest.mark.parametrize(
+    ("rule", "strata"),
+    [
+        (RowRule(), STRATA),
+        (RowRule(), (np.arange(3_000) % 40 == 0).astype(int)),
+        (RowRule(groups=np.arange(3_000) // 30), np.arange(3_000) % 2),
+        (RowRule(times=np.arange(3_000.0)), np.arange(3_000) % 2),
+    ],
+)
+def test_few_rows_events_or_groups_and_times_keep_every_inner_fold(rule, strata):
+    plan = plan_folds(rule, strata, 5, 1, 0)
+    assert with_two_trials(plan, rule, strata) is plan

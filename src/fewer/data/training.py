@@ -128,10 +128,13 @@ class TrainingSet:
         if len(self.data.columns[column].levels) <= MANY_LEVELS:
             return ranks.EMPTY
         return self.cached(
-            ("levels", column), lambda: levels_worth_keeping(self.values((column,))[0], self.outcome)
+            ("levels", column),
+            lambda: levels_worth_keeping(self.values((column,))[0], self.outcome),
         )
 
-    def in_bins(self, values: Floats, is_category: Bools, most_levels: Ints | None = None) -> Binned:
+    def in_bins(
+        self, values: Floats, is_category: Bools, most_levels: Ints | None = None
+    ) -> Binned:
         """Any values of these rows, in bins of about equal weight."""
         counts = None if self.outcome.weights is None else self.copies.counts
         edges = ranks.learn_edges(values, is_category, counts, most_levels)

@@ -70,7 +70,9 @@ class Basis:
         inverse = solve_triangular(root, np.eye(n_landmarks), lower=True, check_finite=False)
         if term_scale is None:
             term_scale = spread**-0.5 if len(design) <= _MAX_PLAIN_TERMS else 0.0
-        features = np.empty((n_landmarks + len(points) * (term_scale > 0), len(shares)), shares.dtype)
+        features = np.empty(
+            (n_landmarks + len(points) * (term_scale > 0), len(shares)), shares.dtype
+        )
         near = bumps(landmarks.astype(points.dtype, copy=False), gamma, points)
         np.matmul(inverse.astype(points.dtype, copy=False), near, out=features[:n_landmarks])
         if term_scale:

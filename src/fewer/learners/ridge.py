@@ -65,9 +65,7 @@ def _least_squares(terms: Floats, loss: Loss, penalty: float | None) -> tuple[Fl
     return (axes @ (along / (squares + penalty)))[None], mean
 
 
-def _newton(
-    terms: Floats, loss: Loss, penalty: float | None, exact: bool
-) -> tuple[Floats, Floats]:
+def _newton(terms: Floats, loss: Loss, penalty: float | None, exact: bool) -> tuple[Floats, Floats]:
     n_rows = terms.shape[1]
     axes, squares = _axes(terms, loss.weights)
     # On principal axes the Hessian is nearly diagonal, which is all the preconditioning needed.

@@ -28,7 +28,9 @@ class Distilled(StudyLearner):
         basis = Basis.of(terms, design, shares, train.seed, _LANDMARKS, _GAMMA, term_scale=1.0)
         gram = (basis.features @ basis.features.T).astype(float)
         gram[np.diag_indices_from(gram)] += _PENALTY
-        weights = np.linalg.solve(gram, basis.features @ (taught.scores - centre).astype(np.float32)).T
+        weights = np.linalg.solve(
+            gram, basis.features @ (taught.scores - centre).astype(np.float32)
+        ).T
         # A mean of logarithms is too low, so the intercept restores the mean prediction.
         link, fitted = train.outcome.link, weights.astype(np.float32) @ basis.features
         wanted, found = (

@@ -82,7 +82,9 @@ class Forward(Selector):
         last = largest_size(places, 1)
         terms = (spline_terms if self.splines else linear_terms)(train)
         most = max(_POOL, 2 * last)
-        pool = train.cached(("promising", self.splines, most), lambda: _promising(train, terms, most))
+        pool = train.cached(
+            ("promising", self.splines, most), lambda: _promising(train, terms, most)
+        )
         evidence = Evidence(train, terms, pool)
         members = [pool.index(column) for column in train.data.kept]
         subsets: dict[Place, Subset] = {}

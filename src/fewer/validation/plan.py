@@ -78,7 +78,7 @@ def thinned(plan: FoldPlan, strata: Ints, most_rows: int, seed: int) -> FoldPlan
 def with_two_trials(plan: FoldPlan, rule: RowRule, strata: Ints) -> FoldPlan:
     """The same plan with two inner folds for each outer one, where two hold enough to choose by.
 
-    They are its two neighbours, so that each fit still serves two judges. The final judge keeps all.
+    They are its neighbours, so that each fit still serves two judges. The final judge keeps all.
     """
     place_of = {trial.block: at for at, trial in enumerate(plan.final.trials)}
     outer = []
