@@ -35,4 +35,4 @@ def levels_worth_keeping(cells: Floats, outcome: Outcome) -> int:
     freedom = len(codes) * max(len(ratios) - 1, 1)  # The classes' shares add up to 1.
     if ratios and np.mean(ratios) > 1 + _DEVIATIONS * np.sqrt(2 / freedom):
         return EMPTY
-    return max(_FEWEST_KEPT, np.count_nonzero(counts >= _LEAST_SHARE * weights.sum()))
+    return max(_FEWEST_KEPT, int(np.count_nonzero(counts >= _LEAST_SHARE * weights.sum())))

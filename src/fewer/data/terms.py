@@ -148,7 +148,7 @@ def _learn(train: TrainingSet, bends: bool) -> Terms:
     gappy = np.flatnonzero((filled > 0) & (filled < len(train.rows)))
     empty = weighted.count(is_empty[gappy], weights)
     parts.append(marks(gappy, np.full(len(gappy), IS_EMPTY), empty))
-    for category in np.flatnonzero(is_category & (filled > 0)):
+    for category in np.flatnonzero(is_category & (filled > 0)).tolist():
         most_levels = min(train.most_levels(category), _MAX_LEVELS)
         codes, counts = commonest_levels(values[category], most_levels, weights)
         parts.append(marks(np.full(len(codes), category), codes, counts))

@@ -153,7 +153,7 @@ def _drawn_like(points: Floats, count: int, seed: int) -> Floats:
     draws = np.random.default_rng(seed).standard_normal((count, len(points)))
     if len(points) <= max(_QUICKLY_FACTORED, points.shape[1]):
         covariance = (points @ points.T).astype(float, copy=False)
-        jitter = max(1e-6, _ROUNDINGS * np.finfo(points.dtype).eps)
+        jitter = max(1e-6, _ROUNDINGS * float(np.finfo(points.dtype).eps))
         covariance[np.diag_indices_from(covariance)] += jitter * (covariance.max() or 1)
         return draws @ np.linalg.cholesky(covariance).T
     variances, axes = np.linalg.eigh(points.T @ points)

@@ -40,7 +40,7 @@ def bundled(bins: Array, widths: Ints) -> Bundles:
     n_states, most = [BINS] * len(states), min(BINS, n_rows // _ROWS_PER_STATE)
     bin_of_state = np.tile(np.arange(BINS, dtype=np.uint8), (n_columns, 1))
     members: list[int] = []
-    for column in np.flatnonzero(is_narrow):
+    for column in np.flatnonzero(is_narrow).tolist():
         own = bins[column] & _WIDEST  # The empty bin becomes the last.
         pairs = states[-1].astype(np.intp) * (_WIDEST + 1) + own if members else own
         if members and np.count_nonzero(counts := np.bincount(pairs)) <= most:
