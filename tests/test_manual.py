@@ -33,7 +33,7 @@ NOT_RUN = re.compile(r"fewer serve|who-gho|sms-|icu-|copd|mosquitoes|swiss-")
 DEPENDS_ON_TIME = re.compile(r"^(Compiling for|.?Fetching|.*\d (s|min) so far).*\n", re.M)
 NUMBER = re.compile(r"(?<![A-Za-z_\d.])-?\d+(?:\.\d+)?(?:e-?\d+)?")
 # These pages go on from the walk-throughs' folder, and show all that their examples print.
-GOING_ON = "predicting tables outcomes validation methods protocols commands python text"
+GOING_ON = "points predicting tables outcomes validation methods protocols commands python text"
 ON_OWN_TABLES = "questionnaire papers/comparison papers/coclust"
 ON_OWN_TABLES += " papers/integer-programs papers/bayesian-networks"
 

@@ -126,6 +126,23 @@ def test_dates_have_round_limits_or_groups_of_weekdays():
     assert [*lines(model, "seen")] == ["on Monday to Friday", "on Saturday to Sunday", "not known"]
 
 
+def test_times_of_day_are_written_as_on_a_clock():
+    rng = np.random.default_rng(0)
+    minutes = rng.integers(24 * 60, size=3_000)
+    X = pd.DataFrame({"at": pd.to_timedelta(minutes, "m")})
+    model = PointsClassifier().fit(X, rng.random(3_000) < np.where(minutes < 12 * 60, 0.1, 0.7))
+    assert [*lines(model, "at")] == ["below 12:00:00", "12:00:00 or more", "not known"]
+    before, noon = model.predict_points(pd.DataFrame({"at": ["11:59:59", "12:00:00"]}))
+    assert before < noon
+
+
+def test_the_best_of_many_useless_columns_gets_no_points():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1_000, 60))).add_prefix("x")
+    model = PointsClassifier().fit(X, rng.random(1_000) < expit(X["x7"] ** 2 - 1.5))
+    assert set(model.card_["column"]) == {"x7"}
+
+
 def test_a_limit_is_never_a_value_that_32_bits_hold_just_below_it():
     doses = np.random.default_rng(0).integers(1, 200, 4_000) / 10
     for limit in (0.7, 0.9, 1.3):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewer.learners.points.card import PointCard
-from fewer.learners.points.lines import lines_of
+from fewer.learners.points.lines import is_on_a_clock, lines_of
 from fewer.models.model import Model
 from fewer.outcomes.decision import decided
 
@@ -21,7 +21,7 @@ def card_of(model: Model) -> dict[str, Any] | None:
         {
             "column": column.name,
             "label": column.label,
-            "unit": column.unit,
+            "unit": "hh:mm:ss" if is_on_a_clock(column) else column.unit,
             "lines": lines_of(card, place, column),
         }
         for place, column in sorted(

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewer.errors import counted
 from fewer.reports import numbers
-from fewer.reports.outcomes import at_time, detected
+from fewer.reports.outcomes import at_time
 from fewer.validation.estimate import Estimate
 
 Data = Mapping[str, Any]
@@ -27,7 +27,7 @@ def risk(share: float) -> str:
 def outcome(card: Data) -> str:
     """What the risks are of."""
     happened = card["event"] if card["horizons"] else card["positive"]
-    return detected({"target": card["target"], "positive": happened})
+    return f"{card['target']} = {happened}"
 
 
 def headings(card: Data) -> list[str]:
@@ -66,6 +66,8 @@ def telling_gaps(card: Data) -> str:
 
 
 def rival_name(rival: Data) -> str:
+    if rival["has_all_columns"]:
+        return "the best model on all columns"
     most = rival["max_columns"]
     return "the best model" + (f" of at most {counted(most, 'column')}" if most else "")
 

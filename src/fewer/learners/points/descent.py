@@ -25,7 +25,7 @@ class Problem(NamedTuple):
 
     gram: Floats
     pull: Floats
-    is_grouped: Bools
+    is_unordered: Bools
     prices: Floats
 
 
@@ -148,7 +148,7 @@ def _aim(problem: Problem, column: int, values: Floats, work: Workspace) -> tupl
             if slot != EMPTY:
                 place, count = count, count + 1
                 while (
-                    problem.is_grouped[column]
+                    problem.is_unordered[column]
                     and place
                     and targets[order[place - 1]] > targets[slot]
                 ):

@@ -26,7 +26,7 @@ from fewer.outcomes.base import Outcome
 from fewer.outcomes.classes import Classes, TwoClasses
 from fewer.outcomes.survival import Survival
 
-MAX_COLUMNS, MAX_ROWS = 20, 100_000
+MAX_COLUMNS, MAX_ROWS = 20, 300_000
 
 _RANGES = {"max_columns": (1, MAX_COLUMNS), "max_bands": (2, 4), "max_points": (1, 20)}
 _MANY_RARE_LEVELS = 3  # So many show what to expect of a level that training never saw.

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewer.arrays import Bools, Floats, Ints
 from fewer.jit import lean_kernel
+from fewer.learners.points.lines import is_on_a_clock
 from fewer.tables import Column
 from fewer.tables.dates import days_since_1970
 
@@ -43,10 +44,12 @@ def round_limits(
             limits[at], steps[at] = round_numbers(lows[at], highs[at])
     spreads = np.fmax.reduce(highs / 4, axis=1) - np.fmin.reduce(lows / 4, axis=1)
     sizes = np.minimum(np.abs(limits), spreads[:, None])
-    for at in np.flatnonzero([column.kind == "date" for column in columns]):
+    with np.errstate(divide="ignore"):
+        has_third_figure = np.floor(np.log10(np.abs(limits))) - np.floor(np.log10(steps)) >= 2
+    for at in np.flatnonzero([own.kind == "date" or is_on_a_clock(own) for own in columns]):
         limits[at], steps[at] = round_dates(lows[at], highs[at])
-        sizes[at] = spreads[at]
-    oddness = np.log10(np.maximum(sizes / steps, 1))
+        sizes[at], has_third_figure[at] = spreads[at], False
+    oddness = np.log10(np.maximum(sizes / steps, 1)) + has_third_figure
     order = np.argsort(np.isnan(limits), axis=1, kind="stable")
     limits, oddness = (np.take_along_axis(own, order, axis=1) for own in (limits, oddness))
     return np.where(np.isnan(limits), np.inf, limits), np.nan_to_num(oddness)

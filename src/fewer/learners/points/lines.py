@@ -1,7 +1,7 @@
 """A card's lines in words. Every cell that a model can read fits exactly one of its column's."""
 
 from itertools import groupby, pairwise
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Line(TypedDict):
     empty: NotRequired[bool]
 
 
+def is_on_a_clock(column: Column) -> bool:
+    """Whether it holds times of day or short durations, which nobody reads as parts of a day."""
+    return column.unit == "days" and (column.low or 0) >= 0 and 0.01 < (column.high or 0) <= 2
+
+
 def lines_of(card: PointCard, place: int, column: Column) -> list[Line]:
     points, empty, unseen = card.points[place], int(card.empty[place]), int(card.unseen[place])
     if len(card.possible(place)) == 1:
@@ -51,7 +56,7 @@ def lines_of(card: PointCard, place: int, column: Column) -> list[Line]:
 
 
 def _bands(column: Column, limits: list[float], points: Ints) -> list[Line]:
-    is_date = column.kind == "date"
+    is_date, written = column.kind == "date", _clock if is_on_a_clock(column) else _figure
     ends = [None, *(map(_moment, limits) if is_date else limits), None]
     extremes = zip(column.extremes, column.extreme_names, strict=False)
     named = [
@@ -60,7 +65,7 @@ def _bands(column: Column, limits: list[float], points: Ints) -> list[Line]:
     lines = []
     for band, (low, high) in enumerate(pairwise(ends)):
         names = [name for at, name in named if at == band]
-        when = ", or ".join([_span(_figure(low), _figure(high), is_date), *names])
+        when = ", or ".join([_span(written(low), written(high), is_date), *names])
         lines.append(Line(when=when, points=int(points[band]), at_least=low, below=high))
     return lines
 
@@ -77,6 +82,13 @@ def _span(low: str, high: str, is_date: bool) -> str:
 def _moment(days: float) -> str:
     seconds = np.rint([days * _SECONDS_PER_DAY])
     return level_name(np.datetime64(0, "us") + from_seconds(seconds)[0])
+
+
+def _clock(days: Any) -> str:
+    if days is None:
+        return ""
+    minutes, seconds = divmod(round(days * _SECONDS_PER_DAY), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
 
 def _figure(end: float | str | None) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewer.arrays import Floats, Ints
+from fewer.data.cycles import TREND, WEEKDAY
 from fewer.learners.points.descent import Problem, descend, workspace
 from fewer.learners.points.effects import MAX_STEPS, Effects, Parabola, downhill
 from fewer.learners.points.slots import EMPTY, WIDTH, Slots, sums_by_slot, totals_of
@@ -18,7 +19,7 @@ from fewer.outcomes.losses import Loss
 
 # As shares of all that the columns can gain: the price of a band, of each odd digit of its
 # limit, and of each step of the highest points.
-_BAND_PRICE, _DIGIT_PRICE, _POINT_PRICE = 0.002, 0.002, 0.0015
+_BAND_PRICE, _DIGIT_PRICE, _POINT_PRICE = 0.002, 0.003, 0.0015
 _REACHES = (1.0, 0.85, 0.7, 0.5)  # The share of the widest effect that the points span at first.
 _MAX_QUADRATICS = 3
 _UNKNOWN_SHARE = 0.03  # Of the answers, once the card is in use.
@@ -46,11 +47,13 @@ def search(
     prices = np.full(best.points.shape, _BAND_PRICE * stake)
     prices[:, 1:EMPTY] += _DIGIT_PRICE * stake * slots.oddness[members]
 
+    # Months and hours are read most easily in runs, as numbers are.
+    is_unordered = slots.is_grouped[members] & np.isin(slots.cycle[members], (TREND, WEEKDAY))
     scores, near, guess = effects.scores, effects.near, effects.by_slot
     for _ in range(_MAX_QUADRATICS):
         parabola = Parabola.around(loss, scores, near, noise)
         pull = sums_by_slot(of_row, parabola.pull).ravel()
-        problem = Problem(parabola.gram(of_row), pull, slots.is_grouped[members], prices)
+        problem = Problem(parabola.gram(of_row), pull, is_unordered, prices)
         points, price = _best_of_scales(problem, guess, max_bands, max_points, _POINT_PRICE * stake)
         totals = totals_of(of_row, points)
         slope, intercept = _line(loss, noise, totals)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit, logit
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
@@ -12,10 +13,13 @@ from fewer.outcomes.losses import Quadratic
 
 _POOL = 40  # The columns that are weighed in full at each step.
 _SCREENING_PENALTY = 4.0
+_LEAST_CHANCE = 0.25
+_MAX_RIVALS = 100  # Among thousands, no column of a small table would pass, though many help.
+_EM_STEPS = 20
 
 
 def growing_subsets(train: TrainingSet, columns: Subset, most: int) -> list[list[int]]:
-    """Subsets of one more column each, up to `most` or until the rows speak against any more.
+    """Subsets of one more column each, up to `most` or until no other seems to have an effect.
 
     They start from the columns of --keep. After each addition, a member that is outdone is swapped.
     """
@@ -28,7 +32,7 @@ def growing_subsets(train: TrainingSet, columns: Subset, most: int) -> list[list
         evidence = _Evidence(slots, pool, Parabola.around(loss, effects.scores, effects.near))
         places = pool.searchsorted(members).tolist()
         gains = evidence.gains(places)
-        if members and gains.max() < 0:
+        if members and _chance_of_best(gains, len(columns) - len(members)) < _LEAST_CHANCE:
             break
         places.append(_best(gains))
         for turn in range(n_kept, len(members)):
@@ -38,6 +42,19 @@ def growing_subsets(train: TrainingSet, columns: Subset, most: int) -> list[list
         members = pool[places].tolist()
         subsets.append(members)
     return subsets
+
+
+def _chance_of_best(gains: Floats, n_left: int) -> float:
+    """That the best newcomer has an effect, given the share of columns that seem to have one.
+
+    The best of many useless columns looks good, unless it is held to such a standard.
+    """
+    n_left = min(n_left, _MAX_RIVALS)
+    share = 1 / (n_left + 1)
+    for _ in range(_EM_STEPS):
+        chances = expit(gains + logit(share))
+        share = (chances.sum() + 1) / (n_left + 2)
+    return float(chances.max())
 
 
 def _best(gains: Floats) -> int:

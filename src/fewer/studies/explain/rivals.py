@@ -26,6 +26,7 @@ def rivals_of(run: Run, settings: Settings) -> list[Record]:
     return [
         {
             "max_columns": None if question in (BASELINE, n_columns) else question,
+            "has_all_columns": question == BASELINE,
             "size": len(usual.final.columns(candidate := usual.picks[-1][question])),
             "learner": usual.recipe.titles[candidate.learner],
             "estimate": usual.estimate(question)._asdict(),
