@@ -107,6 +107,7 @@ def in_sqlite(model, rows, query=None):
 
 def in_duckdb(model, rows, query=None):
     with duckdb.connect(config={"threads": 1}) as database:
+        database.execute("SET enable_progress_bar = false")
         database.register("rows", rows)
         return database.execute(query or as_sql(model).decode()).df()
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 
 import fewer
 from benchmarks import _engines as engines
@@ -120,7 +120,7 @@ def against_peers(learner, peer):
     X = np.nan_to_num(model.encoded(table).values.T).astype(np.float32)
     peer.fit(X, table["hospdead"])
     splits = sum(len(own.data.column) for own in describe(model, "onnx").steps if own.op == "trees")
-    theirs = sum(tree.tree_.node_count // 2 for tree in np.ravel(peer.estimators_))
+    theirs = sum(tree.tree_.node_count // 2 for tree in peer.estimators_)
 
     def converted():
         return to_onnx(peer, X[:1], options={"zipmap": False}).SerializeToString()
@@ -152,12 +152,9 @@ def print_times():
 
 def print_peers():
     print("\nEach peer's time as a multiple of ours.")
-    peers = {
-        "boosting": GradientBoostingClassifier(max_depth=5, subsample=0.6, random_state=0),
-        "forest": RandomForestClassifier(min_samples_leaf=3, random_state=0),
-    }
+    peer = RandomForestClassifier(min_samples_leaf=3, random_state=0)
     header = "trees", "our splits", "theirs", "skl2onnx", "m2cgen", "running skl2onnx's graph"
-    print_table(header, (against_peers(*own) for own in peers.items()))
+    print_table(header, [against_peers("forest", peer)])
 
 
 def main():

@@ -46,11 +46,15 @@ def reading_of(column: Column) -> Reading:
     replaced: dict[float, float | None] = dict.fromkeys((-math.inf, math.inf))
     replaced |= dict(zip(replaced, column.extremes, strict=False))
     replaced |= {key: None for key in map(label_key, column.missing) if isinstance(key, float)}
-    loose = {}
-    for text in sorted({*empties, *_INFINITIES, *filter(str.isalpha, TRUTHS)}):
-        with suppress(InputError):  # "yes" is a number only in a column of 0 and 1.
-            (number,) = known_numbers([text], column).tolist()
-            loose[text.lower()] = None if math.isnan(number) else replaced.get(number, number)
+    words = sorted({*empties, *_INFINITIES, "true", "false"})
+    numbers = dict(zip(words, known_numbers(words, column).tolist(), strict=True))
+    with suppress(InputError):  # "yes" is a number only in a column of 0 and 1.
+        words = list(filter(str.isalpha, TRUTHS))
+        numbers |= zip(words, known_numbers(words, column).tolist(), strict=True)
+    loose = {
+        word.lower(): None if math.isnan(number) else replaced.get(number, number)
+        for word, number in numbers.items()
+    }
     return Reading(column, {}, loose, replaced)
 
 
@@ -82,7 +86,8 @@ def _spellings(texts: Iterable[str]) -> set[str]:
     for text in texts:
         found |= {text, " ".join(text.split())}
         if isinstance(key := label_key(text), float):
-            found |= {level_name(key), repr(key), f"{key:.2f}", f"{key:02g}"}
+            numbers = level_name(key), repr(key), f"{key:.2f}", f"{key:02g}"
+            found |= {own for own in numbers if label_key(own) == key}
         elif text[:4].isdigit() and label_key(midnight := f"{text} 00:00:00") == key:
             found.add(midnight)
     return found

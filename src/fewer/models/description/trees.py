@@ -30,6 +30,14 @@ class Trees:
     leaves: Floats
     sources: tuple[int, ...]
 
+    def layers(self) -> list[Ints]:
+        """The splits at each depth, from the roots down."""
+        layers, layer = [], self.roots
+        while len(layer := layer[layer >= 0]):
+            layers.append(layer)
+            layer = np.r_[self.left[layer], self.right[layer]]
+        return layers
+
 
 def unpacked(ensemble: Ensemble, trees: slice, sources: tuple[int, ...]) -> Trees:
     starts = ensemble.starts[:-1][trees]

@@ -26,7 +26,7 @@ class Builder:
         """An input that is not a name is a constant."""
         names = [own if isinstance(own, str) else self.constant(own) for own in inputs]
         output = output or self._new_name()
-        self.nodes.append(helper.make_node(op, names, [output], domain=domain, **settings))
+        self.nodes.append(helper.make_node(op, names, [output], output, domain=domain, **settings))
         return output
 
     def constant(self, value: Any) -> str:

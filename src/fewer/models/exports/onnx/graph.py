@@ -8,7 +8,7 @@ from fewer.models.description.whole import Description
 from fewer.models.exports.onnx.builder import ML, Builder
 from fewer.models.exports.onnx.steps import Tensors
 
-_OPSET, _ML_OPSET, _FILE_VERSION = 21, 5, 10  # Those of ONNX 1.16, the first with TreeEnsemble.
+_OPSET, _ML_OPSET, _FILE_VERSION = 20, 3, 9  # ONNX 1.15 was the first to match patterns.
 _INPUTS = {
     "number": (TensorProto.DOUBLE, ["rows"], "A number, or NaN if empty."),
     "date": (TensorProto.DOUBLE, ["rows"], "Days since 1 January 1970, or NaN if empty."),

@@ -1,68 +1,87 @@
-"""Trees as the TreeEnsemble operator. The older tree operators round to 32 bits."""
+"""Trees in ONNX, without rounding.
+
+TreeEnsembleRegressor compares in 64 bits, but sums in 32. So each tree gives only the place of its
+leaf, for a look-up.
+
+onnxruntime 1.21 to 1.23 take exponential time to load splits on sets of whole numbers, in this
+operator and in the newer TreeEnsemble. So the trees see each level's code plus a half.
+"""
 
 import numpy as np
 from onnx import numpy_helper
 
+from fewer.arrays import Ints
+from fewer.errors import InputError
 from fewer.models.description.trees import Trees
 from fewer.models.exports.onnx.builder import ML, Builder
 
-_AT_MOST, _IS_MEMBER = 0, 6
-_NO_LEVEL = -2.0
+MAX_LEAVES = 1 << 24  # Places that 32 bits hold exactly.
+_NO_LEVEL, _HALF = -2, 0.5
 
 
 def sums_of_leaves(graph: Builder, trees: Trees, cells: str) -> str:
     """From cells by row and column, sums by row and output."""
-    n_leaves, width = trees.leaves.shape
-    if width == 1:
-        return _ensemble(graph, trees, cells, trees.leaves[:, 0], np.zeros(n_leaves, np.int64))
-    # The operator's leaf holds one number. So each tree gives its leaf's place, for a look-up.
-    places = _ensemble(graph, trees, cells, np.arange(n_leaves, dtype=float), _tree_of_leaf(trees))
-    leaves = graph.add("Gather", trees.leaves.astype(np.float32), graph.as_places(places))
+    if len(trees.leaves) > MAX_LEAVES:
+        raise InputError(
+            f"This model's trees have {len(trees.leaves):,} leaves, and --format onnx holds "
+            f"{MAX_LEAVES:,}. Use fewer predict, or run the study with other --learners."
+        )
+    shifts = np.zeros(len(trees.sources))
+    shifts[trees.column[list(trees.levels)]] = _HALF
+    cells = graph.add("Add", cells, shifts)
+    places = graph.as_places(_places_of_leaves(graph, trees, cells))
+    leaves = graph.add("Gather", trees.leaves.astype(np.float32), places)
     return graph.add("ReduceSum", graph.as_numbers(leaves), [1], keepdims=0)
 
 
-def _tree_of_leaf(trees: Trees) -> np.ndarray:
-    owners = np.empty(len(trees.leaves), np.int64)
-    layer, own = trees.roots, np.arange(len(trees.roots))
-    while len(layer):
-        is_leaf = layer < 0
-        owners[~layer[is_leaf]] = own[is_leaf]
-        layer, own = layer[~is_leaf], np.tile(own[~is_leaf], 2)
-        layer = np.r_[trees.left[layer], trees.right[layer]]
-    return owners
+def _places_of_leaves(graph: Builder, trees: Trees, cells: str) -> str:
+    """By row and tree. A split on levels becomes a chain of nodes, each of which tries one."""
+    n_splits, n_leaves = len(trees.column), len(trees.leaves)
+    chains = {split: codes or (_NO_LEVEL,) for split, codes in trees.levels.items()}
+    # Arrays over splits and leaves have the leaves last and backwards, where `~leaf` finds one.
+    lengths, tree_of = np.ones(n_splits + n_leaves, np.int64), _tree_of(trees)
+    lengths[list(chains)] = list(map(len, chains.values()))
+    order = np.argsort(tree_of, kind="stable")
+    starts = np.empty_like(lengths)
+    starts[order] = lengths[order].cumsum() - lengths[order]
+    ids = starts - starts[trees.roots][tree_of]
 
-
-def _ensemble(
-    graph: Builder, trees: Trees, cells: str, weights: np.ndarray, targets: np.ndarray
-) -> str:
-    # A root must be a split, so a lone leaf gets one that leads to it both ways.
-    roots, lone = trees.roots.copy(), trees.roots[trees.roots < 0]
-    roots[roots < 0] = len(trees.column) + np.arange(len(lone))
-    left, right = np.r_[trees.left, lone], np.r_[trees.right, lone]
-    column, limit, empty_left = (
-        np.pad(own, (0, len(lone))) for own in (trees.column, trees.limit, trees.empty_left)
+    origin = np.repeat(order, lengths[order])
+    link = np.arange(len(origin)) - starts[origin]
+    is_leaf, is_level = origin >= n_splits, np.isin(origin, list(chains))
+    column, limit, empty_left, left, right = (
+        np.pad(own, (0, n_leaves))[origin]
+        for own in (trees.column, trees.limit, trees.empty_left, ids[trees.left], ids[trees.right])
     )
-    modes = np.full(len(column), _AT_MOST, np.uint8)
-    modes[list(trees.levels)] = _IS_MEMBER
-    members = [
-        code for codes in trees.levels.values() for code in (*(codes or [_NO_LEVEL]), np.nan)
+    limit[is_level] = [
+        code + _HALF for own in origin[is_level & (link == 0)] for code in chains[own]
     ]
-    settings = {"membership_values": numpy_helper.from_array(np.array(members))} if members else {}
+    right = np.where(link + 1 < lengths[origin], ids[origin] + link + 1, right)
+    modes = np.array([b"BRANCH_LEQ", b"BRANCH_EQ", b"LEAF"], object)[is_level + 2 * is_leaf]
+    leaves = ~np.arange(n_leaves)
     return graph.add(
-        "TreeEnsemble",
+        "TreeEnsembleRegressor",
         cells,
         domain=ML,
-        n_targets=int(targets.max()) + 1,
-        tree_roots=roots.tolist(),
-        nodes_modes=numpy_helper.from_array(modes),
+        n_targets=len(trees.roots),
+        nodes_treeids=tree_of[origin].tolist(),
+        nodes_nodeids=(ids[origin] + link).tolist(),
+        nodes_modes=modes.tolist(),
         nodes_featureids=column.tolist(),
-        nodes_splits=numpy_helper.from_array(limit),
+        nodes_values_as_tensor=numpy_helper.from_array(limit),
         nodes_missing_value_tracks_true=empty_left.astype(int).tolist(),
-        nodes_truenodeids=np.maximum(left, ~left).tolist(),
-        nodes_trueleafs=(left < 0).astype(int).tolist(),
-        nodes_falsenodeids=np.maximum(right, ~right).tolist(),
-        nodes_falseleafs=(right < 0).astype(int).tolist(),
-        leaf_targetids=targets.tolist(),
-        leaf_weights=numpy_helper.from_array(weights),
-        **settings,
+        nodes_truenodeids=left.tolist(),
+        nodes_falsenodeids=right.tolist(),
+        target_treeids=tree_of[leaves].tolist(),
+        target_nodeids=ids[leaves].tolist(),
+        target_ids=tree_of[leaves].tolist(),
+        target_weights_as_tensor=numpy_helper.from_array(np.arange(n_leaves, dtype=float)),
     )
+
+
+def _tree_of(trees: Trees) -> Ints:
+    tree_of = np.empty(len(trees.column) + len(trees.leaves), np.int64)
+    tree_of[trees.roots] = np.arange(len(trees.roots))
+    for splits in trees.layers():
+        tree_of[trees.left[splits]] = tree_of[trees.right[splits]] = tree_of[splits]
+    return tree_of

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewer.arrays import Ints
 from fewer.models.description.trees import Trees
 from fewer.models.exports.formulas import added
 from fewer.models.exports.sql.language import case, exact_literal, literal
@@ -31,14 +32,10 @@ def count_splits(trees: Trees, output: int) -> int:
     return int((_sizes(trees, output)[: len(trees.column)] > 0).sum())
 
 
-def _sizes(trees: Trees, output: int) -> np.ndarray:
+def _sizes(trees: Trees, output: int) -> Ints:
     """By node, the leaves under it that add anything. Leaves come last, so `~leaf` finds one."""
     sizes = np.r_[np.zeros(len(trees.column), np.int64), trees.leaves[::-1, output] != 0]
-    layers, layer = [], trees.roots
-    while len(layer := layer[layer >= 0]):
-        layers.append(layer)
-        layer = np.r_[trees.left[layer], trees.right[layer]]
-    for layer in reversed(layers):
+    for layer in reversed(trees.layers()):
         sizes[layer] = sizes[trees.left[layer]] + sizes[trees.right[layer]]
     return sizes
 
@@ -65,7 +62,9 @@ def sum_of_leaves(trees: Trees, output: int, columns: Sequence[str]) -> str:
             node = larger
         return case(branches, literal(leaves[~node] if node < 0 else 0.0))
 
-    return added(f"+ {subtree(root)}\n     " for root in trees.roots.tolist())
+    # Every row has a number. Inside a CASE, DuckDB spends less time seeking repeated parts.
+    each = added(f"+ {subtree(root)}\n     " for root in trees.roots.tolist())
+    return case([("n > 0", each)], "NULL")
 
 
 def _listed_bits(column: str, codes: Sequence[int]) -> str:

@@ -22,6 +22,11 @@ _ROW = "#"  # No formula has it otherwise.
 
 def as_xlsx(model: Model, n_rows: int | None = None) -> bytes:
     """`n_rows` are ready to fill in. By default they are as many as keep the file small."""
+    for count, what in (len(model.inputs), "columns"), (len(model.classes), "classes"):
+        if count > MAX_COLUMNS:
+            raise InputError(
+                f"This model has {count:,} {what}, and a workbook holds {MAX_COLUMNS}. {WAY_OUT}"
+            )
     description = describe(model, "xlsx")
     if not description.parts:
         raise InputError(
@@ -29,11 +34,6 @@ def as_xlsx(model: Model, n_rows: int | None = None) -> bytes:
             "does not. Use --format html, or run the study with --learners points, linear or "
             "spline."
         )
-    for count, what in (len(model.inputs), "columns"), (len(model.classes), "classes"):
-        if count > MAX_COLUMNS:
-            raise InputError(
-                f"This model has {count:,} {what}, and a workbook holds {MAX_COLUMNS}. {WAY_OUT}"
-            )
     content, tables = io.BytesIO(), Tables()
     with Workbook(content, {"in_memory": True}) as workbook:
         form, rows, working, lists = (
