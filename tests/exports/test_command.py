@@ -1,9 +1,11 @@
 """`fewer export`, and what it refuses."""
 
+import doctest
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
@@ -13,6 +15,7 @@ from fewer.cli import main
 from fewer.errors import InputError
 from fewer.models.description import network
 from fewer.models.exports import export
+from fewer.models.exports.onnx import as_onnx
 from fewer.models.exports.sql import query
 
 STORED = Path(__file__).parents[1] / "models" / "stored"
@@ -49,6 +52,21 @@ def test_the_graph_is_valid_and_takes_no_rows_too(model_of, rows_for, tmp_path):
     onnx.checker.check_model(path, full_check=True)
     assert [own.name for own in onnx.load(path).graph.input] == model.columns
     assert engines.in_onnxruntime(model, rows_for(model)[:0]).shape == (0, 3)
+
+
+def test_no_split_is_on_a_whole_code(model_of):
+    """onnxruntime 1.21 to 1.23 would hang on a large forest."""
+    graph = onnx.load_from_string(as_onnx(model_of("forest", "many"))).graph
+    (trees,) = (node for node in graph.node if node.op_type == "TreeEnsembleRegressor")
+    settings = {own.name: onnx.helper.get_attribute_value(own) for own in trees.attribute}
+    limits = onnx.numpy_helper.to_array(settings["nodes_values_as_tensor"])
+    assert set(limits[np.array(settings["nodes_modes"]) == b"BRANCH_EQ"] % 1) == {0.5}
+
+
+def test_the_docstrings_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testmod(sys.modules[export.__module__])
+    assert tried > failed == 0
 
 
 def test_refusals_name_the_cause_and_leave_the_file(model_of, tmp_path, monkeypatch):
