@@ -79,9 +79,10 @@ def test_a_kernel_is_compiled_again_only_when_it_must_be(project):
     assert is_cached()
 
     folder = package / "learners" / "trees" / "__pycache__"
-    (code,), (index,) = folder.glob("*draw_weights*.nbc"), folder.glob("*draw_below*.nbi")
+    (code,), (index,) = folder.glob("*draw_weights*.nbc"), folder.glob("*draw_weights*.nbi")
     content = code.read_bytes()
     code.write_bytes(content[:1000] + bytes(1000) + content[2000:])
+    assert not is_cached()
     index.write_bytes(index.read_bytes()[:40])
     assert not is_cached()
     assert is_cached()

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import numba
-from numba.core import event
-from numba.extending import is_jitted
+from numba.core import config, event, types
+from numba.core.registry import CPUDispatcher
 
 from fewer.kernel_cache import KernelCache
 
@@ -31,13 +30,31 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+class _Step(CPUDispatcher):
+    """A kernel as other kernels call it. It has no way in from Python, which is slow to compile."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile it again for each constant that it is given.
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+class _Compiled(CPUDispatcher):
+    def __init__(self, function: Kernel, local_types: dict, options: dict[str, Any]) -> None:
+        target = options | {"nopython": True}
+        self._step = _Step(function, local_types, target | {"no_cpython_wrapper": True})
+        super().__init__(function, local_types, target)
+        with suppress(RuntimeError):  # No cache folder is writable.
+            self._cache = KernelCache(function, options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._step._numba_type_
+
+
 def _compile(function: Kernel, **options: Any) -> Kernel:
     options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    compiled = numba.njit(**options)(function)
-    if is_jitted(compiled):  # It is not under NUMBA_DISABLE_JIT.
-        with suppress(RuntimeError):  # No cache folder is writable.
-            compiled._cache = KernelCache(function, options)  # type: ignore[attr-defined]
-    return compiled
+    is_off = config.DISABLE_JIT  # type: ignore[attr-defined]
+    return function if is_off else _Compiled(function, {}, options)
 
 
 def kernel(function: Kernel) -> Kernel:

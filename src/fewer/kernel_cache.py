@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import caching, config, serialize
+from numba.core.dispatcher import Dispatcher
 
 
 @cache
@@ -44,7 +45,7 @@ def _home(value: Any) -> str:
     """The module behind a value that a kernel can use: a module, a kernel or a named tuple."""
     if isinstance(value, ModuleType):
         return value.__name__
-    is_kernel = type(value).__module__.startswith("numba.")
+    is_kernel = isinstance(value, Dispatcher) or type(value).__module__.startswith("numba.")
     is_record = isinstance(value, type) and issubclass(value, tuple)
     return value.__module__ if is_kernel or is_record else ""
 
