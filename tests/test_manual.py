@@ -1,6 +1,6 @@
 """The manual's examples run and print what it shows, and its links lead somewhere.
 
-A `text` block right after an example is its output. To write today's outputs into the pages:
+A `text` block right after an example is its output. To write the outputs and report.png anew:
 
     REFRESH_MANUAL=1 python3 run.py pytest tests/test_manual.py
 """
@@ -22,6 +22,7 @@ from fewer.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
+IS_REFRESH = bool(os.environ.get("REFRESH_MANUAL"))
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 EXAMPLE = re.compile(
     r"(?P<block>```(?P<language>\w+) ?(?P<file>\S*)\n(?P<code>.*?)```\n)"
@@ -59,6 +60,7 @@ def run_example(example, names):
 
 def layout(text):
     """The words, line by line. A number's width moves the spaces around it."""
+    text = re.sub(r"gain(?= 0\.00)", "lose", text)  # So near 0, the sign is rounding too.
     return [NUMBER.sub(" # ", line).split() for line in text.splitlines()]
 
 
@@ -72,13 +74,12 @@ def check_output(shown, printed):
 
 def run_page(name, folder, names, must_show):
     page = DOCS / f"{name}.md"
-    is_refresh = bool(os.environ.get("REFRESH_MANUAL"))
 
     def with_output(example):
         printed = run_example(example, names)
         if NOT_RUN.search(example["code"]) or not (must_show or example["shown"] is not None):
             return example[0]
-        if not is_refresh:
+        if not IS_REFRESH:
             check_output(example["shown"] or "", printed)
         return example["block"] + (f"\n```text\n{printed}```\n" if printed else "")
 
@@ -86,7 +87,7 @@ def run_page(name, folder, names, must_show):
         patch.setenv("COLUMNS", "100")
         text, count = EXAMPLE.subn(with_output, page.read_text("utf-8"))
     assert count
-    if is_refresh:
+    if IS_REFRESH:
         page.write_text(text, "utf-8")
 
 
@@ -180,8 +181,12 @@ def test_the_examples_never_replace_a_table_of_the_users(tmp_path, capsys):
     assert {path.name for path in tmp_path.glob("*.csv")} == {*re.findall(r"\S+\.csv", about)}
 
 
-def test_the_demo_runs(tmp_path, capsys):
+def test_the_demo_runs(tmp_path, capsys, request):
     assert main(["demo", "--out", str(tmp_path)]) == 0
     assert re.match(
         r"\d of 30 columns predict diagnosis with AUC 0\.9[89]", capsys.readouterr().out
     )
+    if IS_REFRESH:
+        page = request.getfixturevalue("browser").new_page(viewport={"width": 1000, "height": 964})
+        page.goto((tmp_path / "report.html").as_uri())
+        page.screenshot(path=DOCS / "report.png")
