@@ -83,7 +83,11 @@ def lab_model(tmp_path_factory):
     table.loc[13:22, ["lead", "clinic", "town", "y"]] = "999", "999", "", 30
     table.to_csv(path := tmp_path_factory.mktemp("lab") / "lab.csv", index=False)
     # The number that stands for "ND" is -1 too.
-    options = {"missing": "-1,999,refused", "categorical": "clinic", "keep": list(table)[:-1]}
+    options = {
+        "missing": "-1,999,refused,1901-01-01",
+        "categorical": "clinic",
+        "keep": list(table)[:-1],
+    }
     return fewer.study(path, "y", selectors="all", learners="linear", folds=2, **options).model
 
 
@@ -96,7 +100,7 @@ def lab_rows():
         "smokes": ["yes", " YES ", "y", "true", "1", "0", "maybe", "NA", "na", "n/a", None],
         "clinic": ["30.0", "01", " 1", "999", "999.0", "4"],
         "town": ["ÜRÜN", "ürün", "new  york", "W*", "Os*", "wx", "Refused", "", "#N/A"],
-        "born": ["1900-03-01", "2100-03-01", "1969-12-31 23:59:59", None],
+        "born": ["1901-01-01", "1900-03-01", "2100-03-01", "1969-12-31 23:59:59", None],
     }
     rows = [usual | {name: cell} for name, cells in odd.items() for cell in cells]
     return pd.DataFrame(rows, dtype=object)

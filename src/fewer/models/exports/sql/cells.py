@@ -126,6 +126,8 @@ def _date(reading: Reading, name: str) -> list[Stage]:
     }
     days, in_next_month = _days(year, month, day), _days(year, f"({month} + 1)", "1")
     exists = f"{month} BETWEEN 1 AND 12 AND {day} >= 1 AND {days} < {in_next_month}"
+    moment = f"(86400 * {days} + {seconds}) / 86400e0"
+    declared = [(f"{moment} = {exact_literal(own)}", "NULL") for own in reading.replaced]
     return [
         {text: _filled_text(reading)},
         {
@@ -135,7 +137,7 @@ def _date(reading: Reading, name: str) -> list[Stage]:
         },
         {text: text} | {part: case([(is_shaped, own)], "NULL") for part, own in fields.items()},
         {
-            name: f"(86400 * {days} + {seconds}) / 86400e0",
+            name: case(declared, moment),
             f"{name}_bad": case([(f"{text} IS NULL OR {exists}", "FALSE")], "TRUE"),
         },
     ]

@@ -102,7 +102,7 @@ def _unlisted(reading: Reading, answer: str) -> str:
     if reading.column.kind == "date":
         number = f"ROUND(({answer}-{SERIAL_OF_1970})*{SECONDS_PER_DAY},0)/{SECONDS_PER_DAY}"
     if codes := [own for own in reading.replaced if math.isfinite(own)]:
-        is_code = ",".join(f"{answer}={literal(own)}" for own in codes)
+        is_code = ",".join(f"{number}={literal(own)}" for own in codes)
         number = f'IF(OR({is_code}),"{_EMPTY}",{number})'
     return f'IF(ISNUMBER({answer}),{number},"{_UNREADABLE}")'
 
