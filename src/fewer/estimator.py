@@ -12,7 +12,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError
-from fewer.tables import Column, as_frame, describe_columns, encode
+from fewer.tables import Column, as_frame, encode
+from fewer.tables.columns import describe_numbers
+from fewer.tables.encoding import learn_columns
 
 WAY_TO_BUILD_TIMES = (
     'For a time to an event, pass np.rec.fromarrays([event, time], names="event,time").'
@@ -46,17 +48,25 @@ class TableEstimator(BaseEstimator):
             raise InputError(f"The table is empty: its shape is {frame.shape}.")
         return frame
 
+    def _training_table(self, X: Any) -> Any:
+        """A checked frame, or a plain array as it is: a frame costs more than a small fit."""
+        if not _is_plain_array(X):
+            return self._checked_frame(X, reset=True)
+        validate_data(self, X, skip_check_array=True)
+        self._training_index = None
+        return X
+
     def _learn_table(self, X: Any) -> Floats:
         """Note the columns of `X`, and give its values by column."""
-        return self._learn_frame(self._checked_frame(X, reset=True))
+        return self._learn_columns(self._training_table(X))
 
     def _learn_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
         """Likewise, with the target and the weights. A row of weight 0 is as if it were absent."""
-        frame = self._checked_frame(X, reset=True)
-        target = self._checked_target(y, len(frame))
-        weights, kept = checked_weights(sample_weight, len(frame)), np.ones(len(frame), bool)
+        table = self._training_table(X)
+        target = self._checked_target(y, len(table))
+        weights, kept = checked_weights(sample_weight, len(table)), np.ones(len(table), bool)
         if weights is not None and not (kept := weights > 0).all():
-            frame, target, weights = frame[kept].reset_index(drop=True), target[kept], weights[kept]
+            table, target, weights = table[kept], target[kept], weights[kept]
         if weights is not None and self._counts_rows and (weights % 1).any():
             # Shares of 1 would pass for one row, and a survey's weights for a whole country. So
             # weights that cannot be counts of rows add up to Kish's effective size.
@@ -64,18 +74,22 @@ class TableEstimator(BaseEstimator):
             weights = weights * weights.sum() / (weights @ weights)
         if weights is not None and (weights == 1).all():
             weights = None
-        return Rows(self._learn_frame(frame), target, weights, kept)
+        return Rows(self._learn_columns(table), target, weights, kept)
 
     def _check_weights(self, weights: Floats | None) -> None:
         if weights is not None and not self.takes_weights:
             raise cannot_weigh(self)
 
-    def _learn_frame(self, frame: pd.DataFrame) -> Floats:
-        self.columns_ = describe_columns(frame)
+    def _learn_columns(self, table: pd.DataFrame | Array) -> Floats:
+        if isinstance(table, pd.DataFrame):
+            self.columns_, values = learn_columns(table)
+        else:
+            values = np.array(table.T, float, order="C")
+            self.columns_ = describe_numbers(values)
         all_numbers = all(column.kind == "number" for column in self.columns_)
         is_plain = all_numbers and not hasattr(self, "feature_names_in_")
         self._plain_width = len(self.columns_) if is_plain else None
-        return encode(frame, self.columns_).values
+        return values
 
     def _read_table(self, X: Any, unseen_as: float = np.nan) -> Floats:
         """The values of `X` by column, read as the columns were in `fit`."""
@@ -91,11 +105,9 @@ class TableEstimator(BaseEstimator):
     def _is_plain(self, X: Any) -> bool:
         """Whether `X` is an array that needs no reading: checks would cost more than predicting."""
         return (
-            type(X) is np.ndarray
+            _is_plain_array(X)
             and X.dtype == np.float64
-            and X.shape[1:] == (getattr(self, "_plain_width", None),)
-            and len(X) > 0
-            and not np.isinf(X).any()
+            and X.shape[1] == getattr(self, "_plain_width", None)
         )
 
     def _checked_target(self, y: Any, n_rows: int) -> Array:
@@ -119,6 +131,8 @@ class TableEstimator(BaseEstimator):
             return np.asarray(y).reshape(n_rows)
         if self._takes_times and np.asarray(y).shape[1:] == (2,):
             raise InputError(f"y has two columns. {WAY_TO_BUILD_TIMES}")
+        if type(y) is np.ndarray and y.shape == (n_rows,) and y.dtype.kind in "biu":
+            return np.ascontiguousarray(y)  # No check below could fail.
         target = column_or_1d(y, warn=True)
         check_consistent_length(target, range(n_rows))
         try:
@@ -143,6 +157,11 @@ def as_table(X: Any) -> Any:
     array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     # A nested list of text and numbers would otherwise become all text.
     return np.array(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def _is_plain_array(X: Any) -> bool:
+    is_numeric = type(X) is np.ndarray and X.dtype.kind in "iuf"
+    return is_numeric and X.ndim == 2 and X.size > 0 and not np.isinf(X).any()
 
 
 def is_structured(y: Any) -> bool:

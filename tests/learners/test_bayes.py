@@ -280,3 +280,16 @@ def test_an_altered_network_fails_its_check(alter):
 @pytest.mark.parametrize("structure", ["naive", "k2", "tan"])
 def test_scikit_learns_own_checks_pass(structure):
     check_estimator(BayesNetClassifier(structure), on_skip=None)
+
+
+def test_tan_links_a_column_of_many_levels_only_where_that_pays():
+    rng = np.random.default_rng(0)
+    town, y = rng.integers(0, 150, 4_000), rng.integers(0, 2, 4_000)
+    codes = {
+        "town": town,
+        "region": town % 4,
+        "a": rng.permutation(town),
+        "b": rng.permutation(town),
+    }
+    network = BayesNetClassifier("tan").fit(pd.DataFrame(codes).astype(str), y)
+    assert network.parents_ == {"town": [], "region": ["town"], "a": [], "b": []}

@@ -11,6 +11,8 @@ from numpy.testing import assert_array_equal
 
 from fewer import InputError
 from fewer.tables import Column, as_frame, describe_columns, encode, level_name
+from fewer.tables.columns import describe_numbers
+from fewer.tables.encoding import learn_columns
 
 NAN = np.nan
 
@@ -121,3 +123,22 @@ def test_imports_stay_light():
     heavy = {"sklearn", "scipy", "numba", "torch", "pyreadstat", "python_calamine", "arff"}
     code = f"import sys, fewer.tables, fewer.text; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("last", [2.5, np.inf, np.nan])
+def test_learning_columns_in_one_pass_gives_what_two_give(last):
+    frame = pd.DataFrame(
+        {
+            "x": [1.0, -3.0, last],
+            "n": pd.array([4, None, 6], "Int64"),
+            "level": pd.Categorical(["b", None, "a"], ["c", "b", "a"]),
+            "mixed": [1, "1.0", True],
+            "day": pd.to_datetime(["2024-01-02", None, "2020-05-06"]),
+            "wait": pd.to_timedelta([1, 2, None], "h"),
+        }
+    )
+    columns, values = learn_columns(frame)
+    assert columns == describe_columns(frame)
+    np.testing.assert_array_equal(values, encode(frame, columns).values)
+    plain = np.array([[1.0, np.nan, 0.0], [np.nan, np.nan, 0.0], [-2.0, np.nan, 0.0]])
+    assert describe_numbers(plain.T) == describe_columns(as_frame(plain))

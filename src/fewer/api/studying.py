@@ -208,4 +208,9 @@ def _select(
         scores = {names[column]: float(path.scores[column]) for column in ranked}
     leaks = [f"Left out as a leak: {name!r} ({why})." for name, why in prepared.leaks.items()]
     columns = [names[column] for column in ranked if column in kept]
-    return Selected(columns, scores, reasons(prepared.excluded), leaks + prepared.warnings)
+    shortcuts = [
+        selector.shortcut(len(train.rows), len(names)),
+        selector.size_shortcut(train) if size is None else None,
+    ]
+    warnings = [*leaks, *prepared.warnings, *filter(None, shortcuts)]
+    return Selected(columns, scores, reasons(prepared.excluded), warnings)

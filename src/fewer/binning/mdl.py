@@ -1,6 +1,7 @@
 """Fayyad and Irani's cuts: split a number where that shortens the description of the class."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def mdl_cuts(values: Floats, classes: Ints, weights: Floats | None = None) -> li
     cuts, ends = _cut_columns(
         np.ascontiguousarray(values), order, classes.astype(np.intp), copies, table
     )
-    return [cuts[start:end] for start, end in zip(np.r_[0, ends], ends, strict=False)]
+    return [cuts[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
 
 def to_levels(values: Floats, cuts: Sequence[Floats | None]) -> Ints:
@@ -31,8 +32,18 @@ def to_levels(values: Floats, cuts: Sequence[Floats | None]) -> Ints:
         if own_cuts is None:
             levels[column] = np.nan_to_num(values[column])
         elif len(own_cuts):
-            levels[column] = np.searchsorted(own_cuts, values[column])
+            levels[column] = _intervals(values[column], own_cuts)
     levels[np.isnan(values)] = UNKNOWN
+    return levels
+
+
+@kernel
+def _intervals(cells: Floats, cuts: Floats) -> Ints:
+    """Cuts are few, so comparing all cells with each is quicker than a search."""
+    levels = np.zeros(len(cells), np.int32)
+    for cut in cuts:
+        for row in range(len(cells)):
+            levels[row] += cut < cells[row]
     return levels
 
 

@@ -24,7 +24,8 @@ def as_outcome(target: Array, kind: str | None, grades: pd.Index | None) -> Outc
     """Of the given kind, or else the one that the target looks like."""
     if is_structured(target) or kind == Survival.kind:
         return as_survival(target)
-    type_of_target(target, input_name="y", raise_unknown=True)
+    if target.dtype.kind not in "biu":
+        type_of_target(target, input_name="y", raise_unknown=True)
     if kind == Ordered.kind:
         return _as_ordered(target, grades)
     if kind == Count.kind:

@@ -33,6 +33,9 @@ from fewer.validation.folds import RowRule
 
 LearnerChoice: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator] | None
 
+_FOLDS = 5
+_ENOUGH_ROWS, _ENOUGH_PER_CLASS = 10_000, 1_000  # To tell sizes apart within the tolerance.
+
 
 class Selector(SelectorMixin, TableEstimator, ABC):
     """Keeps `size` columns; with None, as many as its own rule says, else cross-validation.
@@ -135,9 +138,35 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         }
         return np.array([scores[subset] for subset in subsets])
 
+    def _folds_for_size(self, train: TrainingSet) -> list[tuple[TrainingSet, Ints]]:
+        """All of a selector's own `cv`. Of the usual five, only as many as test enough rows."""
+        folds, rule = train.splits(getattr(self, "cv", _FOLDS)), train.data.rule
+        if hasattr(self, "cv") or rule.times is not None or train.outcome.weights is not None:
+            return folds
+        for count in range(1, len(folds)):
+            rows = np.concatenate([test for _, test in folds[:count]])
+            if rule.groups is not None:  # Rows that depend on each other count once.
+                rows = rows[np.unique(rule.groups[rows], return_index=True)[1]]
+            if len(rows) < _ENOUGH_ROWS:
+                continue
+            tested = np.bincount(
+                train.classes[np.isin(train.rows, rows)], minlength=len(train.rows)
+            )
+            if tested[train.classes].min() >= _ENOUGH_PER_CLASS:
+                return folds[:count]
+        return folds
+
+    def size_shortcut(self, train: TrainingSet) -> str | None:
+        """A sentence, if the choice of a size passes over some folds."""
+        if self.has_own_rule or hasattr(self, "cv"):
+            return None
+        if (count := len(self._folds_for_size(train))) == len(train.splits(_FOLDS)):
+            return None
+        return f"The size was chosen on {count} of {_FOLDS} folds, as that tests enough rows."
+
     def _size_by_cross_validation(self, train: TrainingSet, sizes: list[int], jobs: int) -> int:
         """The smallest size that is as good as the best; all columns if no fold can tell."""
-        folds = train.splits(getattr(self, "cv", 5))
+        folds = self._folds_for_size(train)
         threads = Parallel(jobs, require="sharedmem", return_as="generator")
         scores = np.empty((len(folds), len(sizes)))
         with step("Comparing sizes", total=len(folds)) as progress:
@@ -176,8 +205,9 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             place = min(int(self.size), len(values))
         train = TrainingSet(data, seed=seed_from(self.random_state))
         path = self.complete_path(train, [place])
-        self.support_ = np.isin(train.all_columns, path.at(place))
-        self.ranking_ = self._ranks(path, path.at(place))
+        self.support_ = np.zeros(len(values), bool)
+        self.support_[list(path.at(place))] = True
+        self.ranking_ = self._ranks(train, path, path.at(place))
         if path.scores is not None:
             self.scores_ = path.scores
         return self
@@ -194,8 +224,8 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         scored = kind_scored_by(getattr(self, "metric", None))
         return scored or (Ordered.kind if has_grades else None)
 
-    def _ranks(self, path: Path, kept: Subset) -> Ints:
-        rest = path.ranking[~np.isin(path.ranking, kept)]
+    def _ranks(self, train: TrainingSet, path: Path, kept: Subset) -> Ints:
+        rest = path.ranking[~self.support_[path.ranking]]
         ranks = np.full(len(self.columns_), len(rest) + 2)
         ranks[list(kept)], ranks[rest] = 1, np.arange(len(rest)) + 2
         return ranks

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr
 
+from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
-from fewer.data.training import Binned, TrainingSet
+from fewer.data.training import TrainingSet
 from fewer.learners.names import as_learner
 from fewer.learners.trees.forest import Forest
+from fewer.learners.trees.settings import widths_of
+from fewer.progress import step
 from fewer.selectors.base import Preset, Seed, Selector
 from fewer.selectors.censoring import with_fair_gains
 from fewer.selectors.correlation import by_association
@@ -76,28 +79,35 @@ class Boruta(Selector):
         binned, rng = train.binned(train.all_columns), np.random.default_rng(train.seed)
         width = len(binned.bins)
         hits, rounds, ratios = np.zeros(width, int), np.zeros(width, int), np.zeros(width)
-        verdicts = np.zeros(width, int)
+        verdicts, widths = np.zeros(width, int), widths_of(binned)
         options = {"n_estimators": self.n_estimators, "max_depth": self.max_depth}
         forest = as_learner("forest", train.outcome, max_features="sqrt", **options)
         forest, train = with_fair_gains(forest, train)
         assert isinstance(forest, Forest)
-        for done in range(1, self.max_rounds + 1):
-            live = np.flatnonzero(verdicts >= 0)
+        targets = forest.targets(train)
+
+        def play_round(live: Ints) -> tuple[Floats, float]:
+            """The live columns' importances, and that of the best shuffled copy."""
             # Shadows of all columns, not only the live ones: those are the luckiest of the noise.
-            shadows = np.resize(rng.permutation(width), max(width, _MIN_SHADOWS))
-            taken = np.r_[live, shadows]
-            both = Binned(binned.bins[taken], binned.edges[taken], binned.is_category[taken])
-            both.bins[len(live) :] = both.bins[len(live) :, rng.permutation(len(train.rows))]
-            *_, importance = forest.grow(both, forest.targets(train), int(rng.integers(2**31)))
-            own, bar = importance[: len(live)], importance[len(live) :].max()
-            hits[live] += own > bar
-            rounds[live] += 1
-            ratios[live] += own / max(bar, 1e-6)
-            undecided, level = verdicts == 0, self.alpha / width
-            verdicts[undecided & (bdtr(np.maximum(done - hits, 0), done, 0.5) < level)] = 1
-            verdicts[undecided & (bdtr(hits, done, 0.5) < level)] = -1
-            if verdicts.all():
-                break
+            taken = np.r_[live, np.resize(rng.permutation(width), max(width, _MIN_SHADOWS))]
+            bins, is_category = binned.bins[taken], binned.is_category[taken]
+            bins[len(live) :] = bins[len(live) :].take(rng.permutation(len(train.rows)), axis=1)
+            seed = int(rng.integers(2**31))
+            *_, importance = forest.grow_on_bins(bins, is_category, widths[taken], targets, seed)
+            return importance[: len(live)], importance[len(live) :].max()
+
+        with step("Comparing with shuffled copies", total=self.max_rounds) as progress:
+            for done in range(1, self.max_rounds + 1):
+                own, bar = play_round(live := np.flatnonzero(verdicts >= 0))
+                hits[live] += own > bar
+                rounds[live] += 1
+                ratios[live] += own / max(bar, 1e-6)
+                undecided, level = np.flatnonzero(verdicts == 0), self.alpha / width
+                verdicts[undecided[bdtr(done - hits[undecided], done, 0.5) < level]] = 1
+                verdicts[undecided[bdtr(hits[undecided], done, 0.5) < level]] = -1
+                if verdicts.all():
+                    break
+                progress.advance()
         scores = ratios / rounds
         ranking = np.lexsort((np.argsort(by_association(train)), -scores, -rounds, -verdicts))
         return Path(ranking, {OWN: as_subset(ranking[: max((verdicts > 0).sum(), 1)])}, scores)

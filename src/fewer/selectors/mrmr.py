@@ -47,11 +47,13 @@ class MRMR(Selector):
         pool = np.flatnonzero(relevance > 1e-12)
         levels, relevance, shared = levels[pool], relevance[pool], np.zeros(len(pool))
         ranking: list[int] = []
-        while len(ranking) < min(last, len(pool)):
-            newcomer = best_first(relevance - shared / max(len(ranking), 1))[0]
+        for members in range(min(last, len(pool))):
+            if members:
+                newest = train.discrete().levels[ranking[-1]]
+                shared += information(levels, newest, train.outcome.weights).gain
+            newcomer = best_first(relevance - shared / max(members, 1))[0]
             ranking.append(pool[newcomer])
             relevance[newcomer] = -np.inf
-            shared += information(levels, levels[newcomer], train.outcome.weights).gain
         if len(ranking) < last:
             rest = best_first(InertiaRatio().column_scores(train))
             ranking += rest[~np.isin(rest, pool)].tolist()

@@ -1,32 +1,17 @@
 """ReliefF: a column matters if it differs between near rows of different outcome."""
 
-from typing import NamedTuple
-
 import numpy as np
 from sklearn.utils import check_scalar
 
 from fewer.arrays import Floats, Ints
 from fewer.data.cycles import with_dates_at_their_best
 from fewer.data.training import Subset, TrainingSet
-from fewer.jit import inline, summing_kernel
+from fewer.jit import summing_kernel
+from fewer.measures.distances import Rows, level_gap, nearest_rows
 from fewer.selectors.base import Preset, Ranker, Seed
 from fewer.selectors.censoring import exposures_of
 
-_TILE_CELLS = 1 << 15  # Rows compared at a time stay in the cache.
 _MORE_IF_CENSORED = 5  # Times as many neighbours, as few of them have events.
-
-
-class Rows(NamedTuple):
-    """Rows as Weka compares them. Numbers are scaled to 0..1.
-
-    An empty number differs from a known `z` by `max(z, 1 - z)` and from another by 1. That is the
-    distance from one half, plus a half per empty cell, so the inner loop needs no test.
-    """
-
-    numbers: Floats
-    halves: Floats
-    levels: Floats
-    empty_level_gaps: Floats
 
 
 class ReliefF(Ranker):
@@ -119,8 +104,7 @@ def _neighbours(
     rows: Rows, kinds: Ints, n_kinds: int, count: int, shares: Floats
 ) -> tuple[Ints, Floats]:
     """Each row's nearest of every kind. Within a kind, they divide its share by their own."""
-    nearest = np.full((len(kinds), n_kinds, count), -1)
-    _find_nearest(rows, kinds, nearest, np.full(nearest.shape, np.inf))
+    nearest = nearest_rows(rows, kinds, n_kinds, count)
     found = shares[nearest] * (nearest >= 0)
     found /= np.maximum(found.sum(axis=2, keepdims=True), 1e-300)
     return nearest, found * shares[:, None, None]
@@ -139,56 +123,6 @@ def _as_rows(train: TrainingSet, columns: Subset) -> Rows:
     return Rows(scaled, empty / 2, levels, 1 - 1 / counts[is_category])
 
 
-@inline
-def _level_gap(rows: Rows, one: int, other: int, column: int) -> float:
-    a, b = rows.levels[one, column], rows.levels[other, column]
-    return rows.empty_level_gaps[column] if np.isnan(a + b) else 1.0 * (a != b)
-
-
-@inline
-def offer(nearest: Ints, distances: Floats, row: int, distance: float) -> None:
-    """Put a row in an ascending list of the nearest, in place of the farthest."""
-    slot = len(nearest) - 1
-    while slot and distances[slot - 1] > distance:
-        nearest[slot], distances[slot] = nearest[slot - 1], distances[slot - 1]
-        slot -= 1
-    nearest[slot], distances[slot] = row, distance
-
-
-@summing_kernel
-def _find_nearest(rows: Rows, kinds: Ints, nearest: Ints, distances: Floats) -> None:
-    """Each row's nearest of every kind. A pair is measured once, four against two at a time."""
-    numbers, (n_rows, width), last = rows.numbers, rows.numbers.shape, nearest.shape[2] - 1
-    extra, block = np.zeros(n_rows), np.empty((4, 2))
-    for row in range(n_rows):
-        for column in range(width):
-            extra[row] += rows.halves[row, column]
-    tile, top = max(_TILE_CELLS // max(width, 1) // 4, 1) * 4, n_rows - 1
-    for tile_start in range(0, n_rows, tile):
-        for i in range(tile_start, n_rows, 4):
-            a, b = numbers[i], numbers[min(i + 1, top)]
-            c, d = numbers[min(i + 2, top)], numbers[min(i + 3, top)]
-            for j in range(tile_start, min(tile_start + tile, i + 4, n_rows), 2):
-                x, y = numbers[j], numbers[min(j + 1, top)]
-                ax = bx = cx = dx = ay = by = cy = dy = 0.0
-                for k in range(width):
-                    ax, ay = ax + abs(a[k] - x[k]), ay + abs(a[k] - y[k])
-                    bx, by = bx + abs(b[k] - x[k]), by + abs(b[k] - y[k])
-                    cx, cy = cx + abs(c[k] - x[k]), cy + abs(c[k] - y[k])
-                    dx, dy = dx + abs(d[k] - x[k]), dy + abs(d[k] - y[k])
-                block[0, 0], block[1, 0], block[2, 0], block[3, 0] = ax, bx, cx, dx
-                block[0, 1], block[1, 1], block[2, 1], block[3, 1] = ay, by, cy, dy
-                for one in range(i, min(i + 4, n_rows)):
-                    for other in range(j, min(j + 2, one)):
-                        distance = block[one - i, other - j] + extra[one] + extra[other]
-                        for column in range(rows.levels.shape[1]):
-                            distance += _level_gap(rows, one, other, column)
-                        for row, neighbour in ((one, other), (other, one)):
-                            kind = kinds[neighbour]
-                            if distance < distances[row, kind, last]:
-                                offer(nearest[row, kind], distances[row, kind], neighbour, distance)
-
-
 @summing_kernel
 def _weigh_gaps(rows: Rows, nearest: Ints, weights: Floats) -> tuple[Floats, Floats]:
     """The weighted sum of each number's and each category's gaps between rows and neighbours."""
@@ -202,5 +136,8 @@ def _weigh_gaps(rows: Rows, nearest: Ints, weights: Floats) -> tuple[Floats, Flo
                 gap = abs(rows.numbers[one, k] - rows.numbers[other, k])
                 numbers[k] += weight * (gap + rows.halves[one, k] + rows.halves[other, k])
             for k in range(len(levels)):
-                levels[k] += weight * _level_gap(rows, one, other, k)
+                gap = level_gap(
+                    rows.levels[one, k], rows.levels[other, k], rows.empty_level_gaps[k]
+                )
+                levels[k] += weight * gap
     return numbers, levels

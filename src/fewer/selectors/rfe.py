@@ -12,11 +12,13 @@ from fewer.data.training import Fitted, Subset, TrainingSet
 from fewer.measures.metrics import Metric
 from fewer.selectors.base import LearnerChoice, Preset, Seed, Selector
 from fewer.selectors.censoring import with_fair_gains
+from fewer.selectors.correlation import by_association
 from fewer.selectors.importance import importance_in
 from fewer.selectors.path import Path, Place, as_subset, size_grid
 from fewer.selectors.ties import untied
 
 _HALVING_ABOVE = 50
+_SCREENED_ABOVE, _SCREENED_TO = 2_000, 1_000
 
 
 class RFE(Selector):
@@ -89,15 +91,33 @@ class RFE(Selector):
         self.metric = metric
         self.tolerance = tolerance
 
+    def shortcut(self, n_rows: int, n_columns: int) -> str | None:
+        if not self._screens(n_rows, n_columns):
+            return None
+        return "Recursive elimination with boosting made its first cut by correlation."
+
+    def _screens(self, n_rows: int, n_columns: int) -> bool:
+        """Boosting tries every column at every split, which is slow on a very wide table."""
+        is_wide = n_columns > max(_SCREENED_ABOVE, n_rows)
+        return is_wide and self.step == "geometric" and self.learner == "boosting"
+
+    def _first_order(self, train: TrainingSet) -> Ints:
+        if self._screens(len(train.rows), len(train.all_columns)):
+            return by_association(train).copy()
+        return np.array(train.all_columns)
+
     def path(self, train: TrainingSet, places: Sequence[Place]) -> Path:
         least = min((place for place in places if isinstance(place, int)), default=1)
-        ranking = np.array(train.all_columns)
-        for _, _, order in self._eliminate(train, self._schedule(len(ranking), least)[:-1]):
+        ranking = self._first_order(train)
+        for _, _, order in self._eliminate(train, self._schedule(train, least)[:-1]):
             ranking[: len(order)] = order
         return Path(ranking)
 
-    def _schedule(self, n_columns: int, least: int) -> list[int]:
-        """Falling sizes, from all columns to `least`."""
+    def _schedule(self, train: TrainingSet, least: int) -> list[int]:
+        """Falling sizes, from all the columns that are fitted to `least`."""
+        n_columns = len(train.all_columns)
+        if self._screens(len(train.rows), n_columns):
+            n_columns = min(max(_SCREENED_TO, 2 * least), n_columns)
         if self.step == "geometric":
             sizes = [n_columns]
             while sizes[-1] > 2 * _HALVING_ABOVE:
@@ -112,7 +132,7 @@ class RFE(Selector):
         self, train: TrainingSet, sizes: list[int]
     ) -> Iterator[tuple[Subset, Fitted, Ints]]:
         """At each size: a model, the columns it reads, and the size's own from most important."""
-        learner, order = self._learner(train), np.array(train.all_columns)
+        learner, order = self._learner(train), self._first_order(train)
         if self.importance == "own":
             learner, train = with_fair_gains(learner, train)
         can_reuse, in_use = learner.ignores_unused_columns and self.importance == "own", np.inf
@@ -126,7 +146,7 @@ class RFE(Selector):
             yield columns, fitted, order[:size]
 
     def _sizes_to_compare(self, train: TrainingSet) -> list[int]:
-        return self._schedule(len(train.all_columns), 1)
+        return self._schedule(train, 1)
 
     def _held_out_scores(self, train: TrainingSet, test: Ints, sizes: list[int]) -> Floats:
         """The fits that rank the columns also score the sizes."""
@@ -137,10 +157,10 @@ class RFE(Selector):
             scores.append(score)
         return np.array(scores)
 
-    def _ranks(self, path: Path, kept: Subset) -> Ints:
+    def _ranks(self, train: TrainingSet, path: Path, kept: Subset) -> Ints:
         """Columns that went in one step share a rank."""
         ranks = np.ones(len(path.ranking), int)
-        rising = self._schedule(len(ranks), len(kept))[::-1]
+        rising = [*self._schedule(train, len(kept))[::-1], len(ranks)]
         for rank, (start, end) in enumerate(pairwise(rising), 2):
             ranks[path.ranking[start:end]] = rank
         return ranks

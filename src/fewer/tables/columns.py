@@ -4,7 +4,7 @@ import datetime
 import math
 import numbers
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import compress
@@ -135,8 +135,11 @@ def _from_polars(frame: Any) -> pd.DataFrame:
     return frame.to_pandas()
 
 
-def describe_columns(frame: pd.DataFrame) -> list[Column]:
-    """Each column's kind, by its dtype, with its levels or range."""
+def describe_columns(frame: pd.DataFrame, values: Floats | None = None) -> list[Column]:
+    """Each column's kind, by its dtype, with its levels or range.
+
+    `values` is filled on the way, by column: numbers and days as they are, and levels by index.
+    """
     names = frame.columns.tolist()
     if len(set(names)) < len(names):
         twice = listing(frame.columns[frame.columns.duplicated()].unique())
@@ -145,7 +148,10 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
     if "c" in codes:
         raise InputError(f"Complex data not supported, as in column {names[codes.index('c')]!r}.")
     numeric = [at for at, code in enumerate(codes) if code in "iuf"]
-    ranges = dict(zip(numeric, _ranges(number_block(frame, numeric)), strict=True))
+    block = number_block(frame, numeric)
+    ranges = dict(zip(numeric, _ranges(block), strict=True))
+    if values is not None:
+        values[numeric] = block
     attrs, bare = frame.attrs, without_attrs(frame)
     labels, units, orders, strays, undetected = (
         attrs.get(key, {}) for key in ("labels", "units", "day_first", "strays", "undetected")
@@ -160,10 +166,15 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
             cells = bare[name]
             kind = kind_of(cells)
             if kind == "category":
-                levels, ranges[at] = sorted_levels(distinct_cells(cells)[1]), _Range(None, None)
+                places, texts = distinct_cells(cells)
+                levels, ranges[at] = sorted_levels(texts), _Range(None, None)
+                if values is not None:
+                    values[at] = level_indices(texts, levels)[places]
             else:
-                (ranges[at],) = _ranges(as_floats(cells, kind)[None])
+                (ranges[at],) = _ranges((floats := as_floats(cells, kind))[None])
                 unit = "days" if _holds_durations(cells) else unit
+                if values is not None:
+                    values[at] = floats
         low, high, has_minus_inf, has_inf = ranges[at]
         columns.append(
             Column(
@@ -185,6 +196,20 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
             )
         )
     return columns
+
+
+def describe_numbers(values: Floats) -> list[Column]:
+    """The same for an array by column that holds no infinity, without the cost of a frame."""
+    return [
+        Column(f"x{at}", "number", (), low, high, extremes=_extremes(low or 0, high or 0))
+        for at, (low, high, _, _) in enumerate(_ranges(values))
+    ]
+
+
+def level_indices(texts: Iterable[str], levels: tuple[str, ...]) -> Floats:
+    """Each text's index among the levels: NaN if it is empty, and infinity if it is new."""
+    index = {"": math.nan, **{level: float(at) for at, level in enumerate(levels)}}
+    return np.array([index.get(text, math.inf) for text in texts])
 
 
 def kind_of(cells: pd.Series) -> Kind:

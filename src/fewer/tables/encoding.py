@@ -15,8 +15,10 @@ from fewer.tables.columns import (
     Column,
     as_floats,
     cell_text,
+    describe_columns,
     distinct_cells,
     kind_of,
+    level_indices,
     number_block,
     without_attrs,
 )
@@ -111,6 +113,15 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column], unseen_as: float = ma
     return Encoded(values, by_name(empty - unseen), by_name(unseen), by_name(outside))
 
 
+def learn_columns(frame: pd.DataFrame) -> tuple[list[Column], Floats]:
+    """A training frame's columns, and its values as `encode` gives them, mostly in one pass."""
+    values = np.empty(frame.shape[::-1])
+    columns = describe_columns(frame, values)
+    if any(column.missing or any(column.extreme_names) for column in columns):
+        values = encode(frame, columns).values
+    return columns, values
+
+
 def decode(values: Floats, columns: Sequence[Column]) -> pd.DataFrame:
     """The frame that values by column stand for, with labels as text."""
     table = {}
@@ -148,8 +159,7 @@ def _positions(names: list[str], frame: pd.DataFrame) -> list[int]:
 def _level_indices(cells: pd.Series | Array, column: Column) -> tuple[Floats, int]:
     """Each cell's index among the levels, and how many cells hold a new level."""
     codes, texts = distinct_cells(cells)
-    index = {"": math.nan, **{level: float(at) for at, level in enumerate(column.levels)}}
-    indices = np.array([index.get(level, math.inf) for level in known_levels(texts, column)])[codes]
+    indices = level_indices(known_levels(texts, column), column.levels)[codes]
     return indices, int(np.count_nonzero(indices == math.inf))
 
 

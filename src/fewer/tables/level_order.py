@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 _BELOW = r"<=?|≤|under|below|less than|fewer than|younger than|up to"
@@ -19,6 +20,7 @@ def sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(texts) - {""}, key=_place))
 
 
+@lru_cache(maxsize=1 << 12)  # Columns often share their levels.
 def _place(level: str) -> tuple[float, int, list[Any], str]:
     try:
         if not math.isnan(number := float(level)):

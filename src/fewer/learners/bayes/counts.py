@@ -131,6 +131,22 @@ def counted(tally: Tally, column: int, parents: Ints) -> int:
 
 
 @lean_kernel
+def occupancy(tally: Tally, column: int, parents: Ints) -> tuple[float, int]:
+    """The weight of the rows that know a whole family, and how many lines of its table they use."""
+    lines, is_used = tally.lines, tally.by_block
+    find_lines(tally.rows.levels, 0, tally.rows.states, column, parents, lines)
+    for line in lines:
+        is_used[max(line, 0)] = 0
+    weight, used = 0.0, 0
+    for row in range(len(lines)):
+        if lines[row] >= 0:
+            weight += _weight(tally.rows.weights, row)
+            used += is_used[lines[row]] == 0
+            is_used[lines[row]] = 1
+    return weight, used
+
+
+@lean_kernel
 def _count(tally: Tally, column: int, parents: Ints, entry: Floats) -> None:
     levels, states, classes, weights, blocks, left_out, priors = tally.rows
     (n_folds, n_classes), lines, by_block = priors.shape, tally.lines, tally.by_block

@@ -4,10 +4,11 @@ import numpy as np
 
 from fewer.arrays import Ints
 from fewer.jit import inline, kernel
-from fewer.learners.bayes.counts import Tally, counted
+from fewer.learners.bayes.counts import Tally, counted, occupancy
 from fewer.learners.bayes.graph import MAX_TABLE_CELLS, NO_PARENT, table_lines
 
 _TIE = 1e-9  # Gains this close are equal, so that rounding never picks a parent.
+_MANY_STATES = 100
 
 
 @kernel
@@ -27,6 +28,24 @@ def _can_join(tally: Tally, column: int, parents: Ints, newest: int) -> bool:
     states, n_classes = tally.rows.states, tally.rows.priors.shape[1]
     fits = table_lines(states, column, parents) * n_classes <= MAX_TABLE_CELLS
     return fits and states[column] > 1 and states[newest] > 1
+
+
+@inline
+def _price(tally: Tally, column: int, parents: Ints) -> float:
+    """What a link of TAN must gain to be taken: infinity if it cannot be.
+
+    Chance alone gives a column of many states much information on any other. So its link needs two
+    rows for each pair of states that occurs, and pays to name each pair.
+    """
+    own, other = tally.rows.states[column], tally.rows.states[parents[0]]
+    if not _can_join(tally, column, parents, parents[0]):
+        return np.inf
+    if max(own, other) <= _MANY_STATES:
+        return 0.0
+    rows, pairs = occupancy(tally, column, parents)
+    if rows < 2 * pairs:
+        return np.inf
+    return pairs * tally.rows.priors.shape[1] * np.log(min(own, other))
 
 
 @kernel
@@ -76,10 +95,11 @@ def _tan(tally: Tally, columns: Ints, parents: Ints) -> None:
     for one in range(n_live):
         for other in range(one):
             column, family[0] = columns[live[one]], columns[live[other]]
-            if _can_join(tally, column, family, family[0]):
+            price = _price(tally, column, family)
+            if price < np.inf:
                 entry = counted(tally, column, family)
                 for fold in range(n_folds):
-                    weights[_pair(one, other), fold] = tally.memo.pool[entry + fold]
+                    weights[_pair(one, other), fold] = tally.memo.pool[entry + fold] - price
     heaviest = np.empty(n_live)  # Each column's best link to the tree; -1 once it is in.
     for fold in range(n_folds):
         heaviest[:], newest = 0.0, 0

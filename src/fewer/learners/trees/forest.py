@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from joblib import Parallel, delayed
 
-from fewer.arrays import Floats, Ints
+from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.binning.copies import Copies
 from fewer.data.training import Binned, Subset, TrainingSet
 from fewer.errors import InputError, unknown
@@ -67,17 +67,30 @@ class Forest(Trees):
     def grow(
         self, binned: Binned, targets: Targets, seed: int, monitor: settings.Monitor | None = None
     ) -> settings.Batch:
-        n_columns, n_rows = binned.bins.shape
+        widths = settings.widths_of(binned)
+        return self.grow_on_bins(binned.bins, binned.is_category, widths, targets, seed, monitor)
+
+    def grow_on_bins(
+        self,
+        bins: Array,
+        is_category: Bools,
+        widths: Ints,
+        targets: Targets,
+        seed: int,
+        monitor: settings.Monitor | None = None,
+    ) -> settings.Batch:
+        """Growing needs no edges, which on a wide table are most of its memory."""
+        n_columns, n_rows = bins.shape
         if self.splitter not in _SPLITTERS:
             raise unknown("splitter", self.splitter, _SPLITTERS)
         copies = targets.copies
         shift = self._most_copies(copies).bit_length()
         sums = np.rint(targets.values * copies.counts).astype(np.int64)
         sample = bagging.Sample(
-            binned.bins,
-            binned.is_category,
-            settings.widths_of(binned),
-            (binned.bins.max(axis=1) <= 1) & (targets.n_classes == 0),
+            bins,
+            is_category,
+            widths,
+            (bins.max(axis=1) <= 1) & (targets.n_classes == 0),
             targets.values,
             copies.counts,
             (sums << shift) + copies.counts,

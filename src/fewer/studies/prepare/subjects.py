@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ def subject_column(rows: pd.DataFrame, predictors: list[str], target: Array) -> 
     kinds = {name: dtype.kind for name, dtype in rows.dtypes.items()}
     offered, found = set(predictors), []
     numbers = {name for name in predictors if kinds[name] in "iuf"}
+    # One column more than is compared, as each candidate is then left out.
+    offered_ranks = cache(lambda: _ranks(rows, offered, _COLUMNS_COMPARED + 1))
     for name, kind in kinds.items():
         named, is_id = _SUBJECT_NAME.fullmatch(name), ends_in_id(name)
         if not (named or is_id or (kind == "O" and name in offered)):
@@ -52,9 +55,10 @@ def subject_column(rows: pd.DataFrame, predictors: list[str], target: Array) -> 
             is_subject = bool(named) or are_many
         else:
             covers_most = sizes.sum() >= len(rows) / 2
-            is_subject = (
-                are_many and covers_most and _are_alike(_ranks(rows, offered - {name}), subjects)
-            )
+            if not (are_many and covers_most):
+                continue
+            others = offered_ranks().drop(columns=name, errors="ignore")
+            is_subject = _are_alike(others.iloc[:, :_COLUMNS_COMPARED], subjects)
         if is_subject:
             found.append((len(sizes), name))
     return min(found)[1] if found else None
@@ -74,13 +78,15 @@ def group_codes(cells: pd.Series) -> Ints:
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
-def _ranks(rows: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+def _ranks(
+    rows: pd.DataFrame, names: Collection[str], most: int = _COLUMNS_COMPARED
+) -> pd.DataFrame:
     """Some columns' ranks. They are picked by their sums, so that names and order play no part."""
     table = rows[[name for name in rows if name in names]]
     labels = table.select_dtypes(exclude="number")
     table[labels.columns] = labels.apply(lambda cells: pd.factorize(cells)[0])
     table = table.astype(float)
-    picked = np.argsort(np.modf(np.sqrt(table.abs().sum()))[0].to_numpy())[:_COLUMNS_COMPARED]
+    picked = np.argsort(np.modf(np.sqrt(table.abs().sum()))[0].to_numpy())[:most]
     return table.iloc[:, picked].rank(pct=True)
 
 

@@ -1,0 +1,132 @@
+"""Each row's nearest rows of every kind, by ReliefF's distance.
+
+Rows go in tiles. Every inner loop runs over one tile's rows and has no branch, so it vectorises
+however few the columns are. A neighbour is one integer, its key: the bits of its distance, with
+its row number in place of the last few. So of rows that only rounding sets apart, the earlier wins.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fewer.arrays import Floats, Ints
+from fewer.jit import inline, lean_kernel
+
+_TILE = 64
+_COLUMNS_AT_ONCE = 8
+_NO_KEY = np.iinfo(np.int64).max
+_CACHE_LINE = 64  # In bytes.
+
+
+class Rows(NamedTuple):
+    """Rows as Weka compares them. Numbers are scaled to 0..1.
+
+    An empty number differs from a known `z` by `max(z, 1 - z)` and from another by 1. That is the
+    distance from one half, plus a half per empty cell, so the inner loop needs no test.
+    """
+
+    numbers: Floats
+    halves: Floats
+    levels: Floats
+    empty_level_gaps: Floats
+
+
+def nearest_rows(rows: Rows, kinds: Ints, n_kinds: int, count: int) -> Ints:
+    """By row and kind: the nearest, from the very nearest on, then -1."""
+    tiles = Rows(
+        _in_tiles(rows.numbers, _COLUMNS_AT_ONCE),
+        _in_tiles(rows.halves.sum(axis=1, keepdims=True)),
+        _in_tiles(rows.levels),
+        rows.empty_level_gaps,
+    )
+    keys = _aligned(len(tiles.numbers), n_kinds, count, _TILE).view(np.int64)
+    keys[:] = _NO_KEY
+    block, row_mask = _aligned(_TILE + 1, _TILE), (1 << len(kinds).bit_length()) - 1
+    _search(tiles, kinds, row_mask, keys, block, block.view(np.int64))
+    keys = keys.transpose(0, 3, 1, 2).reshape(-1, n_kinds, count)[: len(kinds)]
+    return np.where(keys == _NO_KEY, -1, keys & row_mask)
+
+
+def _aligned(*shape: int) -> Floats:
+    """Zeros that start with a cache line. A vector that lies across two is a third slower."""
+    size = 8 * math.prod(shape)
+    spacious = np.zeros(size + _CACHE_LINE, np.uint8)
+    return spacious[-spacious.ctypes.data % _CACHE_LINE :][:size].view(float).reshape(shape)
+
+
+def _in_tiles(cells: Floats, multiple: int = 1) -> Floats:
+    """By tile, column and row. Zeros fill the last tile, and the columns up to a multiple."""
+    n_rows, width = cells.shape
+    tiles = _aligned(math.ceil(n_rows / _TILE), width + -width % multiple, _TILE)
+    for tile, start in zip(tiles, range(0, n_rows, _TILE), strict=True):
+        tile[:width, : n_rows - start] = cells[start : start + _TILE].T
+    return tiles
+
+
+@inline
+def level_gap(one: float, other: float, if_empty: float) -> float:
+    return if_empty if np.isnan(one + other) else 1.0 * (one != other)
+
+
+@lean_kernel
+def _search(tiles: Rows, kinds: Ints, row_mask: int, keys: Ints, block: Floats, bits: Ints) -> None:
+    """Two tiles are measured once, and each is offered the other's rows. `bits` views `block`."""
+    offered, lanes = bits[_TILE], bits.shape[1]
+    for own in range(len(keys)):
+        n_own = min(len(kinds) - own * _TILE, _TILE)
+        for other in range(own + 1):
+            n_other = n_own if other == own else _TILE
+            _measure(tiles, own, other, block[:n_other])
+            for at in range(n_other):
+                row = other * _TILE + at
+                for lane in range(lanes):
+                    offered[lane] = _key(bits[at, lane], row, row_mask)
+                if other == own:
+                    offered[at] = _NO_KEY
+                _insert(offered, keys[own, kinds[row]])
+            for at in range(n_own if other < own else 0):
+                row = own * _TILE + at
+                for lane in range(lanes):
+                    offered[lane] = _key(bits[lane, at], row, row_mask)
+                _insert(offered, keys[other, kinds[row]])
+
+
+@inline
+def _key(distance_bits: int, row: int, row_mask: int) -> int:
+    return (distance_bits + (row_mask >> 1)) & ~row_mask | row
+
+
+@lean_kernel
+def _measure(tiles: Rows, own: int, other: int, block: Floats) -> None:
+    """The distances from each row of the other tile to the rows of its own."""
+    lanes = block.shape[1]  # A loop up to a constant would be unrolled, and not vectorised.
+    for at in range(len(block)):
+        halves = tiles.halves[other, 0, at]
+        for lane in range(lanes):
+            block[at, lane] = halves + tiles.halves[own, 0, lane]
+    for first in range(0, tiles.numbers.shape[1], _COLUMNS_AT_ONCE):
+        x, y = tiles.numbers[own, first:], tiles.numbers[other, first:]
+        for at in range(len(block)):
+            a, b, c, d = y[0, at], y[1, at], y[2, at], y[3, at]
+            e, f, g, h = y[4, at], y[5, at], y[6, at], y[7, at]
+            for lane in range(lanes):
+                total = block[at, lane] + abs(x[0, lane] - a) + abs(x[1, lane] - b)
+                total = total + abs(x[2, lane] - c) + abs(x[3, lane] - d) + abs(x[4, lane] - e)
+                total = total + abs(x[5, lane] - f) + abs(x[6, lane] - g) + abs(x[7, lane] - h)
+                block[at, lane] = total
+    for column in range(tiles.levels.shape[1]):
+        if_empty = tiles.empty_level_gaps[column]
+        for at in range(len(block)):
+            level = tiles.levels[other, column, at]
+            for lane in range(lanes):
+                block[at, lane] += level_gap(tiles.levels[own, column, lane], level, if_empty)
+
+
+@inline
+def _insert(offered: Ints, keys: Ints) -> None:
+    """Put a key into the ascending list of each row of a tile. The largest drops out."""
+    for slot in range(len(keys)):
+        for lane in range(len(offered)):
+            new, old = offered[lane], keys[slot, lane]
+            keys[slot, lane], offered[lane] = min(new, old), max(new, old)
