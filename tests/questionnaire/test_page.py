@@ -175,6 +175,16 @@ def test_each_mistake_is_marked_and_no_price_outlives_a_key(tab, model_of, url_o
     assert tab.each(".field input", "value") == list(wrong.values())
 
 
+def test_the_result_never_covers_the_field_that_is_being_typed_in(tab, model_of, url_of):
+    tab.open(url_of(model_of("cost")), (740, 340))
+    tab.tap("[name=age]")
+    tab.run("() => scrollTo(0, 0)")
+    tab.type("700")
+    assert "beyond what the model has seen" in tab.result()
+    assert tab.run("""() => document.activeElement.getBoundingClientRect().bottom
+      < document.getElementById("result").getBoundingClientRect().top""")
+
+
 def test_an_impossible_price_has_a_warning(tab, model_of, url_of):
     model, far = model_of("cost"), PATIENT | {"age": "30", "dose": "40"}
     tab.open(url_of(model))

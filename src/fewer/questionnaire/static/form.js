@@ -48,6 +48,7 @@ class Field {
     Object.assign(this, { column, control, note, box, checkedText: "" });
     control.setAttribute("aria-describedby", note.id);
     control.oninput = () => {
+      if (column.kind !== "category") box.scrollIntoView({ block: "nearest" }); // Above the result.
       changed(readAnswer(control.value, column).mistake ? PAUSE_IF_UNREADABLE_MS : PAUSE_MS);
     };
     // Leaving the field, or Enter, ends the wait.

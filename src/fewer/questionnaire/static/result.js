@@ -67,7 +67,8 @@ function implausible({ target, target_range: seen }, { prediction }) {
   if (!seen) {
     return prediction < 0 && `This is below zero. If ${target} cannot be, do not rely on it.`;
   }
-  return (prediction < seen[0] || prediction > seen[1])
+  const slack = 1e-6 * Math.abs(prediction); // A tree's leaves are rounded.
+  return (prediction + slack < seen[0] || prediction - slack > seen[1])
     && `Do not rely on this: the model has only seen ${target} from ${span(...seen)}.`;
 }
 
@@ -147,8 +148,8 @@ function number({ target }, { prediction, interval }) {
   const subject = `predicted ${target}`;
   const range = interval && element("p", { id: "range" }, "90% range: ",
     element("b", {}, `${rounded(interval.low)} to ${rounded(interval.high)}`));
-  const meaning = interval && soft("The true value lies in such a range about 9 times in 10.");
-  return { result: [headline(rounded(prediction), subject), range, meaning], subject };
+  const meaning = interval && soft("The true value lies in the 90% range about 9 times in 10.");
+  return { result: [headline(rounded(prediction), subject), range], details: [meaning], subject };
 }
 
 function scored(metric, { value, low, high }) {
