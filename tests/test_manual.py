@@ -35,9 +35,8 @@ DEPENDS_ON_TIME = re.compile(r"^(Compiling for|.?Fetching|.*\d (s|min) so far).*
 NUMBER = re.compile(r"(?<![A-Za-z_\d.])-?\d+(?:\.\d+)?(?:e-?\d+)?")
 # These pages go on from the walk-throughs' folder, and show all that their examples print.
 GOING_ON = "points predicting tables outcomes validation methods protocols commands python text"
-GOING_ON += " questionnaire"
-ON_OWN_TABLES = "papers/comparison papers/coclust"
-ON_OWN_TABLES += " papers/integer-programs papers/bayesian-networks"
+GOING_ON += " exports questionnaire"
+ON_OWN_TABLES = "papers/comparison papers/coclust papers/integer-programs papers/bayesian-networks"
 
 
 def run_example(example, names):
@@ -45,7 +44,9 @@ def run_example(example, names):
     printed, code = io.StringIO(), example["code"]
     with redirect_stdout(printed), redirect_stderr(printed):
         if example["file"]:
-            Path(example["file"]).write_text(code, "utf-8")
+            path = Path(example["file"])
+            assert not path.exists() or path.read_text("utf-8") == code, f"{path} is misquoted"
+            path.write_text(code, "utf-8")
         elif example["language"] == "python":
             exec(code, names)
         elif example["language"] == "sh":
