@@ -171,3 +171,26 @@ def test_pick_prints_the_smaller_card(folder, study, capsys):
 def test_a_study_of_grades_is_refused_by_name(folder):
     with pytest.raises(fewer.InputError, match=r"\(ordered\): a point score is for two classes"):
         fewer.study(folder / "times.csv", "fate", outcome="ordered", **QUICK)
+
+
+@pytest.fixture
+def look_alikes(monkeypatch):
+    """`x0`, `x1` and `x2` tell the outcome, and `cheap` is nearly `x0`."""
+    monkeypatch.setattr("fewer.studies.explain.study.rivals_of", lambda *_: [])  # It is slow.
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(380, 12)).round(2)).add_prefix("x")
+    table["cheap"] = table["x0"] + 0.15 * rng.normal(size=380)
+    return table.assign(y=rng.random(380) < expit(1.5 * table["x0"] + table["x1"] - table["x2"]))
+
+
+def test_no_column_is_asked_for_nothing(look_alikes):
+    result = fewer.study(look_alikes, "y", selectors="correlation", **QUICK)
+    for model in (result.model, result.model_at(8)):
+        assert all(model.fitted.possible(place).any() for place in range(len(model.columns)))
+
+
+def test_with_prices_a_cheap_look_alike_replaces_a_dear_column(look_alikes):
+    prices = pd.DataFrame({"column": ["x0", "*"], "cost": [100, 1]})
+    columns = fewer.study(look_alikes, "y", cost=prices, **QUICK | {"folds": 3}).columns
+    assert "cheap" in columns
+    assert "x0" not in columns

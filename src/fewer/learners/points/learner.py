@@ -59,7 +59,20 @@ class Points(Learner):
         check_suits_a_card(outcome)
 
     def learn(self, train: TrainingSet, columns: Subset) -> PointCard:
-        train = train.sample(MAX_ROWS)
+        key = "card", columns, self.max_columns, self.max_bands, self.max_points
+        return train.cached(key, lambda: self._card(train.sample(MAX_ROWS), columns))
+
+    def earning(self, train: TrainingSet, columns: Subset) -> Subset:
+        """These columns, less any that would be asked for nothing. Those of --keep stay."""
+        card = self.learn(train, columns)
+        used = tuple(
+            column
+            for place, column in enumerate(columns)
+            if card.possible(place).any() or column in train.data.kept
+        )
+        return self.earning(train, used) if 0 < len(used) < len(columns) else columns
+
+    def _card(self, train: TrainingSet, columns: Subset) -> PointCard:
         slots, loss, members = slots_of(train), train.loss, list(columns)
         if len(columns) > self.max_columns:
             members = sorted(growing_subsets(train, columns, self.max_columns)[-1])

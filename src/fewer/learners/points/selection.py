@@ -32,7 +32,8 @@ def growing_subsets(train: TrainingSet, columns: Subset, most: int) -> list[list
         evidence = _Evidence(slots, pool, Parabola.around(loss, effects.scores, effects.near))
         places = pool.searchsorted(members).tolist()
         gains = evidence.gains(places)
-        if members and _chance_of_best(gains, len(columns) - len(members)) < _LEAST_CHANCE:
+        chance = _chance_of_best(gains, len(columns) - len(members))
+        if members and (gains.max() < 0 or chance < _LEAST_CHANCE):
             break
         places.append(_best(gains))
         for turn in range(n_kept, len(members)):

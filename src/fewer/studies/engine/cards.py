@@ -50,10 +50,7 @@ def suited_to_cards(
     if not uses or not all(isinstance(use, Points) or use == "points" for use in uses):
         return protocol, settings
     check_suits_a_card(data.outcome)
-    limits = [use.max_columns for use in uses if isinstance(use, Points)]
     most = widest_card(settings, data)
-    if len(limits) == len(uses):
-        most = min(most, max(limits))
     if protocol.name == "default" and settings.selectors is None:
         bands = {
             "use": BandForward(),

@@ -50,10 +50,11 @@ def run_task(data: Dataset, recipe: Recipe, task: Task) -> Work:
         selector, places = recipe.selections[label]
         try:
             path = selector.complete_path(train, places)
+            own = [recipe.trimmed(train, with_kept(path, place, data.kept)) for place in places]
         except SURVIVED as error:
             failures.append(f"The selector {label!r} failed: {error}")
         else:
-            found |= {(label, place): with_kept(path, place, data.kept) for place in places}
+            found |= {(label, place): subset for place, subset in zip(places, own, strict=True)}
     subsets = {**task.subsets, **found}
 
     predictions: dict[Fit, Floats | None] = {}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewer.data.prices import Prices
-from fewer.data.training import Dataset
+from fewer.data.training import Dataset, Subset, TrainingSet
 from fewer.errors import InputError, unknown
 from fewer.learners.base import Learner
 from fewer.learners.names import LEARNERS, as_learner
@@ -54,6 +54,13 @@ class Recipe:
     n_kept: int
     prices: Prices | None
     reference: Candidate | None  # What steadies the scores, if the study has it.
+
+    def trimmed(self, train: TrainingSet, columns: Subset) -> Subset:
+        """If only a card is learned: a subset without the columns that earn no points on it."""
+        first, *others = self.learners.values()
+        if isinstance(first, Points) and columns and not others:
+            return first.earning(train, columns)
+        return columns
 
     def family(self, learner: str) -> str:
         """The label of the learner that this one is, or is a variant of."""
@@ -133,9 +140,13 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
 def _reference(
     candidates: list[Candidate], selections: dict[str, Selection], learners: dict[str, Learner]
 ) -> Candidate | None:
-    """The average on all columns or, in a study of point scores, the longest card."""
+    """The average on all columns or, in a study of point scores, the longest card.
+
+    Other bands alone make a card differ from that one, which would count against cheaper columns.
+    So with prices it is not used.
+    """
     for label, (selector, places) in selections.items():
-        if isinstance(selector, BandForward):
+        if isinstance(selector, BandForward) and len(selections) == 1:
             return next(c for c in candidates if c[:2] == (label, places[-1]))
     averages = (c for c in candidates if isinstance(learners[c.learner], Average))
     return next((c for c in averages if c.selector == ALL), None)
