@@ -46,10 +46,15 @@ _COMMON = {
     "cm1": ("classification/cm1/cm1.arff.txt", -1),
     "compactiv": ("regression/compactiv/compactiv.dat", -1),
     "dermatology": ("classification/dermatology/dermatology.dat", -1),
+    "haberman": ("classification/haberman/haberman.dat", -1),
     "hepatitis": ("classification/hepatitis/hepatitis.data.txt", 0),
+    "hypothyroid": ("classification/hypothyroid/hypothyroid.data.txt", 0),
     "ionosphere": ("classification/ionosphere/ionosphere.dat", -1),
+    "mammographic": ("classification/mammographic/mammographic.dat", -1),
+    "pima": ("classification/pima/pima.dat", -1),
     "residential": ("regression/residential_building/Residential-Building-Data-Set.xlsx", -1),
     "spectf": ("classification/spectfheart/spectfheart.dat", -1),
+    "wisconsin": ("classification/wisconsin/wisconsin.dat", -1),
 }
 # In the package SurvSet. The target is an event by the time that three quarters of them took.
 _FOLLOWED = {

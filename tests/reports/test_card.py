@@ -185,6 +185,7 @@ def look_alikes(monkeypatch):
 
 def test_no_column_is_asked_for_nothing(look_alikes):
     result = fewer.study(look_alikes, "y", selectors="correlation", **QUICK)
+    assert result.summary["baseline"] is None  # A card of all 13 is too long to be a candidate.
     for model in (result.model, result.model_at(8)):
         assert all(model.fitted.possible(place).any() for place in range(len(model.columns)))
 

@@ -74,17 +74,18 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
     for label, entry in _overridden(protocol.learners, settings.learners).items():
         use, tuning = entry.pop("use"), entry.pop("tuning", ())
         most = entry.pop("max_columns", math.inf)
-        on_all[label] = entry.pop("max_all_columns", most)
+        most_of_all = entry.pop("max_all_columns", most)
         if not entry.pop("on_subsets", True) and not settings.learners:
             baselines.add(label)
         if not (_suits(entry.pop("when", {}), data) or settings.learners):
             continue
         widest[label] = most if settings.learners is None else math.inf
+        on_all[label] = most_of_all if settings.learners is None else math.inf
         titles[label] = entry.pop("title", None) or _title(LEARNERS, label, data)
         use = _built(use, STUDY_LEARNERS)
         learners[label] = as_learner(use, data.outcome, **entry)
         if isinstance(learners[label], Points):
-            widest[label] = min(widest[label], widest_card(settings, data))
+            widest[label] = on_all[label] = min(widest[label], widest_card(settings, data))
         for changes in tuning:
             changed = ", ".join(f"{name}={value}" for name, value in changes.items())
             variants.setdefault(label, []).append(variant := f"{label} ({changed})")
@@ -92,11 +93,7 @@ def make_recipe(protocol: Protocol, settings: Settings, data: Dataset) -> Recipe
             titles[variant] = f"{titles[label]}, tuned"
     if not learners:
         raise InputError("A study needs at least one learner.")
-    candidates = [
-        Candidate(ALL, ALL, name)
-        for name in widest
-        if settings.learners or on_all[name] >= len(data.columns)
-    ]
+    candidates = [Candidate(ALL, ALL, name) for name in widest if on_all[name] >= len(data.columns)]
 
     selections = {}
     for label, entry in _overridden(protocol.selectors, settings.selectors).items():
