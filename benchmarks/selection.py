@@ -16,11 +16,20 @@ from fewer.selectors import MRMR, Boruta, ReliefF
 ROUNDS = 15
 
 
-def rows():
-    numba.set_num_threads(1)
+def tables():
     for name in ("breast-cancer", "copd", "madelon"):
         table, y = whole(name)
-        X, y = table.to_numpy(float), np.unique(y, return_inverse=True)[1]
+        yield name, table.to_numpy(float), np.unique(y, return_inverse=True)[1]
+    for shape in ((100, 12), (5_000, 12), (100, 1_000)):
+        random = np.random.default_rng(0)
+        X, y = random.normal(size=shape), random.integers(0, 2, shape[0])
+        X[:, :12] += y[:, None]
+        yield "simulated", X, y
+
+
+def rows():
+    numba.set_num_threads(1)
+    for name, X, y in tables():
         # fast-select's mRMR needs levels. It is given them for free; our time includes cutting.
         levels = MDLDiscretizer().fit_transform(X, y).astype(np.int32)
         forest = RandomForestClassifier(max_depth=5)
@@ -29,9 +38,9 @@ def rows():
                 ReliefF(10),
                 fast_select.ReliefF(10, n_neighbors=10, backend="cpu", n_jobs=1, discrete_limit=1),
                 X,
-                3,
+                7,
             ),
-            (MRMR(10), fast_select.mRMR(10, backend="cpu"), levels, 3),
+            (MRMR(10), fast_select.mRMR(10, backend="cpu"), levels, 7),
             (
                 Boruta(max_rounds=ROUNDS),
                 BorutaPy(forest, n_estimators=100, max_iter=ROUNDS + 1),

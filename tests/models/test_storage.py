@@ -65,6 +65,16 @@ def test_predicting_imports_neither_scikit_learn_nor_matplotlib(saved):
     assert subprocess.check_output([sys.executable, "-c", code, saved], text=True).strip() == "[]"
 
 
+def test_evaluating_imports_neither_scikit_learn_nor_matplotlib(saved, make_patients, tmp_path):
+    make_patients(60).to_csv(table := tmp_path / "new.csv", index=False)
+    code = (
+        "import sys, fewer; fewer.evaluate(*sys.argv[1:]);"
+        "print([name for name in ('sklearn', 'matplotlib') if name in sys.modules])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, saved, table], text=True)
+    assert printed.strip() == "[]"
+
+
 @given(st.floats(0, 0.999), st.booleans())
 def test_damage_is_refused_or_harmless(saved, place, truncate):
     content, path = bytearray(saved.read_bytes()), saved.with_name("damaged.fewer")

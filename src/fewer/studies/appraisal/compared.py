@@ -7,7 +7,6 @@ from scipy.special import ndtr
 
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Dataset, TrainingSet
-from fewer.learners.names import as_learner
 from fewer.measures.metrics import Metric
 from fewer.outcomes.base import Goal, Outcome
 from fewer.outcomes.decision import decided
@@ -126,6 +125,8 @@ def _calibrated(
 
 
 def _regression(outcome: Outcome, cells: Floats, train: Ints, metric: Metric) -> Predicting:
+    from fewer.learners.names import as_learner  # It brings scikit-learn, which evaluate spares.
+
     data = Dataset(cells[None], [Column("score", "number")], outcome)
     fitted = as_learner("linear", outcome).learn(TrainingSet(data, train), (0,))
     calibration = outcome.take(train).calibrate(fitted.predict(cells[None, train]), Goal(metric))

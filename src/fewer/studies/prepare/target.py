@@ -10,7 +10,6 @@ import pandas as pd
 
 from fewer.arrays import Array, Bools, Floats, Ints
 from fewer.errors import InputError, counted, listing
-from fewer.learners.names import kinds_served
 from fewer.models.follow_up import FollowUp
 from fewer.options import as_list
 from fewer.outcomes.base import Outcome
@@ -187,6 +186,8 @@ def _can_order(settings: Settings) -> bool:
     """A paper's protocol, or a learner that was asked for, may serve only classes or numbers."""
     if settings.protocol != "default" or isinstance(settings.learners, Mapping):
         return False
+    from fewer.learners.names import kinds_served  # It brings scikit-learn, which evaluate spares.
+
     return all(Ordered.kind in kinds_served(given) for given in as_list(settings.learners))
 
 
