@@ -1,19 +1,57 @@
-"""The default study, as a command on all cores: tall and wide tables, threads, and start-up."""
+"""The default study, as a command: tall and wide tables, threads, and start-up."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import fewer
-from benchmarks.study import run_study
 from benchmarks.timing import print_table, seconds
 
-SHAPES = ((10_000, 50), (100_000, 50), (1_000_000, 50), (200, 500), (200, 5_000), (200, 50_000))
+CASES = [((10_000, 50), "classes"), ((200, 5_000), "classes")]
+CASES += product(((1_000_000, 50), (200, 50_000)), ("classes", "survival", "weights"))
+
+# Peak memory is read by the process itself, where the system has a way.
+COMMAND = """
+import sys
+from fewer.cli import main
+assert main(sys.argv[1:]) == 0
+if sys.platform == "linux":
+    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def run_study(table, target, *options, **environment):
+    """Seconds for the command, and its peak memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_parquet(path := Path(folder, "table.parquet"))
+        command = [
+            sys.executable,
+            "-c",
+            COMMAND,
+            "study",
+            path,
+            "--target",
+            target,
+            "--out",
+            folder,
+            *options,
+        ]
+        printed = []
+        time = seconds(
+            lambda: printed.extend(
+                subprocess.run(
+                    command, env=os.environ | environment, capture_output=True, check=True
+                ).stdout.split()
+            )
+        )
+    return time, f"{int(printed[-1]) / 2**20:.2f} GB" if sys.platform == "linux" else "n/a"
 
 
 def simulated(n_rows, width):
@@ -23,10 +61,22 @@ def simulated(n_rows, width):
     return pd.DataFrame(X).add_prefix("x").assign(y=risk + rng.logistic(size=n_rows) > 0)
 
 
-def sizes():
-    for shape in SHAPES:
-        time, memory = run_study(simulated(*shape), "y")
-        yield "{:,} x {:,}".format(*shape), f"{time:.0f} s", memory
+def as_outcome(table, outcome):
+    """The table, and its study's options. Rows that had the event get earlier times."""
+    rng = np.random.default_rng(1)
+    if outcome == "survival":
+        days = np.ceil(rng.exponential(np.where(table["y"], 300, 900)))
+        return table.assign(days=days), "--follow-up", "days"
+    if outcome == "weights":
+        return table.assign(weight=rng.lognormal(0, 0.7, len(table))), "--weights", "weight"
+    return (table,)
+
+
+def sizes(cases):
+    for shape, outcome in cases:
+        table, *options = as_outcome(simulated(*shape), outcome)
+        time, memory = run_study(table, "y", *options)
+        yield "{:,} x {:,}".format(*shape), outcome, f"{time:.0f} s", memory
 
 
 def python_seconds(*arguments):
@@ -62,4 +112,4 @@ def threads():
 def main():
     print_table(("start-up", "time"), start_up())
     print_table(("table", "one job", "two jobs", "ratio"), threads())
-    print_table(("table", "time", "memory"), sizes())
+    print_table(("table", "outcome", "time", "memory"), sizes(CASES))

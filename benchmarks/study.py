@@ -1,104 +1,107 @@
-"""Recursive elimination, and a whole default study, against one call of scikit-learn's RFECV.
+"""A default study with its report, against version 0.1 and against scikit-learn's RFECV.
 
-All on one thread. The study is the command, in a new process: imports, estimate and report
-included. Its first run, which compiles the kernels, is timed too. Where RFECV would take over ten
-minutes, its time is estimated from fits at sampled sizes.
+Times are CPU seconds on one thread, from Python, with the libraries loaded and kernels compiled.
+The tables are the held-out half of `accuracy`, on which speed was not tuned either.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
+import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFECV
 
-from benchmarks._tables import DATA, whole  # noqa: F401 - marks the need for tables.
-from benchmarks.timing import print_table, seconds
+from benchmarks._tables import DATA, HELD_OUT, case  # noqa: F401 - marks the need for tables.
+from benchmarks.timing import print_table
 from fewer.learners import ForestClassifier
 from fewer.selectors import RFE
 from fewer.tables import describe_columns, encode
 
-CASES = (("copd", 1), ("madelon", 0.1), ("breast-cancer", 1), ("icu", 1), ("colon", 1), ("sms", 1))
-RFE_TABLES = ("copd", "madelon")
-LONGEST = 600
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "732d9f0"
+RFECV_TABLES = ("ionosphere", "digits", "rhc", "breast-cancer", "copd")  # 30 to 120 columns.
 
-# Peak memory is read by the process itself, where the system has a way.
-COMMAND = """
-import sys
-from fewer.cli import main
-assert main(sys.argv[1:]) == 0
-if sys.platform == "linux":
-    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+# It reads a table's path, and prints the time.
+TIMER = """
+import sys, tempfile, time
+import pandas as pd
+import fewer
+
+for line in sys.stdin:
+    table = pd.read_parquet(line.strip())
+    start = time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        fewer.study(table, "target", jobs=1, progress=False).save(folder)
+    print(time.process_time() - start, flush=True)
 """
 
 
-def run_study(table, target, *options, **environment):
-    """Seconds for the command, and its peak memory."""
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_parquet(path := Path(folder, "table.parquet"))
-        command = [
-            sys.executable,
-            "-c",
-            COMMAND,
-            "study",
-            path,
-            "--target",
-            target,
-            "--out",
-            folder,
-            *options,
-        ]
-        printed = []
-        time = seconds(
-            lambda: printed.extend(
-                subprocess.run(
-                    command, env=os.environ | environment, capture_output=True, check=True
-                ).stdout.split()
-            )
+class Timer:
+    """A process that studies tables with the code under `source`."""
+
+    def __init__(self, source, warming):
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", TIMER],
+            env=os.environ | threads | {"PYTHONPATH": str(source)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
-    return time, f"{int(printed[-1]) / 2**20:.2f} GB" if sys.platform == "linux" else "n/a"
+        for path in warming:
+            self.seconds(path)
+
+    def seconds(self, path):
+        print(path, file=self.process.stdin, flush=True)
+        return float(self.process.stdout.readline())
 
 
-def rfecv_seconds(X, y, step):
-    """The time and whether it is an estimate: five folds down to one column, and half a refit."""
-    sizes = np.arange(X.shape[1], 0, -(step if step >= 1 else int(step * X.shape[1])))
-    sampled, rows = np.linspace(1, X.shape[1], 4).astype(int), np.arange(len(y)) % 5 > 0
-    fits = [
-        seconds(partial(RandomForestClassifier().fit, X[rows, :size], y[rows])) for size in sampled
-    ]
-    if (estimate := 5.5 * np.interp(sizes, sampled, fits).sum()) > LONGEST:
-        return estimate, " (estimate)"
-    return seconds(
-        partial(RFECV(RandomForestClassifier(random_state=0), step=step, cv=5).fit, X, y)
-    ), ""
+def saved(name, folder, rows=None):
+    X, y, _, groups = case(name)
+    table = pd.concat([X, y.rename("target"), groups], axis=1)[:rows]
+    table.attrs = {}
+    table.to_parquet(path := folder / f"{name}-{rows}.parquet")
+    return path
 
 
-def row(name, step):
-    table, y = whole(name)
-    X, y = encode(table, describe_columns(table)).values.T, np.asarray(y)
-    peer, label = rfecv_seconds(X, y, step)
-    study, memory = run_study(table.assign(target=y), "target", "--jobs", "1")
-    cells = ["", f"{study:.1f} s, {peer / study:.1f}x", memory]
-    if name in RFE_TABLES:
-        selector = RFE(ForestClassifier(random_state=0), step=step).fit(X[::5, :3], y[::5])
-        elimination = seconds(partial(selector.fit, X, y))
-        cells[0] = f"{elimination:.1f} s, {peer / elimination:.1f}x"
-    return f"{name}, {len(y):,} x {X.shape[1]}", step, f"{peer:.0f} s{label}", *cells
+def against_release(now, before, folder):
+    ratios = []
+    for name in HELD_OUT:
+        ours, old = (timer.seconds(saved(name, folder)) for timer in (now, before))
+        ratios.append(old / ours)
+        yield name, "{:,} x {:,}".format(*case(name).X.shape), f"{ours:.1f} s", f"{old / ours:.2f}x"
+    yield "median", "", "", f"{np.median(ratios):.2f}x"
+
+
+def fit_seconds(selector, X, y):
+    start = time.process_time()
+    selector.fit(X, y)
+    return time.process_time() - start
+
+
+def against_rfecv(now, folder):
+    for name in RFECV_TABLES:
+        table, y, *_ = case(name)
+        X, y = encode(table, describe_columns(table)).values.T, np.asarray(y)
+        peer = fit_seconds(RFECV(RandomForestClassifier(random_state=0)), X, y)
+        own = RFE(ForestClassifier(random_state=0)).fit(X[:, :3], y)
+        study, alike = now.seconds(saved(name, folder)), fit_seconds(own, X, y)
+        ratios = f"{peer / study:.1f}x", f"{peer / alike:.1f}x"
+        yield name, "{:,} x {:,}".format(*X.shape), f"{peer:.0f} s", *ratios
 
 
 def main():
-    table, y = whole("breast-cancer")
-    with tempfile.TemporaryDirectory() as cache:
-        first, second = (
-            run_study(table.assign(y=y), "y", NUMBA_CACHE_DIR=cache)[0] for _ in range(2)
-        )
-    print(f"\nThe breast-cancer study on all cores: {first:.0f} s at first, then {second:.1f} s.")
-    run_study(table.assign(y=y), "y")
-    print_table(
-        ("table", "step", "RFECV", "our RFE", "whole study", "its memory"),
-        (row(*case) for case in CASES),
-    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=ROOT)
+        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+        warming = [saved(table, folder, 450) for table in ("support2", "ames", "oaks")]
+        now, before = Timer(ROOT / "src", warming), Timer(folder / "src", warming)
+        header = "table", "rows x columns"
+        print_table((*header, "a study", "version 0.1"), against_release(now, before, folder))
+        header += "RFECV", "against a study", "against our RFE"
+        print_table(header, against_rfecv(now, folder))

@@ -21,7 +21,7 @@ from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 from xgboost import XGBRegressor
 
-from benchmarks.study import run_study
+from benchmarks.growth import run_study
 from benchmarks.timing import print_table
 from fewer import learners
 

@@ -49,6 +49,9 @@ def cases():
         for level in sorted(adult[name].dropna().unique())
     ]
     yield "adult, one-hot", np.column_stack([X, *levels]).astype(float)[:, :40], y, 25_800, 1
+    X, y = make_classification(20_000, 40, n_informative=10, flip_y=0.1, random_state=1)
+    yield "simulated, 0/1", (X > 0.5).astype(float), y, 10_000, 1
+    yield "simulated, five values", np.rint(X / X.std(axis=0)).clip(-2, 2), y, 10_000, 1
 
 
 def contenders(width):
@@ -104,17 +107,12 @@ def rows():
         for kind, models in contenders(X.shape[1]):
             models[0].fit(X[:100], y[:100])
             (ours, our_auc), *peers = (measure(model, X, y, splits) for model in models)
-            cells = [f"{time / ours:.1f}x, {auc:.4f}" for time, auc in peers]
-            yield (
-                f"{name}, {n_rows:,} x {X.shape[1]}",
-                kind,
-                f"{ours * 1000:.1f} ms, {our_auc:.4f}",
-                *cells,
-            )
+            ratios = [f"{time / ours:.1f}x" for time, _ in peers]
+            scores = our_auc, peers[0][1], max(auc for _, auc in peers)
+            described = name, f"{n_rows:,} x {X.shape[1]}", kind, f"{ours * 1000:.0f} ms"
+            yield *described, *ratios, *(f"{score:.3f}" for score in scores)
 
 
 def main():
-    print_table(
-        ("table", "learner", "fewer: time, AUC", "scikit-learn: ratio, AUC", "XGBoost", "LightGBM"),
-        rows(),
-    )
+    header = "table", "rows x columns", "learner", "fewer", "scikit-learn", "XGBoost", "LightGBM"
+    print_table((*header, "our AUC", "scikit-learn's", "the best peer's"), rows())
