@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE, _EFFECTS_AT_ONCE = 1 << 12, 1 << 21
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(8)
+_ROUNDING = 1e-13
 _NUDGE = 1e-6  # In units of the way from the base to the row's score.
 
 
@@ -44,7 +45,7 @@ def reasons_table(model: "Model", values: Floats) -> pd.DataFrame:
     sources = [f"effect_{model.source_of(column)}" for column in model.inputs]
     by_input = pd.DataFrame(np.concatenate(effects).T, index=sources)
     first = pd.DataFrame({"scale": np.concatenate(scales), "base": np.concatenate(base)})
-    return first.join(by_input.groupby(level=0).sum().T[names] + 0.0)  # Without minus zeros.
+    return first.join(by_input.groupby(level=0).sum().T[names])
 
 
 def reasons(model: "Model", values: Floats) -> Reasons:
@@ -71,6 +72,7 @@ def reasons(model: "Model", values: Floats) -> Reasons:
         scale.read(predicted, places) - base - effects.sum(axis=1),
         np.where(unknown.any(axis=1, keepdims=True), unknown, np.abs(effects)),
     )
+    effects[np.abs(effects) <= _ROUNDING * np.abs(base)[:, None]] = 0
     return Reasons(scale.kind, np.array(scale.names, object)[places], base, effects)
 
 
