@@ -71,7 +71,12 @@ def printed(request, folder, study):
     if request.param == "classes":
         return (folder / "study" / "report.html").read_text("utf-8"), fewer.load(folder / "study")
     if request.param == "survival":
-        options = {"follow_up": "years", "positive": 1, "horizon": [0.5, 2], "weights": "w"}
+        options = {
+            "follow_up": "years",
+            "positive": 1,
+            "horizon": [0.2, 0.5, 1, 2, 3],
+            "weights": "w",
+        }
         result = fewer.study(folder / "times.csv", "fate", **options, **QUICK)
         return result.report(), result.model
     file = folder / "updated.fewer"

@@ -12,16 +12,20 @@ from fewer.validation.estimate import Estimate
 Data = Mapping[str, Any]
 
 _TERMINAL_WIDTH = 88
-_MAX_DECIMALS = 4
+_LEAST_RISK, _MOST_RISK = 1e-5, 0.999
+# What a sheet of paper holds at full size: figures side by side, the rows of tables, and the
+# letters in a row of one of its three columns.
+_CELLS_ACROSS, _ROWS_DOWN, _LETTERS = 12, 32, 24
+_SMALLEST_PRINT = 0.6
 
 
 def risk(share: float) -> str:
-    """With two figures of a risk near 0, or of what it lacks of 1. None is shown as certain."""
-    least, nearest = 10.0 ** -(_MAX_DECIMALS + 2), min(share, 1 - share)
-    if nearest < least:
-        bound = numbers.percent(least if share < 0.5 else 1 - least, _MAX_DECIMALS)
-        return f"{'under' if share < 0.5 else 'over'} {bound}"
-    return numbers.percent(share, min(numbers.decimals([100 * nearest], 2, 1), _MAX_DECIMALS))
+    """With two figures of a small one. None is shown as certain."""
+    if share < _LEAST_RISK:
+        return f"<{_LEAST_RISK:.3%}"
+    if share > _MOST_RISK:
+        return f">{_MOST_RISK:.1%}"
+    return numbers.risk(share)
 
 
 def outcome(card: Data) -> str:
@@ -37,9 +41,19 @@ def headings(card: Data) -> list[str]:
 
 def blocks(card: Data) -> list[list[Data]]:
     """The totals in as many tables as fit side by side on paper."""
-    totals, abreast = card["totals"], {1: 5, 2: 3, 3: 2, 4: 2}.get(len(headings(card)), 1)
+    totals, abreast = card["totals"], max(_CELLS_ACROSS // (len(headings(card)) + 1), 1)
     rows = max(math.ceil(len(totals) / abreast), 4)
     return [totals[start : start + rows] for start in range(0, len(totals), rows)]
+
+
+def print_scale(card: Data) -> float:
+    """How far to shrink a long card, so that it stays on one sheet."""
+    heights = [
+        2 + sum(math.ceil(len(line["when"]) / _LETTERS) for line in column["lines"])
+        for column in card["columns"]
+    ]
+    rows = sum(heights) / 3 + max(heights) / 2 + len(blocks(card)[0])
+    return round(min(max(_ROWS_DOWN / rows, _SMALLEST_PRINT), 1), 2)
 
 
 def flag_line(card: Data) -> str:

@@ -7,13 +7,12 @@ import numpy as np
 
 from fewer.arrays import Bools, Floats, Ints
 from fewer.jit import lean_kernel
-from fewer.learners.points.lines import is_on_a_clock
+from fewer.learners.points.lines import SECONDS_PER_DAY, is_on_a_clock
 from fewer.tables import Column
 from fewer.tables.dates import days_since_1970
 
 MAX_LIMITS = 23
 
-_SECONDS_PER_DAY = 86_400
 _LEAST_TAIL = 5.0  # Rows beyond the outermost limit.
 _HAIR = 2e-7  # As a share of a value: a limit so close above it is that value, badly stored.
 _POWERS_TRIED = 7
@@ -100,7 +99,7 @@ def round_numbers(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
 def round_dates(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
     """Likewise for days since 1970: the start of a year, if not of a month, a day or an hour."""
     limits, steps = np.full((2, len(highs)), np.nan)
-    last = np.rint(np.nan_to_num(highs) * _SECONDS_PER_DAY).astype("datetime64[s]")
+    last = np.rint(np.nan_to_num(highs) * SECONDS_PER_DAY).astype("datetime64[s]")
     for unit, counts in _DATE_STEPS.items():
         for count in counts:
             whole = last.astype(f"datetime64[{unit}]").astype(np.int64) // count * count

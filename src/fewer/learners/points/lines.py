@@ -15,7 +15,7 @@ from fewer.tables.known import label_key
 NOT_KNOWN, ANY_OTHER = "not known", "any other value"
 
 _MAX_LEVELS_SPARED = 6  # More than this, with the points of any other value, go unnamed.
-_SECONDS_PER_DAY = 86_400
+SECONDS_PER_DAY = 86_400
 
 
 class Line(TypedDict):
@@ -80,14 +80,14 @@ def _span(low: str, high: str, is_date: bool) -> str:
 
 
 def _moment(days: float) -> str:
-    seconds = np.rint([days * _SECONDS_PER_DAY])
+    seconds = np.rint([days * SECONDS_PER_DAY])
     return level_name(np.datetime64(0, "us") + from_seconds(seconds)[0])
 
 
 def _clock(days: Any) -> str:
     if days is None:
         return ""
-    minutes, seconds = divmod(round(days * _SECONDS_PER_DAY), 60)
+    minutes, seconds = divmod(round(days * SECONDS_PER_DAY), 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
 
