@@ -5,9 +5,11 @@ from functools import partial
 import fast_select
 import numba
 import numpy as np
+import pandas as pd
 from boruta import BorutaPy
 from sklearn.ensemble import RandomForestClassifier
 
+import fewer
 from benchmarks._tables import DATA, whole  # noqa: F401 - marks the need for tables.
 from benchmarks.timing import print_table, seconds
 from fewer.binning import MDLDiscretizer
@@ -61,5 +63,23 @@ def rows():
             )
 
 
+def selections():
+    """`select` without a size, which then comes from cross-validation or the selector's rule."""
+    for selector, shape in (
+        ("correlation", (50_000, 30)),
+        ("mrmr", (50_000, 30)),
+        ("rfe-boosting", (200, 20_000)),
+        ("boruta", (200, 20_000)),
+    ):
+        random = np.random.default_rng(0)
+        X = random.normal(size=shape).round(3)
+        risk = X[:, :6] @ np.linspace(1.2, 0.2, 6) + X[:, 0] * X[:, 1]
+        table = pd.DataFrame(X).add_prefix("c").assign(y=risk + random.logistic(size=len(X)) > 0)
+        select = partial(fewer.select, target="y", selector=selector, jobs=1, progress=False)
+        select(table.iloc[:100, -8:])
+        yield selector, f"{shape[0]:,} x {shape[1]:,}", f"{seconds(partial(select, table)):.1f}"
+
+
 def main():
     print_table(("table", "selector", "fewer", "peer, as a multiple"), rows())
+    print_table(("selector", "table", "seconds"), selections())
