@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from fewer import InputError
+from fewer import InputError, read_table
 from fewer.tables import Column, as_frame, describe_columns, encode, level_name
 from fewer.tables.columns import describe_numbers
 from fewer.tables.encoding import learn_columns
@@ -142,3 +142,10 @@ def test_learning_columns_in_one_pass_gives_what_two_give(last):
     np.testing.assert_array_equal(values, encode(frame, columns).values)
     plain = np.array([[1.0, np.nan, 0.0], [np.nan, np.nan, 0.0], [-2.0, np.nan, 0.0]])
     assert describe_numbers(plain.T) == describe_columns(as_frame(plain))
+
+
+def test_a_date_that_is_declared_missing_is_empty_in_a_typed_column_too():
+    typed = pd.DataFrame({"seen": pd.to_datetime(["1900-01-01", "2020-01-01", "2021-05-06"])})
+    table = read_table(typed, missing=["1900-01-01", 2020])
+    assert table["seen"].isna().tolist() == [True, False, False]
+    assert encode(typed, describe_columns(table)).empty == {"seen": 1}

@@ -16,7 +16,14 @@ from fewer.tables.columns import Column
 from fewer.tables.dates import day_comes_first, looks_like_date, order_matters, read_dates
 from fewer.tables.durations import look_like_durations, read_durations
 from fewer.tables.formats import arrow
-from fewer.tables.known import declared_empty, known_dates, known_levels, known_numbers, label_key
+from fewer.tables.known import (
+    declared_dates,
+    declared_empty,
+    known_dates,
+    known_levels,
+    known_numbers,
+    label_key,
+)
 from fewer.tables.labels import tidy_labels, truth_of
 from fewer.tables.names import fold, tidy
 from fewer.tables.numbers import NOT_DETECTED, Number, decimal_mark, is_empty, read_number
@@ -66,7 +73,7 @@ class Typist:
 
     def infer(self, name: str, cells: Cells) -> Any:
         if not arrow.is_text(cells):
-            return arrow.stored_values(cells, self._missing_numbers())
+            return self._stored(cells)
         if (numbers := self._plain_numbers(name, cells)) is not None:
             if arrow.are_codes(cells, numbers):
                 self._note("Digits with leading zeros, or too long for a number, are labels", name)
@@ -105,7 +112,7 @@ class Typist:
             return self.free_text(pc.utf8_trim_whitespace(arrow.as_text(cells)))
         codes = self._missing_numbers(model.missing)
         if not arrow.is_text(cells):
-            values = arrow.stored_values(cells, codes)
+            values = self._stored(cells, model.missing)
             if values.dtype.kind in {"number": "iufm", "date": "M", "category": ""}[model.kind]:
                 return values
         elif model.kind == "number" and (self.decimal or model.decimal == "."):
@@ -119,6 +126,13 @@ class Typist:
             return known_dates(column.texts, model, self.day_first)[column.codes]
         numbers = known_numbers(column.texts, model, self.decimal)
         return arrow.whole_if_possible(numbers[column.codes], None, [])
+
+    def _stored(self, cells: Cells, more: Sequence[str] = ()) -> Any:
+        values = arrow.stored_values(cells, self._missing_numbers(more))
+        if values.dtype.kind != "M":
+            return values
+        is_declared = np.isin(values, declared_dates((*self.missing, *more), self.day_first))
+        return np.where(is_declared, np.datetime64("NaT", "us"), values)
 
     def _missing_numbers(self, more: Sequence[str] = ()) -> list[float]:
         return [key for key in map(label_key, (*self.missing, *more)) if isinstance(key, float)]

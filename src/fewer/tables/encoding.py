@@ -24,7 +24,7 @@ from fewer.tables.columns import (
 )
 from fewer.tables.dates import days_since_1970
 from fewer.tables.durations import from_seconds
-from fewer.tables.known import known_dates, known_levels, known_numbers, label_key
+from fewer.tables.known import declared_dates, known_dates, known_levels, known_numbers, label_key
 from fewer.tables.names import locate, unique_names
 
 _FEWEST_UNREADABLE = 20
@@ -86,6 +86,9 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column], unseen_as: float = ma
             for code in map(label_key, column.missing):
                 if isinstance(code, float):
                     values[at, values[at] == code] = np.nan
+        elif column.missing and column.kind == "date":
+            declared = days_since_1970(declared_dates(column.missing, column.day_first))
+            values[at, np.isin(values[at], declared)] = np.nan
     lows = np.array([-math.inf if column.low is None else column.low for column in columns])
     highs = np.array([math.inf if column.high is None else column.high for column in columns])
     is_void = ~np.isfinite(values)

@@ -56,6 +56,13 @@ def declared_empty(texts: Sequence[str], codes: Iterable[str]) -> list[str]:
     return ["" if label_key(text) in keys else text for text in texts] if keys else list(texts)
 
 
+def declared_dates(codes: Iterable[str], day_first: bool | None) -> Array:
+    """The moments that the user declared missing, such as 1900-01-01."""
+    dates = [code for code in codes if looks_like_date(code)]
+    moments = read_dates(dates, day_first is not False) if dates else np.empty(0, "datetime64[us]")
+    return moments[~np.isnat(moments)]
+
+
 def known_levels(texts: Sequence[str], column: Column) -> list[str]:
     """Each text as the level that it spells, "" if it is empty, and as it is if it is new."""
     levels = {"", *column.levels}

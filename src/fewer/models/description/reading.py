@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from fewer.errors import InputError
 from fewer.learners.unknowns import UNSEEN
 from fewer.tables import Column, level_name
-from fewer.tables.dates import days_since_1970, read_dates
-from fewer.tables.known import known_levels, known_numbers, label_key
+from fewer.tables.dates import days_since_1970
+from fewer.tables.known import declared_dates, known_levels, known_numbers, label_key
 from fewer.tables.labels import TRUTHS
 from fewer.tables.numbers import EMPTY, EMPTY_AMONG_VALUES
 
@@ -43,8 +43,8 @@ def reading_of(column: Column) -> Reading:
         return _reading_of_levels(column)
     empties = {*EMPTY_AMONG_VALUES, *_spellings(column.missing)}
     if column.kind == "date":
-        days = days_since_1970(read_dates(column.missing, column.day_first is not False)).tolist()
-        declared = dict.fromkeys(day for day in days if not math.isnan(day))
+        days = days_since_1970(declared_dates(column.missing, column.day_first))
+        declared = dict.fromkeys(days.tolist())
         return Reading(column, {}, dict.fromkeys(sorted(map(str.lower, empties))), declared)
     replaced: dict[float, float | None] = dict.fromkeys((-math.inf, math.inf))
     replaced |= dict(zip(replaced, column.extremes, strict=False))
