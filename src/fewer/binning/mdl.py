@@ -32,18 +32,8 @@ def to_levels(values: Floats, cuts: Sequence[Floats | None]) -> Ints:
         if own_cuts is None:
             levels[column] = np.nan_to_num(values[column])
         elif len(own_cuts):
-            levels[column] = _intervals(values[column], own_cuts)
+            levels[column] = np.searchsorted(own_cuts, values[column])
     levels[np.isnan(values)] = UNKNOWN
-    return levels
-
-
-@kernel
-def _intervals(cells: Floats, cuts: Floats) -> Ints:
-    """Cuts are few, so comparing all cells with each is quicker than a search."""
-    levels = np.zeros(len(cells), np.int32)
-    for cut in cuts:
-        for row in range(len(cells)):
-            levels[row] += cut < cells[row]
     return levels
 
 

@@ -43,7 +43,8 @@ def nearest_rows(rows: Rows, kinds: Ints, n_kinds: int, count: int) -> Ints:
     keys = _aligned(len(tiles.numbers), n_kinds, count, _TILE).view(np.int64)
     keys[:] = _NO_KEY
     block, row_mask = _aligned(_TILE + 1, _TILE), (1 << len(kinds).bit_length()) - 1
-    _search(tiles, kinds, row_mask, keys, block, block.view(np.int64))
+    for own in range(len(keys)):
+        _search(tiles, own, kinds, row_mask, keys, block, block.view(np.int64))
     keys = keys.transpose(0, 3, 1, 2).reshape(-1, n_kinds, count)[: len(kinds)]
     return np.where(keys == _NO_KEY, -1, keys & row_mask)
 
@@ -70,31 +71,30 @@ def level_gap(one: float, other: float, if_empty: float) -> float:
 
 
 @lean_kernel
-def _search(tiles: Rows, kinds: Ints, row_mask: int, keys: Ints, block: Floats, bits: Ints) -> None:
-    """Two tiles are measured once, and each is offered the other's rows. `bits` views `block`."""
+def _search(
+    tiles: Rows, own: int, kinds: Ints, row_mask: int, keys: Ints, block: Floats, bits: Ints
+) -> None:
+    """Measure a tile against those up to it, and offer each the other's rows.
+
+    `bits` is a view of `block`, which has a spare line.
+    """
     offered, lanes = bits[_TILE], bits.shape[1]
-    for own in range(len(keys)):
-        n_own = min(len(kinds) - own * _TILE, _TILE)
-        for other in range(own + 1):
-            n_other = n_own if other == own else _TILE
-            _measure(tiles, own, other, block[:n_other])
-            for at in range(n_other):
-                row = other * _TILE + at
+    for other in range(own + 1):
+        _measure(tiles, own, other, block[: min(len(kinds) - other * _TILE, _TILE)])
+        for side in range(1 + (other < own)):
+            taker, giver = (other, own) if side else (own, other)
+            for at in range(min(len(kinds) - giver * _TILE, _TILE)):
+                row = giver * _TILE + at
                 for lane in range(lanes):
-                    offered[lane] = _key(bits[at, lane], row, row_mask)
+                    distance = bits[lane, at] if side else bits[at, lane]
+                    offered[lane] = (distance + (row_mask >> 1)) & ~row_mask | row
                 if other == own:
                     offered[at] = _NO_KEY
-                _insert(offered, keys[own, kinds[row]])
-            for at in range(n_own if other < own else 0):
-                row = own * _TILE + at
-                for lane in range(lanes):
-                    offered[lane] = _key(bits[lane, at], row, row_mask)
-                _insert(offered, keys[other, kinds[row]])
-
-
-@inline
-def _key(distance_bits: int, row: int, row_mask: int) -> int:
-    return (distance_bits + (row_mask >> 1)) & ~row_mask | row
+                ascending = keys[taker, kinds[row]]
+                for slot in range(len(ascending)):  # The largest key drops out.
+                    for lane in range(lanes):
+                        new, old = offered[lane], ascending[slot, lane]
+                        ascending[slot, lane], offered[lane] = min(new, old), max(new, old)
 
 
 @lean_kernel
@@ -121,12 +121,3 @@ def _measure(tiles: Rows, own: int, other: int, block: Floats) -> None:
             level = tiles.levels[other, column, at]
             for lane in range(lanes):
                 block[at, lane] += level_gap(tiles.levels[own, column, lane], level, if_empty)
-
-
-@inline
-def _insert(offered: Ints, keys: Ints) -> None:
-    """Put a key into the ascending list of each row of a tile. The largest drops out."""
-    for slot in range(len(keys)):
-        for lane in range(len(offered)):
-            new, old = offered[lane], keys[slot, lane]
-            keys[slot, lane], offered[lane] = min(new, old), max(new, old)
