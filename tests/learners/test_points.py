@@ -116,6 +116,17 @@ def test_what_is_not_known_is_average_unless_training_shows_otherwise():
     assert model.predict_proba(unasked)[:, 1].mean() == pytest.approx(y.mean(), abs=0.05)
 
 
+def test_answers_that_are_not_known_do_not_pile_up_to_a_high_risk():
+    rng = np.random.default_rng(0)
+    X, gaps = rng.normal(size=(4, 2_000, 5)), []
+    for own in X:
+        times = rng.exponential(20 * np.exp(-0.8 * own.sum(axis=1)))
+        model = PointsSurvival().fit(own, np.rec.fromarrays([times < 1, times.clip(max=1)]))
+        risk = model.predict_risk(np.full((1, 5), np.nan), 1)[0]
+        gaps.append(np.log(risk / (times < 1).mean()))
+    assert abs(np.mean(gaps)) < 0.4
+
+
 def test_dates_have_round_limits_or_groups_of_weekdays():
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(3_650, size=(6_000)), "D")

@@ -17,7 +17,7 @@ from fewer.learners.base import Classifier, Learner, Preset
 from fewer.learners.points.card import PointCard
 from fewer.learners.points.effects import fit_effects
 from fewer.learners.points.lines import lines_of
-from fewer.learners.points.search import search
+from fewer.learners.points.search import average_shares, search
 from fewer.learners.points.selection import growing_subsets
 from fewer.learners.points.slots import EMPTY, RARE, Slots, slots_of, sums_by_slot
 from fewer.learners.survival import SurvivalLearner
@@ -82,7 +82,8 @@ class Points(Learner):
         sign = -1 if getattr(train.outcome, "positive", 1) == 0 else 1
         by_slot = np.zeros((len(columns), EMPTY + 1), np.int64)
         by_slot[[columns.index(member) for member in members]] = sign * score.points
-        sway = sums_by_slot(slots.of_row[list(columns)], effects.near.curvature[0] + 1e-12)
+        curvatures = sums_by_slot(slots.of_row[list(columns)], effects.near.curvature[0] + 1e-12)
+        sway = average_shares(slots.weights[list(columns)], curvatures)
         entries = [_entry(slots, *own) for own in zip(columns, by_slot, sway, strict=True)]
         return PointCard(
             is_grouped=tuple(slots.is_grouped[list(columns)].tolist()),
@@ -239,7 +240,7 @@ class PointsSurvival(SurvivalLearner, Points):
     >>> years = np.random.default_rng(0).exponential([10, 2] * 200)
     >>> model = PointsSurvival().fit(X, np.rec.fromarrays([years < 8, years.clip(max=8)]))
     >>> model.predict_points(X[:2]).tolist(), model.risk_table(5).round(1).to_dict()
-    ([0, 3], {0: 0.3, 2: 0.7, 3: 0.9})
+    ([0, 2], {0: 0.3, 1: 0.6, 2: 0.9})
     """
 
     def risk_table(self, horizon: Any) -> pd.Series:

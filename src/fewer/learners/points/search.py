@@ -33,6 +33,16 @@ class Score(NamedTuple):
     intercept: float
 
 
+def average_shares(weights: Floats, curvatures: Floats) -> Floats:
+    """By column and slot, the shares by which mean points keep the mean risk as it is.
+
+    With rare events, effects of mean `m` and variance `v` act as `m + v / 2`. The rows' weights
+    alone give `m`, and their curvatures `m + v`.
+    """
+    shares = (own / own.sum(axis=1, keepdims=True) for own in (weights, curvatures))
+    return np.add(*shares) / 2
+
+
 def search(
     loss: Loss, slots: Slots, members: list[int], effects: Effects, max_bands: int, max_points: int
 ) -> Score:
@@ -54,7 +64,9 @@ def search(
         parabola = Parabola.around(loss, scores, near, noise)
         pull = sums_by_slot(of_row, parabola.pull).ravel()
         problem = Problem(parabola.gram(of_row), pull, is_unordered, prices)
-        points, price = _best_of_scales(problem, guess, max_bands, max_points, _POINT_PRICE * stake)
+        points, price = _best_of_scales(
+            problem, slots.weights[members], guess, max_bands, max_points, _POINT_PRICE * stake
+        )
         totals = totals_of(of_row, points)
         slope, intercept = _line(loss, noise, totals)
         scores = intercept + slope * totals
@@ -67,12 +79,17 @@ def search(
 
 
 def _best_of_scales(
-    problem: Problem, guess: Floats, max_bands: int, max_points: int, point_price: float
+    problem: Problem,
+    counts: Floats,
+    guess: Floats,
+    max_bands: int,
+    max_points: int,
+    point_price: float,
 ) -> tuple[Ints, float]:
     """The best points of descents from `guess`, with each limit on the points, and their price."""
     weights = problem.gram.diagonal().reshape(guess.shape)
     widest = max(np.ptp(own[used]) for own, used in zip(guess, weights > 0, strict=True))
-    totals = weights.sum(axis=1)
+    totals, shares = weights.sum(axis=1), average_shares(counts, weights)
     found = []
     for highest in range(1, max_points + 1):
         work = workspace(len(guess), max_bands, highest)
@@ -82,7 +99,7 @@ def _best_of_scales(
                 problem, guess.flatten(), reach * widest / highest, work, points
             )
             # An answer that is not known earns about the mean, which a coarse scale cannot give.
-            means = (points * weights).sum(axis=1) / totals
+            means = (points * shares).sum(axis=1)
             coarseness = _UNKNOWN_SHARE * totals @ (slope * (means - means.round())) ** 2 / 2
             price = work.paid.sum() + point_price * highest + coarseness
             found.append((misfit + price, points, price))
