@@ -99,7 +99,7 @@ def main():
         folder = Path(name)
         archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=ROOT)
         subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
-        warming = [saved(table, folder, 450) for table in ("support2", "ames", "oaks")]
+        warming = [saved(table, folder, 450) for table in ("support2", "ames", "dermatology")]
         now, before = Timer(ROOT / "src", warming), Timer(folder / "src", warming)
         header = "table", "rows x columns"
         print_table((*header, "a study", "version 0.1"), against_release(now, before, folder))

@@ -6,6 +6,7 @@ from fewer.errors import InputError, unknown
 from fewer.files import PathLike, replacing_file
 from fewer.models.model import Model
 from fewer.options import Names, as_list
+from fewer.progress import step
 
 FORMATS = {
     "html": "fewer.questionnaire.offline:as_html",
@@ -49,7 +50,8 @@ def export(model: Model, format: str, path: PathLike, *, ids: Names = ()) -> Non
         raise unknown("--format", format, FORMATS)
     if ids and format != "sql":
         raise InputError(f"--id is for --format sql. Leave it out for {format}.")
-    write = resolve_name(FORMATS[format])
-    document = write(model, as_list(ids)) if ids else write(model)
+    with step(f"Writing the model as {format}"):
+        write = resolve_name(FORMATS[format])
+        document = write(model, as_list(ids)) if ids else write(model)
     with replacing_file(path) as draft:
         draft.write_bytes(document)
