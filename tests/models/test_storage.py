@@ -174,3 +174,15 @@ def test_columns_come_by_name_and_only_the_encoders_are_hidden(saved):
     inputs = tuple(Column(name, "number") for name in names)
     model = replace(fewer.load(saved), inputs=inputs, text=("note",))
     assert model.columns == ["age", "note", "note_value", "weight"]
+
+
+@pytest.mark.parametrize(
+    ("name", "answers"), list(json.loads((STORED / "answers.json").read_text()).items())
+)
+def test_stored_models_of_every_outcome_still_give_the_same_answers(name, answers):
+    model = fewer.load(STORED / f"{name}.fewer")
+    rows = {"age": [75, None, 50], "ward": ["east", "west", "new"]}
+    table = model.as_table(model.apply(rows))
+    if model.errors is not None:
+        table[["low", "high"]] = model.predict_interval(rows)
+    assert table.to_dict("list") == {key: pytest.approx(own) for key, own in answers.items()}
