@@ -129,7 +129,9 @@ def terminal_lines(summary: Summary) -> list[str]:
     ]
     if (baseline := summary["baseline"]) and summary["can_be_scored"]:
         score = scored(summary["metric"], baseline["estimate"])
-        lines.append(f"With all columns: {score}; {loss_line(baseline)}.")
+        # The headline scores the choice, which in some folds may have been of fewer.
+        where = " in every fold" if summary["selector"] == "all" else ""
+        lines.append(f"With all columns{where}: {score}; {loss_line(baseline)}.")
     if summary["card"] and summary["can_be_scored"]:
         lines += [rival_line(rival, summary["metric"]) for rival in summary["card"]["rivals"]]
     lines += findings.terminal_lines(summary)

@@ -69,6 +69,7 @@ def run_study(
         chosen = list(run.final.columns(run.picks[-1][CHOICE]))
         shapes = effects(models[CHOICE], run.data.values[chosen], run.data.outcome.scoring_weights)
         lost = losses(run, list(shapes))
+        runner.progress.advance()  # How long a paper's tables take is not known.
         analyses = {name: paper_tables(name, run) for name in as_list(protocol.analyses)}
 
     if prepared.suspects.keys() & {column.name for column in models[CHOICE].inputs}:
