@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import settings
 from sklearn import datasets
 from sklearn.utils.estimator_checks import check_estimator
@@ -44,6 +45,12 @@ def check_in_scikit_learn():
         check_estimator(estimator, expected_failed_checks=excused, on_skip=None)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def is_old_scikit_learn():
+    """Version 1.6 misses some best splits of empty cells, and its RFE breaks ties in any order."""
+    return tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -154,7 +155,7 @@ def drawn_frame(make, random):
 
 
 def saved_files(frame, folder):
-    """The files that the frame's own library can write."""
+    """The files that the frame's own library can write, and that Arrow itself can read."""
     for suffix in ("parquet", "csv"):
         path = folder / f"rows.{suffix}"
         try:
@@ -162,6 +163,8 @@ def saved_files(frame, folder):
                 getattr(frame, f"to_{suffix}")(path, index=False)
             elif frame["x"].dtype != pl.Object:
                 getattr(frame, f"write_{suffix}")(path)
+                if suffix == "parquet":  # Before version 26, not an array that is empty in a row.
+                    pq.read_table(path)
         except (pa.ArrowException, TypeError, pl.exceptions.PolarsError):
             continue
         if path.exists():

@@ -28,9 +28,9 @@ def coarse_table(seed, n=400):
 
 
 @given(st.integers(0, 999), st.booleans(), st.integers(1, 30))
-def test_one_tree_is_scikit_learns(seed, with_gaps, leaf):
+def test_one_tree_is_scikit_learns(is_old_scikit_learn, seed, with_gaps, leaf):
     X, y, rng = coarse_table(seed)
-    if with_gaps:
+    if with_gaps and not is_old_scikit_learn:
         X[rng.random(X.shape) < 0.2] = np.nan
     limits = {"max_depth": 4, "min_samples_leaf": leaf}
     expected = tree.DecisionTreeRegressor(**limits).fit(X, y).predict(X)

@@ -37,7 +37,7 @@ def test_class_metrics_are_scikit_learns(seed, n_classes):
         "f1": theirs.f1_score(y, labels, average=average),
         "recall": theirs.recall_score(y, labels, average=average),
         "log-loss": theirs.log_loss(y, p),
-        "brier": theirs.brier_score_loss(y, p, scale_by_half=True),
+        "brier": theirs.mean_squared_error(np.eye(n_classes)[y], p) * n_classes / 2,
     }
     assert {name: score(METRICS[name], y, p) for name in expected} == pytest.approx(expected)
 

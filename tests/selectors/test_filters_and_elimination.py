@@ -60,7 +60,9 @@ def test_correlation_and_inertia_match_scikit_learn():
         ensemble.RandomForestClassifier(5, max_depth=2, random_state=0),
     ],
 )
-def test_elimination_ranks_as_scikit_learns(learner, step):
+def test_elimination_ranks_as_scikit_learns(learner, step, is_old_scikit_learn):
+    if is_old_scikit_learn and isinstance(learner, ensemble.RandomForestClassifier):
+        pytest.skip("A small forest gives many columns no importance.")
     X, y = datasets.load_breast_cancer(return_X_y=True)
     # Of equals scikit-learn drops the earlier column, and we the less correlated one.
     X = X[:, np.argsort(np.abs(feature_selection.r_regression(X, y)))]
