@@ -30,10 +30,12 @@ def survive_failures(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def check_in_scikit_learn():
+def check_in_scikit_learn(is_old_scikit_learn):
     """Its own checks. Weights cannot equal repeated rows where rows are drawn, split or paired."""
     by_row = ("Forest", "Boruta", "RFE", "Importance", "Interactions", "ReliefF", "Clusters")
     by_row += ("BestFirst", "Genetic", "XGBoostClassifier")  # The last only rounds to 32 bits.
+    if is_old_scikit_learn:  # For a learner of two classes, its two fits get different labels.
+        by_row += ("PointsClassifier",)
 
     def check(estimator):
         excused = {}
