@@ -1,6 +1,5 @@
 """The default study, as a command: tall and wide tables, threads, and start-up."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,41 +16,24 @@ from benchmarks.timing import print_table, seconds
 CASES = [((10_000, 50), "classes"), ((200, 5_000), "classes")]
 CASES += product(((1_000_000, 50), (200, 50_000)), ("classes", "survival", "weights"))
 
-# Peak memory is read by the process itself, where the system has a way.
+# Time and peak memory are read by the process itself, the latter where the system has a way.
 COMMAND = """
-import sys
+import sys, time
 from fewer.cli import main
-assert main(sys.argv[1:]) == 0
-if sys.platform == "linux":
-    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+assert main() == 0
+status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: nan"
+print(time.process_time(), status.split("VmHWM:")[1].split()[0])
 """
 
 
-def run_study(table, target, *options, **environment):
-    """Seconds for the command, and its peak memory."""
+def run_study(table, target, *options):
+    """The command's CPU seconds, and its peak memory."""
     with tempfile.TemporaryDirectory() as folder:
         table.to_parquet(path := Path(folder, "table.parquet"))
-        command = [
-            sys.executable,
-            "-c",
-            COMMAND,
-            "study",
-            path,
-            "--target",
-            target,
-            "--out",
-            folder,
-            *options,
-        ]
-        printed = []
-        time = seconds(
-            lambda: printed.extend(
-                subprocess.run(
-                    command, env=os.environ | environment, capture_output=True, check=True
-                ).stdout.split()
-            )
-        )
-    return time, f"{int(printed[-1]) / 2**20:.2f} GB" if sys.platform == "linux" else "n/a"
+        arguments = "study", path, "--target", target, "--out", folder, *options
+        printed = subprocess.check_output([sys.executable, "-c", COMMAND, *arguments])
+    time, kilobytes = map(float, printed.split()[-2:])
+    return time, f"{kilobytes / 2**20:.2f} GB"
 
 
 def simulated(n_rows, width):
@@ -112,4 +94,4 @@ def threads():
 def main():
     print_table(("start-up", "time"), start_up())
     print_table(("table", "one job", "two jobs", "ratio"), threads())
-    print_table(("table", "outcome", "time", "memory"), sizes(CASES))
+    print_table(("table", "outcome", "CPU time", "memory"), sizes(CASES))
