@@ -16,7 +16,8 @@ _PENALTIES = np.geomspace(1e-9, 1e6, 61)
 _USUAL_LEAST = 1e-2
 _MAX_SHRINKING = 2
 _TUNING_STEPS = 6
-_FEW_CELLS = 20_000
+_FEW_CELLS = 20_000  # More are held in 32 bits, unless the fit must be exact.
+_ROWS_AT_ONCE = 8_192
 _MAX_STEPS, _HURRIED_STEPS = (50, 30), (9, 12)  # Newton steps, and gradient steps in each.
 # A Newton step that promises less log-likelihood than this is the last.
 _SETTLED, _EXACT = 1e-3, 1e-12
@@ -69,16 +70,17 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None, exact: bool) -> tu
     n_rows = terms.shape[1]
     axes, squares = _axes(terms, loss.weights)
     # On principal axes the Hessian is nearly diagonal, which is all the preconditioning needed.
-    design = np.empty((len(squares) + 1, n_rows))
-    np.matmul(axes.T, terms, out=design[:-1])
-    design[-1] = 1
+    is_large = max(len(squares), len(loss.observed)) * n_rows > _FEW_CELLS
+    design = np.ones((len(squares) + 1, n_rows), np.float32 if is_large and not exact else float)
+    for start in range(0, n_rows, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        design[:-1, rows] = axes.T @ terms[:, rows]
     squares = np.append(squares, loss.total)
     penalised = np.append(np.ones(len(squares) - 1), 1e-9)
 
     weights = np.zeros((len(loss.observed), len(design)))
     weights[:, -1] = loss.start()
-    scores = weights @ design
-    rough = design.astype(np.float32) if max(design.size, scores.size) > _FEW_CELLS else design
+    scores = np.repeat(weights[:, -1:], n_rows, axis=1)
     near = loss.at(scores)
     typical = squares[(len(squares) - 1) // 2] * near.curvature.sum() / loss.total
     strength, noise = 1.0 if penalty is None else penalty, 1.0
@@ -86,7 +88,7 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None, exact: bool) -> tu
     is_hurried = len(weights) > 1 and not exact
     n_steps, n_gradient_steps = _HURRIED_STEPS if is_hurried else _MAX_STEPS
     for step in range(n_steps):
-        descent = near.residuals @ design.T
+        descent = _times(near.residuals, design.T).astype(float)
         curvature = np.outer(near.curvature.sum(axis=1) / loss.total + 1e-12, squares)
         before = strength
         if penalty is None and step < _TUNING_STEPS:
@@ -97,13 +99,13 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None, exact: bool) -> tu
         ridge = strength * penalised
         descent -= ridge * weights
         move = _newton_move(
-            rough, near.hessian, descent, ridge, curvature + ridge, n_gradient_steps
+            design, near.hessian, descent, ridge, curvature + ridge, n_gradient_steps
         )
         promise = np.vdot(move, descent) / noise
         if abs(strength - before) <= 0.01 * before and promise < (_EXACT if exact else _SETTLED):
             weights += move
             break
-        cost, shift = near.misfit + (ridge * weights**2).sum() / 2, move @ design
+        cost, shift = near.misfit + (ridge * weights**2).sum() / 2, _times(move, design)
         for _ in range(30):
             near = loss.at(scores + shift)
             if near.misfit + (ridge * (weights + move) ** 2).sum() / 2 <= cost + 1e-9 + 1e-14 * abs(
@@ -115,6 +117,11 @@ def _newton(terms: Floats, loss: Loss, penalty: float | None, exact: bool) -> tu
             break
         weights, scores = weights + move, scores + shift
     return weights[:, :-1] @ axes.T, weights[:, -1].copy()
+
+
+def _times(factors: Floats, design: Floats) -> Floats:
+    """Their product in the design's precision, as NumPy would copy the design to raise that."""
+    return factors.astype(design.dtype, copy=False) @ design
 
 
 def _first_penalty(typical_curvature: float) -> np.intp:
@@ -144,15 +151,14 @@ def _newton_move(
     diagonal: Floats,
     n_steps: int,
 ) -> Floats:
-    """Conjugate gradients on the Newton equations. The move need not be precise, nor `design`."""
+    """Conjugate gradients on the Newton equations."""
     move, residual = np.zeros_like(descent), descent.copy()
     direction = residual / diagonal
     size = first_size = np.vdot(residual, direction)
     for _ in range(n_steps):
         if size <= max(_SOLVED * first_size, 1e-20):
             break
-        along = hessian(direction.astype(design.dtype, copy=False) @ design)
-        pushed = along.astype(design.dtype, copy=False) @ design.T + ridge * direction
+        pushed = _times(hessian(_times(direction, design)), design.T) + ridge * direction
         if (bend := np.vdot(direction, pushed)) <= 1e-30 * size:
             break
         length = size / bend
