@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Unpack, overload
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from fewer.api.overview import Results
@@ -94,6 +95,9 @@ def _study(
         others = [other for other in names if other != name]
         try:
             prepared = prepare(frame, name, settings, others, protocol.category_levels)
+            if name == names[-1]:  # A large table would otherwise be held twice.
+                del frame
+                pa.default_memory_pool().release_unused()
             results[name] = Result(*run_study(prepared, protocol, settings, paper_tables), inputs)
         except InputError as reason:
             refused[name] = str(reason)
