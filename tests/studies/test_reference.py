@@ -156,3 +156,14 @@ def test_the_first_screen_ranks_the_columns_and_says_how_firm_they_are():
     assert "not firm" not in screen
     summary["folds"][0]["columns"] = [f"x{at}" for at in range(40)]
     assert "from 2 to 40" in "\n".join(terminal_lines(summary))
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_a_pupil_learns_the_same_in_any_unit(make_patients, unit):
+    table = make_patients(120, noise=1).drop(columns="died").eval("stay = stay - 10")
+    options = {"selectors": "all", "learners": "distilled", "folds": 2, "progress": False}
+    usual, scaled = (
+        fewer.study(table.assign(stay=table["stay"] * own), "stay", **options).model.predict(table)
+        for own in (1, unit)
+    )
+    assert scaled / unit == pytest.approx(usual, abs=0.05)

@@ -28,13 +28,14 @@ class Distilled(StudyLearner):
         basis = Basis.of(terms, design, shares, train.seed, _LANDMARKS, _GAMMA, term_scale=1.0)
         gram = (basis.features @ basis.features.T).astype(float)
         gram[np.diag_indices_from(gram)] += _PENALTY
-        weights = np.linalg.solve(
-            gram, basis.features @ (taught.scores - centre).astype(np.float32)
-        ).T
+        unit = float(np.abs(taught.scores - centre).max()) or 1.0  # 32 bits have a narrow range.
+        pull = basis.features @ ((taught.scores - centre) / unit).astype(np.float32)
+        weights = np.linalg.solve(gram, pull).T
+        fitted = unit * (weights.astype(np.float32) @ basis.features).astype(float)
         # A mean of logarithms is too low, so the intercept restores the mean prediction.
-        link, fitted = train.outcome.link, weights.astype(np.float32) @ basis.features
+        link = train.outcome.link
         wanted, found = (
             link.to_scores(link.from_scores(scores).mean(axis=0, keepdims=True))[0]
             for scores in (taught.scores, centre + fitted.T)
         )
-        return basis.model(weights, centre + wanted - found, train, columns)
+        return basis.model(unit * weights, centre + wanted - found, train, columns)
