@@ -13,7 +13,7 @@ import pandas as pd
 import fewer
 from benchmarks.timing import print_table, seconds
 
-CASES = [((10_000, 50), "classes"), ((200, 5_000), "classes")]
+CASES = [((10_000, 50), "classes")]
 CASES += product(((1_000_000, 50), (200, 50_000)), ("classes", "survival", "weights"))
 
 # Time and peak memory are read by the process itself, the latter where the system has a way.

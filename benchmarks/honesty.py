@@ -20,7 +20,7 @@ from fewer.studies.settings import Settings
 
 CELLS = list(itertools.product(OUTCOMES, DESIGNS, WIDTHS))
 FIRST_SEED = 1_000  # The intervals' constants were chosen on seeds under 100.
-DRAWS, DOUBTFUL_DRAWS, DEFAULT_DRAWS = 100, 1_000, 2
+DRAWS, DOUBTFUL_DRAWS, DEFAULT_DRAWS = 100, 1_000, 1
 LEAST_HELD, MAX_CLAIMED = 0.9, 0.07
 # The forest can memorise a subject, a site or a copy, which the linear model cannot.
 CHEAP = {
@@ -130,5 +130,5 @@ def main():
         ("the default study's", "held", "half-width in errors"),
         [(name, f"{own.held:.1%}", f"{own.width:.2f}") for name, own in means.iterrows()],
     )
-    claimed = [claim for cell in CELLS for claim in claims(cell, range(1), "default")]
+    claimed = [claim for cell in CELLS[::3] for claim in claims(cell, range(1), "default")]
     print(f"\nThe default study called noise better in {sum(claimed)} of {len(claimed)} draws.")

@@ -43,15 +43,13 @@ def with_errors(model: Model, tested: HeldOut, train: TrainingSet, columns: Subs
     by_column, factors = _by_column(ratios, tested, train, columns)
     # Repeats of the folds test a row again, and add no row.
     by_row = np.bincount(tested.rows, weights)
-    levels, below, above = _reaches(
-        ratios / factors, weights, by_row.sum() ** 2 / (by_row @ by_row)
-    )
+    n_rows = by_row.sum() ** 2 / (by_row @ by_row)
+    levels, below, above = _reaches(ratios / factors, weights, n_rows)
+    deviations = predicted - weighted.mean(predicted, weights)
     unknowns = learn_unknowns(train, columns, stand_ins=True)
     errors = Errors(
         *(knots, typical, zero_shares, by_column, levels, below, above, unknowns),
-        variance=float(
-            weighted.mean((predicted - weighted.mean(predicted, weights)) ** 2, weights)
-        ),
+        variance=float(weighted.mean(deviations**2, weights)),
         unanswered_variance=float(model.answers(unknowns.stand_ins)[0].var()),
         never_negative=outcome.never_negative,
         is_whole=isinstance(outcome, Count) and not (outcome.values % 1).any(),
@@ -65,10 +63,8 @@ def _by_prediction(
     """In bands of the predictions: their mean, the mean size of an error, and the share of 0s."""
     count = int(np.clip(len(predicted) // _ROWS_PER_KNOT, 1, _MOST_KNOTS))
     edges = np.quantile(predicted, np.arange(1, count) / count)
-    band, weights = (
-        np.unique(edges.searchsorted(predicted), return_inverse=True)[1],
-        outcome.row_weights,
-    )
+    _, band = np.unique(edges.searchsorted(predicted), return_inverse=True)
+    weights = outcome.row_weights
     knots, typical, zero_shares = (
         np.bincount(band, own * weights) / np.bincount(band, weights)
         for own in (predicted, np.abs(misses), outcome.values == 0)
@@ -105,13 +101,12 @@ def _by_column(
     found = _ridge_by_part(design, sizes, part[used], unit[used])
     if found is None:
         return None, np.ones(len(ratios))
-    weights, importance, centre = found, np.zeros(len(columns)), np.zeros(1)
-    models = [Additive(terms, own[None], centre, _LINK, importance, unknowns) for own in weights]
+    importance, centre = np.zeros(len(columns)), np.zeros(1)
+    models = [Additive(terms, own[None], centre, _LINK, importance, unknowns) for own in found]
     factors = np.empty(len(ratios))
     for at, without in enumerate(models[:-1]):
-        factors[part == at] = without.predict(train.data.cells(columns, tested.rows[part == at]))[
-            :, 0
-        ]
+        values = train.data.cells(columns, tested.rows[part == at])
+        factors[part == at] = without.predict(values)[:, 0]
     return models[-1], factors
 
 
