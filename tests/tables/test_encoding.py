@@ -149,3 +149,10 @@ def test_a_date_that_is_declared_missing_is_empty_in_a_typed_column_too():
     table = read_table(typed, missing=["1900-01-01", 2020])
     assert table["seen"].isna().tolist() == [True, False, False]
     assert encode(typed, describe_columns(table)).empty == {"seen": 1}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_empty_number_of_r_is_read_without_a_warning():
+    cells = np.array([1.0, 2.0, 3.0])
+    cells.view(np.uint64)[1] = 0x7FF00000000007A2
+    assert read_table(pd.DataFrame({"dose": cells}))["dose"].isna().tolist() == [False, True, False]

@@ -176,7 +176,8 @@ def stored_values(cells: Cells, missing: list[float]) -> Any:
 def _are_whole(numbers: Floats) -> bool:
     if len(numbers) == 0 or float(numbers[0]) % 1 > 0:
         return False
-    differs = np.rint(numbers) != numbers
+    with np.errstate(invalid="ignore"):  # R's NA is a NaN that signals.
+        differs = np.rint(numbers) != numbers
     if not differs.any():
         return True
     is_void = np.isnan(numbers)
