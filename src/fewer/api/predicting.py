@@ -6,7 +6,6 @@ import pandas as pd
 
 from fewer.api.reading import read_with
 from fewer.files import PathLike
-from fewer.models.model import cell_notes
 from fewer.models.sizes import load
 from fewer.options import Reading, Table
 from fewer.progress import step
@@ -30,7 +29,7 @@ def predict_table(
     frame = read_with(table, reading, model.columns, [*model.raw_inputs, *as_text])
     copied = frame[match_columns(ids, frame.columns, "--id") if ids else []].reset_index(drop=True)
     encoded = model.encoded(frame)
-    prediction = model.as_prediction(*model.answers(encoded.values), cell_notes(encoded))
+    prediction = model.apply_encoded(encoded)
     predictions = model.as_table(prediction)
     if interval is not None:
         predictions[["low", "high"]] = model.ranges(encoded.values, interval)

@@ -9,7 +9,6 @@ import numpy as np
 from fewer.arrays import Floats, Ints
 from fewer.data.training import Subset, TrainingSet
 from fewer.measures import weighted
-from fewer.outcomes.base import Outcome
 
 TREND, WEEKDAY, SEASON, TIME_OF_DAY = range(4)
 DAYS_PER_YEAR = 365.2425
@@ -104,17 +103,10 @@ def _mean_by_step(cycle: int, days: Floats, train: TrainingSet) -> Floats:
     """Of several classes, the one that follows the cycle most counts."""
     n_steps = len(CYCLES[cycle].steps)
     steps = np.nan_to_num(position_in(cycle, days), nan=n_steps).astype(np.intp)
-    responses, weights = _responses(train.outcome), train.outcome.row_weights
+    responses, weights = train.outcome.centred_responses(), train.outcome.row_weights
     sums, counts = _totals_by_step(steps[train.rows], responses, weights, n_steps + 1)
     leading = sums[(sums**2 / counts)[:, :-1].sum(axis=1).argmax()]
     return np.where(np.isnan(days), np.nan, (leading / counts)[steps])
-
-
-def _responses(outcome: Outcome) -> Floats:
-    """A row for each working response that varies, less its mean."""
-    responses = outcome.responses().T
-    responses = np.ascontiguousarray(responses[np.ptp(responses, axis=1) > 0])
-    return responses - weighted.mean(responses, outcome.weights)[:, None]
 
 
 def _totals_by_step(
@@ -140,7 +132,7 @@ def _date_strengths(days: Floats, train: TrainingSet) -> dict[int, float]:
     if len(days) < 3 or not np.ptp(days):
         return {TREND: 0.0}
     outcome = train.outcome.take(filled)
-    if not len(responses := _responses(outcome)):
+    if not len(responses := outcome.centred_responses()):
         return {TREND: 0.0}
     freedom = max(len(responses) - 1, 1)  # The classes' shares add up to 1.
     weights, mean = outcome.row_weights, partial(weighted.mean, weights=outcome.weights)

@@ -22,15 +22,12 @@ def levels_worth_keeping(cells: Floats, outcome: Outcome) -> int:
     codes, counts = commonest_levels(cells, EMPTY, outcome.weights)
     if len(codes) <= MANY_LEVELS:
         return EMPTY
-    responses = outcome.responses().T
-    responses = responses[np.ptp(responses, axis=1) > 0]
-    responses = responses - weighted.mean(responses, outcome.weights)[:, None]
     is_kept = np.isin(cells, codes)
     places = codes.searchsorted(cells[is_kept])
     ratios = [
         (np.bincount(places, (own * weights)[is_kept]) ** 2 / counts).mean()
         / weighted.mean(own**2, outcome.weights)
-        for own in responses
+        for own in outcome.centred_responses()
     ]
     freedom = len(codes) * max(len(ratios) - 1, 1)  # The classes' shares add up to 1.
     if ratios and np.mean(ratios) > 1 + _DEVIATIONS * np.sqrt(2 / freedom):

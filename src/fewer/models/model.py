@@ -195,7 +195,9 @@ class Model(Frozen):
 
     def apply(self, rows: Any, *, refuse_unreadable: bool = True) -> Prediction:
         """Predict for a frame, a list of mappings, or one mapping of columns to cells."""
-        encoded = self.encoded(rows, refuse_unreadable)
+        return self.apply_encoded(self.encoded(rows, refuse_unreadable))
+
+    def apply_encoded(self, encoded: Encoded) -> Prediction:
         return self.as_prediction(*self.answers(encoded.values), cell_notes(encoded))
 
     def answers(self, values: Floats) -> tuple[Floats, Ints | None]:

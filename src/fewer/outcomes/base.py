@@ -10,6 +10,7 @@ import numpy as np
 from fewer.arrays import Array, Floats, Ints
 from fewer.binning.bands import Bands
 from fewer.errors import InputError, listing
+from fewer.measures import weighted
 from fewer.measures.metrics import METRICS, Metric, Reads, as_metric
 from fewer.measures.sample_size import Needs
 from fewer.outcomes.decision import Calibration
@@ -84,6 +85,12 @@ class Outcome(ABC):
     @abstractmethod
     def responses(self) -> Floats:
         """A working response for selectors, by row and output."""
+
+    def centred_responses(self) -> Floats:
+        """A row for each working response that varies, less its mean."""
+        responses = self.responses().T
+        responses = np.ascontiguousarray(responses[np.ptp(responses, axis=1) > 0])
+        return responses - weighted.mean(responses, self.weights)[:, None]
 
     @property
     @abstractmethod
